@@ -1,0 +1,55 @@
+"""Names for the array types, and the few operations on them that numpy lacks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Array = NDArray[Any]
+
+
+def diagonal(matrices: Array) -> Array:
+    return np.diagonal(matrices, axis1=-2, axis2=-1)
+
+
+def pairs(vectors: Array) -> Array:
+    """Each vector's outer product with itself."""
+    return vectors[..., :, None] * vectors[..., None, :]
+
+
+def row_lengths(matrices: Floats) -> Floats:
+    """Euclidean lengths along the last axis, even where their squares would overflow."""
+    unit = np.ldexp(1.0, np.frexp(np.abs(matrices).max(axis=-1, initial=0))[1] - 1)
+    return unit * np.sqrt(np.square(matrices / unit[..., None]).sum(axis=-1))
+
+
+def reciprocal(values: Floats) -> Floats:
+    """1 / values, with 0 for 0."""
+    return np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values != 0)
+
+
+def sort_order(codes: Ints) -> Ints | slice:
+    """What to index with to sort `codes`, keeping ties in order."""
+    if (codes[1:] >= codes[:-1]).all():
+        return slice(None)
+    small = codes.min() >= 0 and codes.max() < 2**16  # numpy has a radix sort for 16 bits
+    return np.argsort(codes.astype(np.uint16) if small else codes, kind="stable")
+
+
+def pick(values: Array, rows: Array | slice) -> Array:
+    """`values[..., rows]`, with each column contiguous, which fancy indexing does not give."""
+    if isinstance(rows, slice):
+        return values[..., rows]
+    return values.take(np.flatnonzero(rows) if rows.dtype == bool else rows, axis=-1)
+
+
+def scramble(numbers: Ints, seed: int) -> Ints:
+    """Pseudo-random numbers below 2^63 that depend only on the inputs (SplitMix64)."""
+    state = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    state += np.uint64((seed + 1) * 0xD1B54A32D192ED03 % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
+    return ((state ^ (state >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)

@@ -1,0 +1,35 @@
+"""Gradient descent. Every coefficient that linreg reports comes from this loop."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from linreg_cli.core.arrays import Floats
+from linreg_cli.core.exact import Exact
+
+Matrix = TypeVar("Matrix", Floats, Exact)
+
+
+def descend(
+    xtx: Matrix,
+    xty: Matrix,
+    rate: Floats,
+    epochs: int,
+    tolerance: float,
+    path: list[Floats] | None = None,
+) -> tuple[Matrix, int]:
+    """Start from zero and step downhill; return where that ends, and after how many epochs.
+
+    `xtx` is X.T @ X / n and `xty` is X.T @ y / n, so the gradient X.T @ (X @ theta - y) / n
+    needs no rows. Descent stops early once a step is within `tolerance` of no move at all.
+    """
+    theta = xty * 0.0
+    for epoch in range(epochs):
+        gradient = xtx @ theta - xty
+        step = rate * np.asarray(gradient)
+        if (np.abs(step).max(axis=1) <= tolerance * np.abs(np.asarray(theta)).max(axis=1)).all():
+            return theta, epoch
+        theta = theta - step
+        if path is not None:
+            path.append(np.asarray(theta))
+    return theta, epochs

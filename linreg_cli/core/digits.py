@@ -1,0 +1,95 @@
+"""Numbers as 21-bit digits, whose products ordinary float arithmetic adds without rounding."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from linreg_cli.core.arrays import Floats, Ints
+
+BITS = 21
+BASE = float(1 << BITS)
+BINARY = -1  # in place of a count of decimal places: the float itself is the number
+POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all that a float holds exactly
+
+
+@dataclass(frozen=True)
+class Digits:
+    """Columns equal to `sum(digits[i] * BASE**(lowest + i)) / 10**places`; |digit| <= BASE / 2."""
+
+    digits: Floats  # digit, column, row
+    lowest: Ints
+    places: Ints
+
+    @staticmethod
+    def ones(rows: int) -> "Digits":
+        return Digits(np.ones((1, 1, rows)), np.zeros(1, np.int64), np.zeros(1, np.int64))
+
+    def __getitem__(self, columns: list[int] | slice) -> "Digits":
+        return Digits(self.digits[:, columns], self.lowest[columns], self.places[columns])
+
+    def __mul__(self, factor: "Digits") -> "Digits":
+        """Each column times the one column of `factor`, by long multiplication."""
+        count, columns, rows = self.digits.shape
+        product = np.zeros((count + len(factor.digits), columns, rows))
+        for shift, digit in enumerate(factor.digits):
+            product[shift : shift + count] += self.digits * digit
+        for low, high in pairwise(product):
+            carry = np.rint(low * (1 / BASE))
+            high += carry
+            carry *= BASE
+            low -= carry
+        while len(product) > 1 and not product[-1].any():
+            product = product[:-1]
+        return Digits(product, self.lowest + factor.lowest, self.places + factor.places)
+
+
+def decimal_places(values: Floats) -> Ints:
+    """For each column, a count of places that gives back every number as typed, or BINARY.
+
+    Any decimal of up to 15 digits is the only one of them that rounds to its float.
+    """
+    head = values[:, :: max(1, values.shape[1] // 32)]
+    places = _are_decimals(head[:, None, :], POWERS_OF_TEN[:, None]).argmax(axis=1)
+    for column in np.flatnonzero(~_are_decimals(values, POWERS_OF_TEN[places, None])):
+        largest = np.abs(values[column]).max()
+        most = max(0, np.count_nonzero(largest * POWERS_OF_TEN < 1e15) - 1)
+        short = all(_are_decimals(part[column], POWERS_OF_TEN[most]) for part in (head, values))
+        places[column] = most if short else BINARY
+    return places
+
+
+def _are_decimals(values: Floats, scale: Floats) -> Floats:
+    scaled = values * scale
+    np.rint(scaled, out=scaled)
+    short = np.maximum(scaled.max(axis=-1), -scaled.min(axis=-1)) < 1e15
+    scaled /= scale
+    return short & (scaled == values).all(axis=-1)
+
+
+def split(values: Floats, places: Ints) -> list[tuple[Ints, Digits]]:
+    """The columns as digits, in bands of those that need equally many, with their indices."""
+    binary = places == BINARY
+    places = np.maximum(places, 0)
+    scaled = values * POWERS_OF_TEN[places, None]
+    np.rint(scaled, out=scaled, where=~binary[:, None] if binary.any() else True)
+    largest = np.maximum(scaled.max(axis=1), -scaled.min(axis=1))
+    highest = np.maximum(np.frexp(largest)[1].astype(np.int64) // BITS, -1022 // BITS + 1)
+    lowest = np.zeros_like(highest)
+    if binary.any():
+        sizes = np.abs(scaled[binary])
+        smallest = sizes.min(axis=1, where=sizes > 0, initial=np.inf)
+        lowest[binary] = np.minimum((np.frexp(smallest)[1] - 53) // BITS, highest[binary])
+
+    bands = []
+    counts = highest - lowest + 1
+    for count in set(counts.tolist()):
+        columns = np.flatnonzero(counts == count)
+        rest = scaled if len(columns) == len(scaled) else scaled[columns]
+        digits = np.empty((count, *rest.shape))
+        rest = np.multiply(rest, np.ldexp(1.0, -BITS * highest[columns, None]), out=digits[0])
+        for digit in digits[:0:-1]:
+            rest -= np.rint(rest, out=digit)
+            rest *= BASE
+        bands.append((columns, Digits(digits, lowest[columns], places[columns])))
+    return bands

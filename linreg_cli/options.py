@@ -1,0 +1,249 @@
+"""Every option, once: the command line, Python's keywords and config files all come from here."""
+
+import codecs
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from linreg_cli.errors import UsageError
+from linreg_cli.wording import nearest
+
+SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
+SEPARATOR_NAMES |= {"space": " ", "spaces": " "}
+DEFAULT_EPOCHS = 10_000
+
+
+def option(default: Any, help: str, metavar: str | None = None, *flags: str) -> Any:
+    return field(default=default, metadata={"help": help, "metavar": metavar, "flags": flags})
+
+
+def flag(name: str) -> str:
+    return "--" + name.strip("_").replace("_", "-")
+
+
+def require(holds: bool, name: str, value: object, wanted: str) -> None:
+    if not holds:
+        raise UsageError(f"{flag(name)} must be {wanted}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Options that are shown together. A repeatable one also takes a single value."""
+
+    def __post_init__(self) -> None:
+        for name, repeats, choices in _constraints(type(self)):
+            value = getattr(self, name)
+            if repeats:
+                many = [value] if isinstance(value, str | int | float) else value
+                self._set(name, () if value is None else tuple(map(str, many)))
+            elif choices and value is not None:
+                require(value in choices, name, value, " or ".join(choices))
+        self._check()
+
+    def _check(self) -> None:
+        """Refuse values that are out of range."""
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _at_least(self, least: int, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            whole = value is None or (hasattr(value, "__index__") and least <= value < 2**62)
+            require(whole, name, value, f"a whole number, {least} or more")
+            self._set(name, value if value is None else int(value))
+
+    def _share(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            require(value is None or 0 < value < 1, name, value, "between 0 and 1")
+            self._set(name, value if value is None else float(value))
+
+
+@cache
+def _constraints(group: type[Group]) -> list[tuple[str, bool, tuple[str, ...]]]:
+    found = []
+    for each in fields(group):
+        literals = [t for t in (each.type, *get_args(each.type)) if get_origin(t) is Literal]
+        choices = get_args(literals[0]) if literals else ()
+        found.append((each.name, get_origin(each.type) is Sequence, choices))
+    return found
+
+
+@dataclass(frozen=True)
+class Reading(Group):
+    sep: str | None = option(None, "The separator: one character, 'tab' or 'space'.", "CHAR")
+    decimal: Literal[".", ","] | None = option(None, "The decimal mark: '.' or ','.", "MARK")
+    encoding: str = option("utf-8", "The text's encoding, such as cp1252 or utf-16.", "NAME")
+    skip_rows: int | None = option(None, "The number of lines above the header.", "N")
+    skip_footer: int | None = option(
+        None, "The number of closing rows (totals, notes) to leave out; 0 keeps all.", "N"
+    )
+    no_header: bool = option(False, "There is no header: the columns are c1, c2, ...")
+    units_row: Literal["yes", "no"] | None = option(
+        None, "Whether the row below the header holds units.", "yes|no"
+    )
+    row_names: Literal["yes", "no"] | None = option(
+        None, "Whether each row starts with a name that the header lacks.", "yes|no"
+    )
+    na: Sequence[str] = option((), "A text or number that marks a gap. Repeats.", "TOKEN")
+    keep_na: bool = option(False, "In a text column, NA is a level and not a gap.")
+    keep_percent: bool = option(False, "Read 12% as 12 and not as 0.12.")
+    merge_levels: bool = option(False, "Ignore letter case and a closing full stop in levels.")
+    missing: Literal["drop", "error"] = option(
+        "drop", "What to do with a row that has a gap in a used column.", "drop|error"
+    )
+    date_format: str | None = option(None, "How dates are written, such as %d/%m/%Y.", "FORMAT")
+
+    def _check(self) -> None:
+        self._at_least(0, "skip_rows", "skip_footer")
+        if self.sep is not None:
+            sep = SEPARATOR_NAMES.get(self.sep.lower(), self.sep)
+            usable = len(sep) == 1 and sep.isascii() and not sep.isalnum() and sep not in '"\r\n\0'
+            require(usable, "sep", self.sep, "one ASCII sign, 'tab' or 'space'")
+            self._set("sep", sep)
+        try:
+            "".encode(self.encoding)
+        except (LookupError, UnicodeError):
+            require(False, "encoding", self.encoding, "a text encoding such as cp1252 or utf-16")
+        self._set("encoding", codecs.lookup(self.encoding).name)
+        pattern = self.date_format
+        require(pattern is None or "%" in pattern, "date_format", pattern, "like %d/%m/%Y")
+
+
+@dataclass(frozen=True)
+class Modelling(Group):
+    y: str | None = option(None, "The target: a column, or a term such as log(price).", "TERM")
+    x: Sequence[str] = option(
+        (), "A predictor. Repeats, and takes a comma list. Default: all other numbers.", "TERM"
+    )
+    no_intercept: bool = option(False, "Fit a line through the origin.")
+    weights: str | None = option(None, "Each row's weight, such as n or sd^-2.", "TERM")
+    by: str | None = option(None, "Fit each group of this column on its own.", "COL")
+    se: Literal["classic", "hc1", "hc3", "hac"] | None = option(
+        None, "The kind of standard errors. Default: classic.", "classic|hc1|hc3|hac"
+    )
+    lags: int | None = option(None, "Lags for --se hac. Default: 4 * (rows / 100)^(2/9).", "N")
+    cluster: str | None = option(None, "Cluster the standard errors by this column.", "COL")
+    level: float = option(0.95, "The confidence level of intervals.", "SHARE")
+
+    def _check(self) -> None:
+        self._share("level")
+        self._at_least(0, "lags")
+        if self.lags is not None and self.se != "hac":
+            raise UsageError("--lags only goes with --se hac.")
+        if self.cluster is not None and self.se in ("hc3", "hac"):
+            raise UsageError(f"--cluster has errors of its own: drop it or --se {self.se}.")
+
+    @property
+    def errors(self) -> str:
+        return "cluster" if self.cluster is not None else self.se or "classic"
+
+
+@dataclass(frozen=True)
+class Validation(Group):
+    holdout: float | None = option(None, "Keep this share of rows aside, to test on.", "SHARE")
+    cv: str | None = option(None, "Cross-validate in K folds, or leave one out.", "K|loo")
+    seed: int = option(0, "Chooses the held-out rows, the folds and a picture's sample.", "N")
+
+    def _check(self) -> None:
+        self._share("holdout")
+        self._at_least(0, "seed")
+        if self.cv is not None:
+            self._set("cv", cv := str(self.cv).lower())
+            require(cv == "loo" or (cv.isdecimal() and int(cv) > 1), "cv", cv, "2 or more, or loo")
+            if self.holdout is not None:
+                raise UsageError("Choose one of --holdout and --cv.")
+
+    @property
+    def folds(self) -> int:
+        return 1 if self.cv in (None, "loo") else int(str(self.cv))
+
+
+@dataclass(frozen=True)
+class Descent(Group):
+    learning_rate: float | None = option(
+        None, "The step size. Alone, it runs the textbook rule.", "A", "--learning-rate", "--lr"
+    )
+    epochs: int | None = option(None, f"The most updates. Default: {DEFAULT_EPOCHS}.", "N")
+    scale: Literal["none", "standard", "whiten"] | None = option(
+        None, "The coordinates to descend in. Default: whiten.", "none|standard|whiten"
+    )
+
+    def _check(self) -> None:
+        self._at_least(1, "epochs")
+        rate = self.learning_rate
+        require(rate is None or 0 < rate < math.inf, "learning_rate", rate, "a number above 0")
+
+
+@dataclass(frozen=True)
+class Threads(Group):
+    jobs: int | None = option(None, "The number of threads. Default: one a core, up to 8.", "N")
+
+    def _check(self) -> None:
+        self._at_least(1, "jobs")
+
+
+@dataclass(frozen=True)
+class Scale(Threads):
+    scheduler: str | None = option(None, "Run on this Dask cluster, a task a file.", "ADDRESS")
+
+
+@dataclass(frozen=True)
+class Predicting(Group):
+    interval: Literal["prediction", "mean"] | None = option(
+        None, "Add bounds for a new observation, or for the mean.", "prediction|mean"
+    )
+    level: float | None = option(None, "The intervals' level. Default: the model's.", "SHARE")
+
+    def _check(self) -> None:
+        self._share("level")
+
+
+@dataclass(frozen=True)
+class Rules(Group):
+    assert_: Sequence[str] = option((), "Fail unless this holds: 'r2 >= 0.6'. Repeats.", "EXPR")
+    warn: Sequence[str] = option((), "Warn unless this holds. Repeats.", "EXPR")
+    deny: Sequence[str] = option((), "Fail on this finding, such as curvature. Repeats.", "CODE")
+    baseline: str | None = option(None, "Refit this saved model, and fail on drift.", "MODEL")
+    max_drift: str | None = option(None, "How far a coefficient may move. Default: 10%.", "SHARE")
+
+    def _check(self) -> None:
+        if self.max_drift is not None and self.baseline is None:
+            raise UsageError("--max-drift needs --baseline MODEL.")
+        require(0 <= self.drift_share < math.inf, "max_drift", self.max_drift, "like 10% or 0.1")
+
+    @property
+    def drift_share(self) -> float:
+        text = "10%" if self.max_drift is None else str(self.max_drift).strip()
+        try:
+            number = float(text.removesuffix("%"))
+        except ValueError:
+            return math.nan
+        return number / 100 if text.endswith("%") else number if number < 1 else math.nan
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    reading: Reading = field(default_factory=Reading)
+    modelling: Modelling = field(default_factory=Modelling)
+    validation: Validation = field(default_factory=Validation)
+    descent: Descent = field(default_factory=Descent)
+    scale: Scale = field(default_factory=Scale)
+
+
+FIT_GROUPS = (Reading, Modelling, Validation, Descent, Scale)
+G = TypeVar("G", bound=Group)
+
+
+def sort_keywords(keywords: Mapping[str, Any], groups: Sequence[type[G]]) -> list[Any]:
+    """One instance of each group, from the keywords that are its fields."""
+    names = [{each.name for each in fields(group)} for group in groups]
+    for name in keywords.keys() - set().union(*names):
+        raise UsageError(f"There is no option {name!r}.{nearest(name, set().union(*names))}")
+    return [
+        group(**{name: keywords[name] for name in own & keywords.keys()})
+        for group, own in zip(groups, names, strict=True)
+    ]
