@@ -1,0 +1,150 @@
+"""Several tables as one, matched by column name."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from types import TracebackType
+
+import pandas as pd
+
+from linreg_cli.errors import DataError, UsageError
+from linreg_cli.options import Reading
+from linreg_cli.reading.csv_table import CsvTable
+from linreg_cli.reading.frame_table import FrameTable
+from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, TEXT
+from linreg_cli.reading.sources import Source
+from linreg_cli.reading.table import Table
+from linreg_cli.wording import listed, quoted
+
+OneInput = str | os.PathLike[str] | pd.DataFrame | Source
+Data = OneInput | Sequence[OneInput]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a column of numbers counts. Two tables can only be mixed where this agrees."""
+
+    kind: str  # number or date
+    unit: str = ""  # written in its cells
+    stated_unit: str = ""  # in a row below the header
+
+    def __str__(self) -> str:
+        unit = self.unit or self.stated_unit
+        return "dates" if self.kind == DATE else f"in {quoted(unit)}" if unit else "plain numbers"
+
+    def admits(self, other: "Measure", bare: bool) -> bool:
+        """With `bare`, plain numbers pass for any unit but percent, which changes their size."""
+        mine, theirs = self.unit or self.stated_unit, other.unit or other.stated_unit
+        if self.kind != other.kind or (self.unit == "%") != (other.unit == "%"):
+            return False
+        if mine and theirs:
+            return mine == theirs
+        return not other.unit and (bare or not self.unit)
+
+
+class Dataset:
+    def __init__(self, data: Data, options: Reading, wanted: Sequence[str] = ()) -> None:
+        inputs = data if isinstance(data, list | tuple) else [data]
+        if not inputs or sum(isinstance(each, str) and each == "-" for each in inputs) > 1:
+            raise UsageError("Name the data: one or more files, or - once for standard input.")
+        self.tables = [_table(each, options, wanted) for each in inputs]
+        self.first = self.tables[0]
+
+    def __enter__(self) -> "Dataset":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        for table in self.tables:
+            table.close()
+
+    @property
+    def name(self) -> str:
+        return listed([table.name for table in self.tables], 3)
+
+    def settle(self, names: Iterable[str]) -> None:
+        names = list(names)
+        for table in self.tables:
+            table.settle(map(table.names.position, names))
+
+    def kind(self, name: str) -> str:
+        kinds = (table.format(table.names.position(name)).kind for table in self.tables)
+        return next((kind for kind in kinds if kind != EMPTY), EMPTY)
+
+    def measures(self, names: Iterable[str]) -> dict[str, Measure]:
+        """Of columns that hold numbers; a file whose column is all text is refused on reading."""
+        found = {}
+        for name in names:
+            each = [(table, measure) for table in self.tables if (measure := _measure(table, name))]
+            each.sort(key=lambda pair: not (pair[1].unit or pair[1].stated_unit))
+            for table, measure in each[1:]:
+                if not each[0][1].admits(measure, bare=False):
+                    raise _mismatch(
+                        table, name, measure, f"in {each[0][0].name} they are {each[0][1]}"
+                    )
+            found[name] = each[0][1] if each else Measure(NUMBER)
+        return found
+
+    def hold_to(self, measures: Mapping[str, Measure]) -> None:
+        for table in self.tables:
+            for name, expected in measures.items():
+                measure = _measure(table, name) if name in table.names else None
+                if measure and not expected.admits(measure, bare=True):
+                    raise _mismatch(table, name, measure, f"the model's are {expected}")
+
+    def notes(
+        self, numbers: Iterable[str | int], later: Iterable[tuple[int, str]] = ()
+    ) -> list[str]:
+        """Each guess that was made. With several files, each says which of them it is about."""
+        said: dict[str, dict[str, None]] = {}
+        numbers = list(numbers)
+        for table in self.tables:
+            readings: dict[str, list[str]] = {}
+            for name in numbers:
+                at = name if isinstance(name, int) else table.names.position(name)
+                if reading := table.describe(at):
+                    readings.setdefault(reading, []).append(quoted(table.names.columns[at]))
+            read = [f"Read {listed(names, 4)} {how}." for how, names in readings.items()]
+            for note in (*table.notes, *read):
+                said.setdefault(note, {})[table.name] = None
+        for file, note in later:
+            said.setdefault(note, {})[self.tables[file].name] = None
+        if len(self.tables) == 1:
+            return list(said)
+        return [f"{listed(list(files), 3)}: {note}" for note, files in said.items()]
+
+
+def _table(data: object, options: Reading, wanted: Sequence[str]) -> Table:
+    if isinstance(data, pd.DataFrame):
+        return FrameTable(data, options)
+    if isinstance(data, str | os.PathLike):
+        data = Source(os.fspath(data), options.encoding)
+    if not isinstance(data, Source):
+        raise UsageError(f"The data must be a path or a DataFrame, not {type(data).__name__}.")
+    return CsvTable(data, options, wanted)
+
+
+def _measure(table: Table, name: str) -> Measure | None:
+    position = table.names.position(name)
+    form = table.format(position)
+    if form.kind in (EMPTY, TEXT):
+        return None
+    unit = "% kept" if form.unit == "%" and table.options.keep_percent else form.unit
+    return Measure(form.kind, unit, table.stated_unit(position))
+
+
+def _mismatch(table: Table, name: str, measure: Measure, other: str) -> DataError:
+    return DataError(
+        f"{table.name}, column {quoted(name)}: its values are {measure}, but {other}. "
+        "Convert them, so that both are in one unit."
+    )
+
+
+def may_be_a_code(levels: Iterable[str]) -> bool:
+    """Whether NA could be one of these levels, as it is among EU and APAC."""
+    others = [level for level in levels if level != "NA"]
+    short = sum(re.fullmatch("[A-Z]{2}", level) is not None for level in others)
+    all_codes = all(re.fullmatch("[A-Z]{2,5}", level) for level in others)
+    return short > 0 and (all_codes or 2 * short >= len(others))

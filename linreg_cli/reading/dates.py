@@ -1,0 +1,112 @@
+"""Dates and timestamps, as days since 1970-01-01. A time without a zone is taken as UTC."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from linreg_cli.core.arrays import Array, Floats, Ints
+from linreg_cli.errors import UsageError
+
+MONTHS = "january february march april may june july august september october november december"
+DAY_FIRST, MONTH_FIRST = "day first", "month first"
+MICROSECONDS_A_DAY = 86_400 * 10**6
+
+_DAY, _NAME, _YEAR = (
+    r"(?P<day>99?)(?:st|nd|rd|th|\.)?",
+    r"(?P<name>[a-z]{3,9})\.?",
+    r"(?P<year>9999|99)",
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_TIME = (
+    r"(?:[ t,]+(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<fraction>9{1,6})9*)?)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<east>[-+])(?P<zone>99):?(?P<zone_minute>99)?)?)?"
+)
+FORMS = [
+    re.compile(f" *{_WEEKDAY}{date}{_TIME} *")
+    for date in (
+        r"(?P<year>9999)([-/.])(?P<month>99?)\2(?P<day>99?)",
+        r"(?P<year>9999)-(?P<month>99)",
+        r"(?P<month>99?)/(?P<year>9999)",
+        r"(?P<one>99?)([-/.]) ?(?P<two>99?)\2 ?(?P<year>9999)",
+        r"(?P<one>99?)([/.])(?P<two>99?)\2(?P<year>99)",
+        f"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
+        f"{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
+        f"(?P<year>9999)[-/ ]{_NAME}[-/ ]{_DAY}",
+        f"{_NAME}[- ](?P<year>9999)",
+    )
+]
+
+
+@lru_cache(maxsize=4096)
+def date_form(shape: str) -> re.Match[str] | None:
+    if shape.isascii() and "9" in (shape := shape.replace("0", "9").lower()):
+        for form in FORMS:
+            match = form.fullmatch(shape)
+            if match and ("name" not in form.groupindex or _month(match["name"])):
+                return match
+    return None
+
+
+def needs_order(form: re.Match[str]) -> bool:
+    return "one" in form.re.groupindex
+
+
+def order_in(pattern: str | None) -> str | None:
+    if pattern and "%d" in pattern and "%m" in pattern and not pattern.lower().startswith("%y"):
+        return DAY_FIRST if pattern.index("%d") < pattern.index("%m") else MONTH_FIRST
+    return None
+
+
+def days_of(matrix: Array, form: re.Match[str], order: str | None) -> Floats:
+    """For cells of one shape; NaN where there is no such date, or it needs an order."""
+    found = {name: text for name, text in form.groupdict().items() if text}
+
+    def number(name: str, default: int = 0) -> Ints:
+        value = np.full(len(matrix), 0 if name in found else default)
+        for at in range(*form.span(name)) if name in found else ():
+            value = value * 10 + matrix[:, at] - ord("0")
+        return value
+
+    year, month, day = number("year"), number("month", _month(found.get("name"))), number("day", 1)
+    if needs_order(form):
+        if order is None:
+            return np.full(len(matrix), np.nan)
+        day, month = map(number, ("one", "two") if order == DAY_FIRST else ("two", "one"))
+    if len(found["year"]) == 2:
+        year += np.where(year < 69, 2000, 1900)  # as POSIX has it
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    first, following = ((months + n).astype("datetime64[D]").astype(np.int64) for n in (0, 1))
+    valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first) & (year > 0)
+    valid &= (hour <= (12 if "half" in found else 24)) & (minute < 60) & (second <= 60)
+    if "half" in found:
+        hour = hour % 12 + 12 * (found["half"] == "pm")
+    zone = (number("zone") * 60 + number("zone_minute")) * (-1 if found.get("east") == "-" else 1)
+    seconds = (((first + day - 1) * 24 + hour) * 60 + minute - zone) * 60 + second
+    fraction = number("fraction") * 10 ** (6 - len(found.get("fraction", "")))
+    return np.where(valid, (seconds * 10**6 + fraction) / MICROSECONDS_A_DAY, np.nan)
+
+
+def days_by_pattern(cells: Array, pattern: str) -> Floats:
+    texts = pd.Series([cell.decode(errors="replace").strip() for cell in cells.tolist()])
+    try:
+        return days_since_1970(pd.to_datetime(texts, format=pattern, errors="coerce", utc=True))
+    except (ValueError, re.error) as error:
+        raise UsageError(f"--date-format {pattern!r} is not a strftime pattern: {error}") from None
+
+
+def days_since_1970(times: pd.Series) -> Floats:
+    moments = pd.to_datetime(times, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    return np.where(np.isnat(moments), np.nan, moments.astype(np.int64) / MICROSECONDS_A_DAY)
+
+
+def date_text(days: float) -> str:
+    moment = np.datetime64(round(days * 86_400), "s")
+    return str(moment).replace("T", " ").removesuffix(" 00:00:00")
+
+
+def _month(name: str | None) -> int:
+    months = enumerate(MONTHS.split(), 1)
+    return next((at for at, month in months if name in (month, month[:3], month[:4])), 0)

@@ -1,0 +1,43 @@
+"""Finding a column by the name that the user typed."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+from linreg_cli.errors import DataError
+from linreg_cli.wording import listed, nearest, quoted
+
+
+@lru_cache(maxsize=8192)
+def loose(name: str) -> str:
+    """Without what people vary: case, outer spaces, Unicode form, and space against underscore."""
+    folded = unicodedata.normalize("NFKC", name).casefold().replace("\ufeff", "")
+    return " ".join(folded.replace("_", " ").split())
+
+
+class Names:
+    def __init__(self, columns: Sequence[str], where: str) -> None:
+        self.columns, self._where = list(columns), where
+        self._exact: dict[str, list[int]] = {}
+        self._loose: dict[str, list[int]] = {}
+        for position, name in enumerate(columns):
+            self._exact.setdefault(name, []).append(position)
+            self._loose.setdefault(loose(name), []).append(position)
+
+    def __contains__(self, name: str) -> bool:
+        return loose(name) in self._loose
+
+    def position(self, name: str) -> int:
+        found = self._exact.get(name) or self._loose.get(loose(name), [])
+        if len(found) > 1:
+            raise DataError(
+                f"{self._where}: {quoted(name)} names more than one column "
+                f"(numbers {listed([str(at + 1) for at in found])}). Rename all but one."
+            )
+        if not found:
+            known = f" Its columns are {listed([quoted(each) for each in self.columns], 12)}."
+            raise DataError(
+                f"{self._where}: there is no column {quoted(name)}."
+                f"{nearest(name, self.columns) or known}"
+            )
+        return found[0]

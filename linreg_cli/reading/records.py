@@ -1,0 +1,223 @@
+"""Where records begin and end, and how many cells each has. Quotes work as they do in pandas."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from linreg_cli.core.arrays import Array, Flags, Ints
+from linreg_cli.errors import DataError
+
+LONGEST_RECORD = 16 << 20
+FOOT_BYTES = 64 << 10  # the last block has at least this much, so that it holds the whole foot
+ALIGNED = " "  # as a separator: any run of spaces and tabs
+TAB, LINE_FEED, SPACE, QUOTE = b'\t\n "'
+
+Spans = tuple[Ints, Ints]  # where quoted cells open and close; the last may not close
+
+
+def quoted_spans(data: bytes, sep: str) -> Spans:
+    """A quote opens only at the start of a cell, so the one in `12" pipe` is text.
+
+    A run of evenly many quotes changes nothing. An odd run at a cell's start flips the state,
+    and any other odd run leaves us outside: it either closes a cell or is text.
+    """
+    if b'"' not in data:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    text = np.frombuffer(data, np.uint8)
+    firsts = lasts = np.flatnonzero(text == QUOTE)
+    joined = np.diff(firsts) == 1
+    if joined.any():
+        firsts, lasts = firsts[np.r_[True, ~joined]], lasts[np.r_[~joined, True]]
+        odd = (lasts - firsts) % 2 == 0
+        firsts, lasts = firsts[odd], lasts[odd]
+    before = firsts - 1
+    padded = (text[before] == SPACE) & (before >= 0)
+    if sep != ALIGNED and padded.any():
+        spaces = text == SPACE
+        run_starts = np.flatnonzero(spaces & ~np.r_[False, spaces[:-1]])
+        before[padded] = run_starts[np.searchsorted(run_starts, before[padded], "right") - 1] - 1
+    previous = np.where(before < 0, LINE_FEED, text[before])
+    flips = (previous == LINE_FEED) | (previous == ord(sep))
+    if sep == ALIGNED:
+        flips |= previous == TAB
+    if flips[::2].all():  # every quote opens or closes, as in most files
+        return firsts[::2], lasts[1::2]
+    index = np.arange(len(flips))
+    inside = (index - np.maximum.accumulate(np.where(flips, -1, index))) % 2 == 1
+    return firsts[inside], lasts[np.r_[False, inside[:-1]]]
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Whole records, ending in a line feed."""
+
+    data: bytes
+    spans: Spans
+    first_line: int
+    last: bool
+
+
+def cut(chunks: Iterator[bytes], sep: str, size: int, line: int, name: str) -> Iterator[Cut]:
+    """Blocks of about `size` bytes. The cuts depend on the bytes alone."""
+    buffer, blank = b"", b' \t\n"' + sep.encode()
+    for chunk in chunks:
+        buffer += chunk
+        if len(buffer) < size:
+            continue
+        tail = buffer[-256:]
+        content = len(buffer) - len(tail) + len(tail.rstrip(blank))
+        if not tail.rstrip(blank) and len(buffer) < LONGEST_RECORD:
+            content = len(buffer.rstrip(blank))  # empty rows may follow the foot by the million
+        opens, closes = quoted_spans(buffer, sep)
+        end = buffer.rfind(b"\n", 0, max(0, content - FOOT_BYTES))
+        while (count := np.searchsorted(opens, end)) > np.searchsorted(closes, end):
+            end = buffer.rfind(b"\n", 0, opens[count - 1])
+        if end >= 0:
+            data, buffer = buffer[: end + 1], buffer[end + 1 :]
+            yield Cut(data, (opens[:count], closes[:count]), line, False)
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == LINE_FEED))
+        elif len(buffer) > LONGEST_RECORD + FOOT_BYTES:
+            _refuse_open_quote(buffer, (opens, closes), line, name)
+            raise too_long(name, line)
+    buffer += b"" if buffer.endswith(b"\n") else b"\n"
+    spans = quoted_spans(buffer, sep)
+    _refuse_open_quote(buffer, spans, line, name)
+    yield Cut(buffer, spans, line, True)
+
+
+def too_long(name: str, line: int) -> DataError:
+    return DataError(
+        f"{name}, line {line}: this line is longer than the limit of {LONGEST_RECORD >> 20} MiB. "
+        "Is the file a table, with a line for each row?"
+    )
+
+
+def _unclosed(name: str, line: int) -> DataError:
+    return DataError(
+        f"{name}, line {line}: a quote opens here and is not closed. Close it, or remove it; "
+        'inside a quoted cell, a quote is written twice ("").'
+    )
+
+
+def _refuse_open_quote(data: bytes, spans: Spans, line: int, name: str) -> None:
+    opens, closes = spans
+    if len(opens) > len(closes):
+        raise _unclosed(name, line + data.count(b"\n", 0, opens[-1]))
+
+
+class Counter:
+    """How many flags are set before any position: much faster than listing them."""
+
+    def __init__(self, flags: Flags) -> None:
+        self._words = np.zeros(len(flags) // 64 + 1, "<u8")
+        packed = np.packbits(flags, bitorder="little")
+        self._words.view(np.uint8)[: len(packed)] = packed
+        self._totals = np.cumsum(np.bitwise_count(self._words), dtype=np.int64)
+
+    def before(self, positions: Ints) -> Ints:
+        word = positions >> 6
+        later = self._words[word] >> (positions & 63).astype(np.uint64)
+        return self._totals[word] - np.bitwise_count(later)
+
+
+@dataclass(frozen=True)
+class Records:
+    data: bytes
+    sep: str
+    starts: Ints
+    ends: Ints  # of each record's closing line feed
+    lines: Ints
+    widths: Ints
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    @property
+    def text(self) -> Array:
+        return np.frombuffer(self.data, np.uint8)
+
+    def raw(self, index: int) -> bytes:
+        return self.data[self.starts[index] : self.ends[index]]
+
+    def cells(self, index: int) -> list[str]:
+        return split_cells(self.raw(index).decode(), self.sep)
+
+    def keep(self, kept: Flags) -> "Records":
+        if kept.all():
+            return self
+        lengths = self.ends - self.starts + 1
+        data = self.text[np.repeat(kept, lengths)].tobytes()
+        ends = np.cumsum(lengths[kept]) - 1
+        starts = ends - lengths[kept] + 1
+        return Records(data, self.sep, starts, ends, self.lines[kept], self.widths[kept])
+
+
+def find_records(block: Cut, sep: str, name: str) -> Records:
+    data, (opens, closes) = block.data, block.spans
+    if sep == ALIGNED:
+        data, sep = _with_tabs(data, block.spans), "\t"
+        opens, closes = quoted_spans(data, sep)
+    text = np.frombuffer(data, np.uint8)
+    line_feeds, separators = text == LINE_FEED, Counter(text == ord(sep))
+    ends = np.flatnonzero(line_feeds)
+    next_lines = np.arange(block.first_line + 1, block.first_line + 1 + len(ends))
+    hidden: Ints | int = 0
+    if len(opens):
+        breaks = Counter(line_feeds)
+        first_break, last_break = breaks.before(opens), breaks.before(closes)
+        broken = np.flatnonzero(last_break > first_break)
+        if len(broken):
+            # Two stray quotes would swallow the rows between them; the second gives them away.
+            stray = ~np.isin(text[closes[broken] + 1], [ord(sep), LINE_FEED, SPACE])
+            if stray.any():
+                raise _unclosed(name, block.first_line + first_break[broken[stray][0]])
+            outside = ~inside_spans((first_break[broken], last_break[broken]), len(ends))
+            ends, next_lines = ends[outside], next_lines[outside]
+        within = separators.before(closes) - separators.before(opens)
+        if within.any():
+            closed = np.bincount(last_break, minlength=next_lines[-1] - block.first_line).cumsum()
+            hidden = np.r_[0, np.cumsum(within)][closed[next_lines - block.first_line - 1]]
+    widths = np.diff(separators.before(ends) - hidden, prepend=0) + 1
+    starts, lines = np.r_[0, ends[:-1] + 1], np.r_[block.first_line, next_lines[:-1]]
+    if len(data) > LONGEST_RECORD and (long := ends - starts > LONGEST_RECORD).any():
+        raise too_long(name, lines[long][0])
+    return Records(data, sep, starts, ends, lines, widths)
+
+
+def inside_spans(spans: Spans, length: int) -> Flags:
+    edges = np.r_[0, np.column_stack(spans).ravel(), length]
+    return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
+
+
+def _with_tabs(data: bytes, spans: Spans) -> bytes:
+    """Aligned columns as tab-separated ones."""
+    text = np.frombuffer(data, np.uint8)
+    blank = ((text == SPACE) | (text == TAB)) & ~inside_spans(spans, len(text))
+    kept = ~(blank & np.r_[True, (blank | (text == LINE_FEED))[:-1]])
+    text, blank = np.where(blank, np.uint8(TAB), text)[kept], blank[kept]
+    return text[~(blank & np.r_[text[1:] == LINE_FEED, True])].tobytes()
+
+
+def split_cells(record: str, sep: str) -> list[str]:
+    """One record's cells, unquoted and otherwise as typed."""
+    if sep == ALIGNED:
+        record = record.strip(" \t")
+    elif '"' not in record:
+        return record.split(sep)
+    cells = []
+    for quoted, rest, more in _cell_pattern(sep).findall(record):
+        cells.append(quoted.replace('""', '"') + rest)
+        if not more:
+            break
+    return cells
+
+
+@cache
+def _cell_pattern(sep: str) -> re.Pattern[str]:
+    signs = " \t" if sep == ALIGNED else re.escape(sep)
+    return re.compile(
+        f'(?: *"((?:[^"]++|"")*+)")?([^{signs}]*)([{signs}]{"+" * (sep == ALIGNED)}|$)'
+    )

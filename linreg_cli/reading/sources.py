@@ -1,0 +1,157 @@
+"""A path, archive or pipe as chunks of UTF-8 text whose lines end in a line feed."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from linreg_cli.errors import DataError
+
+CHUNK_BYTES = 2 << 20
+ARCHIVES: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+NOT_TEXT = {
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a workbook or a zip archive. Save the sheet as CSV",
+    (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ"): "compressed. Unpack it, or name it .gz, .bz2 or .xz",
+    (b"PAR1\x15",): "a Parquet file. Export it as CSV",
+}
+
+
+def undecodable(name: str, line: int, encoding: str) -> DataError:
+    return DataError(
+        f"{name}, line {line}: these bytes are not {encoding} text. Name the file's encoding, "
+        "such as --encoding cp1252 or --encoding utf-16."
+    )
+
+
+def decoded(data: bytes, name: str, first_line: int) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise undecodable(name, first_line + data.count(b"\n", 0, error.start), "UTF-8") from None
+
+
+@contextmanager
+def temporary_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(
+            f"Cannot write a temporary file: {error.strerror}. Free some space on the disk of "
+            f"{tempfile.tempdir or 'the temporary folder'}, or point TMPDIR at a larger one."
+        ) from None
+
+
+class Source:
+    """It can be read many times: a pipe remembers what was only looked at."""
+
+    def __init__(self, path: str, encoding: str, content: bytes | None = None) -> None:
+        self.name = "standard input" if path == "-" else path
+        self.encoding, self._content = encoding, content
+        self.is_file = content is None and path != "-" and os.path.isfile(path)
+        self.path = os.path.abspath(path) if self.is_file else path
+        self.size = os.path.getsize(path) if self.is_file else None
+        self.bytes_read = 0
+        self._pipe: tuple[IO[bytes], IO[bytes], IO[bytes]] | None = None
+        self._open_files: ExitStack | None = None
+
+    def close(self) -> None:
+        if self._open_files:
+            self._open_files.close()
+
+    def chunks(self, only_looking: bool = False) -> Iterator[bytes]:
+        held, first = b"", True
+        for chunk in self._as_utf8(self._raw_chunks(only_looking)):
+            if first:
+                self._refuse_other_formats(chunk)
+                chunk, first = chunk.removeprefix(codecs.BOM_UTF8), False
+            chunk = held + chunk
+            held = b"\r" if chunk.endswith(b"\r") else b""  # its line feed may come next
+            yield _with_line_feeds(chunk.removesuffix(held))
+        if held:
+            yield b"\n"
+
+    def _refuse_other_formats(self, start: bytes) -> None:
+        for signatures, what in NOT_TEXT.items():
+            if start.startswith(signatures):
+                raise DataError(f"{self.name} is {what}.")
+        if start.count(b"\0", 0, 64) > len(start[:64]) // 4:
+            raise undecodable(self.name, 1, self.encoding)
+
+    def _as_utf8(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        if self.encoding == "utf-8":
+            yield from chunks
+            return
+        line = 1
+        try:
+            for text in codecs.iterdecode(chunks, self.encoding):
+                line += text.count("\n")
+                yield text.encode()
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            raise undecodable(self.name, line, self.encoding) from None
+
+    def _raw_chunks(self, only_looking: bool) -> Iterator[bytes]:
+        try:
+            if self.is_file or self._content is not None:
+                with ExitStack() as files:
+                    raw, stream = self._open(files)
+                    while chunk := stream.read(CHUNK_BYTES):
+                        self.bytes_read = 0 if only_looking else raw.tell()
+                        yield chunk
+            else:
+                yield from self._pipe_chunks(only_looking)
+        except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+            if isinstance(error, OSError) and error.strerror:
+                raise DataError(f"Cannot read {self.name}: {error.strerror}.") from None
+            raise DataError(
+                f"{self.name} is cut off or damaged ({error}). Copy or compress it again."
+            ) from None
+
+    def _pipe_chunks(self, only_looking: bool) -> Iterator[bytes]:
+        if self._pipe is None:
+            self._open_files = files = ExitStack()
+            seen = files.enter_context(tempfile.SpooledTemporaryFile(4 * CHUNK_BYTES))  # noqa: SIM115
+            self._pipe = *self._open(files), seen
+        _, stream, remembered = self._pipe
+        remembered.seek(0)
+        yield from iter(lambda: remembered.read(CHUNK_BYTES), b"")
+        while chunk := stream.read(CHUNK_BYTES):
+            self.bytes_read += len(chunk)
+            if only_looking:
+                with temporary_space():
+                    remembered.write(chunk)
+                    remembered.flush()
+            yield chunk
+
+    def _open(self, files: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
+        """The stream as stored, and the same unpacked."""
+        raw: IO[bytes]
+        if self._content is not None:
+            raw = io.BytesIO(self._content)
+        elif self.path == "-":
+            raw = sys.stdin.buffer if sys.stdin else io.BytesIO()
+        else:
+            raw = files.enter_context(open(self.path, "rb"))  # noqa: SIM115
+        unpack = ARCHIVES.get(Path(self.path).suffix.lower())
+        return raw, files.enter_context(unpack(raw)) if unpack else raw
+
+
+def _with_line_feeds(chunk: bytes) -> bytes:
+    if b"\r" not in chunk:
+        return chunk
+    text = np.frombuffer(chunk, np.uint8)
+    if text[-1] == 13 or ((text[:-1] == 13) & (text[1:] != 10)).any():
+        return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return chunk.replace(b"\r", b"")  # the same, several times faster

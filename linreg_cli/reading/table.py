@@ -1,0 +1,174 @@
+"""What a CSV file and a DataFrame have in common: named columns, read in typed blocks."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from linreg_cli.core.arrays import Floats, Ints
+from linreg_cli.core.rows import Coded
+from linreg_cli.errors import DataError
+from linreg_cli.options import Reading
+from linreg_cli.reading.cells import MARK_NAMES, BadCell
+from linreg_cli.reading.gaps import Gaps
+from linreg_cli.reading.names import Names
+from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, Format, Profile
+from linreg_cli.reading.records import Records
+from linreg_cli.wording import quoted
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # as `map`, maybe threaded
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns to read, by position."""
+
+    numbers: Sequence[int] = ()
+    texts: Sequence[int] = ()
+    words_only: Sequence[int] = ()  # texts that must not turn out to be numbers
+    still_empty: Sequence[int] = ()  # columns that were passed over because they began empty
+    keep_records: bool = False
+    lenient: bool = False  # report bad cells, and do not refuse them
+
+
+@dataclass
+class Block:
+    numbers: Floats  # a row for each number column, with NaN for a gap
+    texts: list[Coded]
+    lines: Ints
+    file: int = 0
+    first_row: int = 0  # among the data rows of its file
+    rows_before: int = 0  # in the files before its own
+    notes: list[str] = field(default_factory=list)
+    bad: dict[int, BadCell] = field(default_factory=dict)  # by position
+    first_na: dict[int, int] = field(default_factory=dict)  # the line, for each text that has one
+    records: Records | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+
+class Table(ABC):
+    place = "line"  # what its rows are counted in
+    sep = ","
+    rereadable = True
+
+    def __init__(self, name: str, header: Sequence[str], where: str, options: Reading) -> None:
+        self.name, self.header, self.options = name, list(header), options
+        self.names = Names([each or f"c{at + 1}" for at, each in enumerate(header)], where)
+        self.gaps = Gaps(options.na)
+        self.notes: list[str] = []
+        self._profiles: dict[int, Profile] = {}
+
+    @abstractmethod
+    def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]: ...
+
+    @abstractmethod
+    def _first_cells(self, position: int) -> Counter[str]: ...
+
+    @abstractmethod
+    def _later_cells(self, positions: list[int]) -> Iterator[list[Counter[str]]]: ...
+
+    def progress(self) -> tuple[int, int | None]:
+        """Bytes read, of how many."""
+        return 0, 0
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of any pipe."""
+
+    def stated_unit(self, position: int) -> str:
+        return ""
+
+    def profile(self, position: int) -> Profile:
+        if position not in self._profiles:
+            self._profiles[position] = Profile(self.options, self.gaps)
+            self._profiles[position].add(self._first_cells(position))
+        return self._profiles[position]
+
+    def settle(self, positions: Iterable[int]) -> None:
+        """Look further down, for as long as one of these columns is empty or ambiguous."""
+        unsettled = [at for at in positions if self._is_unsettled(at)]
+        if unsettled:
+            for block in self._later_cells(unsettled):
+                for at, cells in zip(unsettled, block, strict=True):
+                    if self._is_unsettled(at):
+                        self.profile(at).add(cells)
+                if not any(map(self._is_unsettled, unsettled)):
+                    break
+
+    def _is_unsettled(self, position: int) -> bool:
+        form, profile = self.format(position), self.profile(position)
+        if form.kind == DATE:
+            return profile.needs_order and form.order is None
+        return form.kind == EMPTY or (
+            form.kind == NUMBER and bool(profile.ambiguous) and not form.decimal
+        )
+
+    def format(self, position: int) -> Format:
+        profile = self.profile(position)
+        if profile.kind != NUMBER:
+            return Format(profile.kind, self.options.decimal, order=profile.order, plain=False)
+        decimal = self.options.decimal or profile.decimal or self._decimal_elsewhere(profile)
+        grouped = bool(decimal and profile.marks - {decimal})
+        return Format(NUMBER, decimal, profile.unit, plain=profile.plain and not grouped)
+
+    def _decimal_elsewhere(self, own: Profile) -> str | None:
+        """For a column that does not settle its decimal mark: that of the file's other numbers."""
+        if marks := self._marks_in_file():
+            return (
+                min(marks)
+                if len(marks) == 1
+                else "."
+                if self.sep == "," and "," not in own.ambiguous
+                else None
+            )
+        if self.sep == "," and ("," not in own.ambiguous or own.has_small_integers):
+            return "."  # among whole numbers, "1,200" is one too
+        return "." if own.unit in ("$", "£") and "." not in own.ambiguous else None
+
+    def decimal_mark(self) -> str:
+        """The one that the file's numbers use."""
+        return self.options.decimal or ("," if self._marks_in_file() == {","} else ".")
+
+    def _marks_in_file(self) -> set[str]:
+        profiles = map(self.profile, self._evidence_columns())
+        return {each.decimal for each in profiles if each.decimal and each.kind == NUMBER}
+
+    def _evidence_columns(self) -> Iterable[int]:
+        return list(self._profiles)
+
+    def describe(self, position: int) -> str | None:
+        """What was assumed in reading a column as numbers, if anything."""
+        form, profile = self.format(position), self.profile(position)
+        if form.kind == DATE:
+            order = f"{form.order}, " if form.order and profile.needs_order else ""
+            return f"as dates, {order}in days since 1970-01-01 (--date-format)"
+        said = []
+        if form.decimal and not self.options.decimal:
+            guessed = self.sep != "," and profile.ambiguous and not profile.decimal
+            if form.decimal in profile.marks and (form.decimal == "," or guessed):
+                said.append(f"a decimal {MARK_NAMES[form.decimal]}")
+            said += [
+                f"a {MARK_NAMES[mark]} between thousands" for mark in profile.marks - {form.decimal}
+            ]
+        marks = [f"with {' and '.join(said)} (--decimal)"] if said else []
+        if form.unit == "%" and not self.options.keep_percent:
+            return ", ".join(["as fractions, so 12% is 0.12 (--keep-percent)", *marks])
+        return ", ".join([f"in {quoted(form.unit)}"] * bool(form.unit) + marks) or None
+
+    def admit(self, block: Block, request: Request) -> None:
+        """Refuse its first bad cell, and take NA for a gap, as R writes it."""
+        if block.bad and not request.lenient:
+            position, bad = min(block.bad.items(), key=lambda item: item[1].line)
+            column = quoted(self.names.columns[position])
+            raise DataError(f"{self.name}, {self.place} {bad.line}, column {column}: {bad.problem}")
+        for at, text in enumerate(block.texts):
+            if "NA" in text.labels and not self.options.keep_na:
+                block.first_na[at] = int(
+                    block.lines[np.argmax(text.codes == text.labels.index("NA"))]
+                )
+                labels = [None if label == "NA" else label for label in text.labels]
+                block.texts[at] = Coded.merged(text.codes, labels)

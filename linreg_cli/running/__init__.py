@@ -1,0 +1,1 @@
+"""Where the block functions run: on threads, or on a Dask cluster."""

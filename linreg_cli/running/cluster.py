@@ -1,0 +1,105 @@
+"""The same passes on a Dask cluster: a task for each file, and only their totals travel."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import Any
+
+from linreg_cli.errors import ClusterError, UsageError
+from linreg_cli.reading.table import Block
+from linreg_cli.running.passes import Input, LocalPasses, Progress, T
+from linreg_cli.running.threads import thread_map
+
+CONNECT_SECONDS = 5
+WORKERLESS_SECONDS = 20  # how long to wait for a worker to join, or to come back
+
+
+class ClusterPasses:
+    def __init__(
+        self, client: Any, inputs: Sequence[Input], count_rows: bool, progress: Progress | None
+    ) -> None:
+        self._client, self._inputs, self._progress = client, inputs, progress
+        self._rows_before = [0] * len(inputs)
+        if count_rows:  # folds go by a row's position among all the files
+            counts = self._results([(_count_rows, each) for each in inputs])
+            self._rows_before = [0, *accumulate(counts)][:-1]
+
+    def reduce(self, work: Callable[[Block], Any], start: Callable[[], T]) -> T:
+        placed = zip(self._inputs, self._rows_before, strict=True)
+        totals = self._results(
+            [(_reduce_file, each, before, work, start) for each, before in placed]
+        )
+        total = next(totals)
+        for later in totals:
+            total.merge(later)
+        return total
+
+    def _results(self, calls: list[tuple[Any, ...]]) -> Iterator[Any]:
+        """In the files' order. Dask runs a lost worker's tasks again on another."""
+        from distributed import KilledWorker
+
+        futures = [self._client.submit(_Task(*call), pure=False) for call in calls][::-1]
+        try:
+            while futures:
+                if self._progress:
+                    self._progress("Reading on the cluster", len(calls) - len(futures), len(calls))
+                yield self._wait_for(futures.pop())
+        except (CancelledError, KilledWorker, OSError) as error:
+            raise ClusterError(f"The Dask cluster could not finish the work: {error!r}") from None
+
+    def _wait_for(self, future: Any) -> Any:
+        while True:
+            try:
+                return future.result(timeout=2)
+            except TimeoutError:
+                try:
+                    self._client.wait_for_workers(1, timeout=WORKERLESS_SECONDS)
+                except TimeoutError:
+                    raise ClusterError(
+                        "The Dask cluster has no workers. Start some with: dask worker ADDRESS"
+                    ) from None
+
+
+class _Task:
+    """A call that Dask takes as it is, without searching its arguments for graphs."""
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._function, self._arguments = function, arguments
+
+    def __call__(self) -> Any:
+        return self._function(*self._arguments)
+
+
+def _reduce_file(
+    each: Input, rows_before: int, work: Callable[[Block], Any], start: Callable[[], T]
+) -> T:
+    with thread_map(1) as mapper:
+        return LocalPasses([each], mapper, rows_before=rows_before).reduce(work, start)
+
+
+def _count_rows(each: Input) -> int:
+    with thread_map(1) as mapper:
+        return sum(map(len, each.table.blocks(each.request, mapper)))
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError(
+            '--scheduler needs Dask. In a clone of linreg, run: pip install ".[dask]"'
+        ) from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we report its errors
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except ValueError as error:
+        raise UsageError(f"--scheduler must be like tcp://127.0.0.1:8786: {error}") from None
+    except OSError:
+        raise ClusterError(
+            f"No Dask scheduler answers at {address}. Check the address, and that it is running."
+        ) from None
+    with client:
+        yield client

@@ -1,0 +1,90 @@
+"""The model's columns, once the rows have shown which levels there are."""
+
+import math
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from linreg_cli.core.arrays import Flags, Ints
+from linreg_cli.core.rows import CONSTANT, Column
+from linreg_cli.terms.design import BoundTerm, Design, Levels, Powers, multiplied
+
+INTERCEPT = "(intercept)"
+
+
+def sorted_levels(levels: Collection[str]) -> list[str]:
+    """By value if all are numbers, else ignoring case; the same in every locale."""
+    try:
+        values = {level: float(level) for level in levels}
+    except ValueError:
+        values = {}
+    if values and all(map(math.isfinite, values.values())):
+        return sorted(levels, key=lambda level: (values[level], level))
+    return sorted(levels, key=lambda level: (level.casefold(), level))
+
+
+def look_alikes(levels: Iterable[str]) -> list[list[str]]:
+    """The sets of levels that differ only in case, letter width, or a closing full stop."""
+    alike: dict[str, list[str]] = {}
+    for level in levels:
+        key = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+        alike.setdefault(key, []).append(level)
+    return [members for members in alike.values() if len(members) > 1]
+
+
+def count_columns(design: Design, levels: Sequence[int], with_bases: bool = False) -> int:
+    """How many columns the model has, given each category's number of levels."""
+
+    def width(factor: Powers | Levels) -> int:
+        if isinstance(factor, Powers):
+            return len(factor.names)
+        return max(1, levels[factor.category] - (factor.drops_base and not with_bases))
+
+    return design.intercept + sum(math.prod(map(width, term)) for term in design.terms)
+
+
+@dataclass(frozen=True)
+class ModelColumns:
+    """The columns that any of the fits has. The first is the constant, wanted or not."""
+
+    names: list[str]
+    columns: list[Column]
+    terms: list[BoundTerm]  # the term that each came from
+    wanted: Flags  # fit, column
+    levels: list[list[str]]  # for each category
+    seen: list[Flags]  # for each category: fit, level
+    bases: Ints  # fit, category
+
+
+def model_columns(
+    design: Design, levels: list[list[str]], seen: list[Flags], bases: Ints
+) -> ModelColumns:
+    """Each fit has the levels that its own rows have, as if it were run alone."""
+    fits = len(bases)
+    found: dict[Column, tuple[str, BoundTerm, Flags]] = {}
+    found[CONSTANT] = INTERCEPT, (), np.full(fits, design.intercept)
+
+    def choices(factor: Powers | Levels) -> list[tuple[str, tuple[int, int | str], Flags | bool]]:
+        if isinstance(factor, Powers):
+            return [(name, (factor.variable, power), True) for power, name in factor.names]
+        at, present = factor.category, seen[factor.category].copy()
+        if factor.drops_base:  # a lone level stays, to be reported as aliased
+            present[np.arange(fits), bases[:, at]] &= present.sum(axis=1) < 2
+        named = zip(levels[at], present.T, strict=True)
+        return [(f"{factor.name}[{level}]", (at, level), has) for level, has in named if has.any()]
+
+    for term in design.terms:
+        for backwards in product(
+            *map(choices, reversed(term))
+        ):  # the first varies fastest, as in R
+            names, keys, flags = zip(*reversed(backwards), strict=True)
+            monomial = multiplied([key for key in keys if isinstance(key[1], int)])
+            cell = tuple(sorted(key for key in keys if isinstance(key[1], str)))
+            wanted = np.ones(fits, bool) & np.all(np.broadcast_arrays(*flags), axis=0)
+            if wanted.any():
+                found.setdefault((monomial, cell), (":".join(names), term, wanted))
+    names, terms, flags = map(list, zip(*found.values(), strict=True))
+    return ModelColumns(names, list(found), terms, np.array(flags).T, levels, seen, bases)

@@ -1,0 +1,166 @@
+"""A model's terms, bound to the data's columns: all that can be known before reading the rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+
+from linreg_cli.core.moments import Parts
+from linreg_cli.core.rows import Monomial
+from linreg_cli.errors import UsageError
+from linreg_cli.terms.syntax import Factor, Term, Value
+from linreg_cli.wording import quote_name, quoted
+
+
+@dataclass(frozen=True)
+class Variable:
+    column: str  # as the header has it
+    steps: tuple[str | float, ...]
+    name: str  # as the user typed it
+
+    @property
+    def term(self) -> str:
+        """As it would stand inside a larger term."""
+        return self.name if self.steps else quote_name(self.name)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The frozen recipe that turns columns into variables, for fitting and predicting alike."""
+
+    variables: list[Variable]  # the columns of numbers come first, then what is made from them
+    categories: list[str]
+    target: int
+    weight: int | None
+    by: str | None
+
+    @property
+    def numbers(self) -> list[str]:
+        return [variable.column for variable in self.variables if not variable.steps]
+
+    def source(self, variable: int) -> int:
+        """The variable that is this one's column as it was read."""
+        return self.numbers.index(self.variables[variable].column)
+
+
+@dataclass(frozen=True)
+class Powers:
+    variable: int
+    names: tuple[tuple[int, str], ...]  # for each power
+
+
+@dataclass(frozen=True)
+class Levels:
+    category: int
+    name: str = field(compare=False)
+    drops_base: bool = field(default=True, compare=False)
+
+
+BoundTerm = tuple[Powers | Levels, ...]
+
+
+def expansions(term: BoundTerm) -> list[Monomial]:
+    numeric = [factor for factor in term if isinstance(factor, Powers)]
+    choices = product(*([(f.variable, power) for power, _ in f.names] for f in numeric))
+    return [multiplied(choice) for choice in choices]
+
+
+def multiplied(powers: Sequence[tuple[int, int]]) -> Monomial:
+    total: dict[int, int] = {}
+    for variable, power in powers:
+        total[variable] = total.get(variable, 0) + power
+    return tuple(sorted(total.items()))
+
+
+def categories_of(term: BoundTerm) -> tuple[int, ...]:
+    return tuple(sorted(factor.category for factor in term if isinstance(factor, Levels)))
+
+
+@dataclass(frozen=True)
+class Design:
+    encoding: Encoding
+    terms: list[BoundTerm]
+    intercept: bool
+    bases: dict[int, str]  # the base levels that the user named
+    inferred: frozenset[str]  # the categories that the user did not ask for with cat()
+
+    def parts(self) -> Parts:
+        """What to take moments of. Each category is also counted alone, to learn its levels."""
+        parts: Parts = {(): [(), ((self.encoding.target, 1),)]}
+        parts |= {(at,): [()] for at in range(len(self.encoding.categories))}
+        for term in self.terms:
+            parts.setdefault(categories_of(term), []).extend(expansions(term))
+        return {categories: list(dict.fromkeys(each)) for categories, each in parts.items()}
+
+    def highest_powers(self) -> dict[int, int]:
+        """For each predictor variable."""
+        highest: dict[int, int] = {}
+        for factor in (f for term in self.terms for f in term if isinstance(f, Powers)):
+            highest[factor.variable] = max(highest.get(factor.variable, 0), factor.names[-1][0])
+        return highest
+
+
+def bind(
+    target: tuple[Value, str],
+    terms: Sequence[Term],
+    weight: tuple[Value, str] | None,
+    by: str | None,
+    intercept: bool,
+    header_name: Callable[[str], str],
+    holds_text: Callable[[str], bool],
+) -> Design:
+    def is_category(factor: Factor) -> bool:
+        return factor.category or (factor.bare and holds_text(factor.value.column))
+
+    factors = [factor for term in terms for factor in term]
+    values = [(f.value, f.text) for f in factors if not is_category(f)]
+    values += [target, *([weight] if weight else [])]
+    known: dict[Value, Variable] = {}
+    for value, name in [*((Value(v.column), v.column) for v, _ in values), *values]:
+        column = header_name(value.column)
+        known.setdefault(Value(column, value.steps), Variable(column, value.steps, name))
+    index = {value: at for at, value in enumerate(known)}
+    categories = list(dict.fromkeys(header_name(f.value.column) for f in factors if is_category(f)))
+
+    def variable(value: Value) -> int:
+        return index[Value(header_name(value.column), value.steps)]
+
+    def bound(factor: Factor) -> Powers | Levels:
+        if is_category(factor):
+            return Levels(categories.index(header_name(factor.value.column)), factor.text)
+        if variable(factor.value) == variable(target[0]) and factor.powers[0][0] == 1:
+            raise UsageError(f"{quoted(factor.text)} is the target, so it cannot be in --x too.")
+        return Powers(variable(factor.value), factor.powers)
+
+    distinct: dict[frozenset[Powers | Levels], BoundTerm] = {}
+    for term in terms:
+        each = tuple(dict.fromkeys(map(bound, term)))
+        distinct.setdefault(frozenset(each), each)
+    bases = {categories.index(header_name(f.value.column)): f.base for f in factors if f.base}
+    asked = {header_name(factor.value.column) for factor in factors if factor.category}
+    encoding = Encoding(
+        list(known.values()),
+        categories,
+        variable(target[0]),
+        variable(weight[0]) if weight else None,
+        None if by is None else header_name(by),
+    )
+    coded = _choose_bases(sorted(distinct.values(), key=len), intercept)
+    return Design(encoding, coded, intercept, bases, frozenset(categories) - asked)
+
+
+def _choose_bases(terms: list[BoundTerm], intercept: bool) -> list[BoundTerm]:
+    """R's rule: a category drops its base where an earlier term covers the rest of its own.
+
+    Without an intercept, the first category that would drop its base keeps it instead.
+    """
+    coded, stands_in = [], not intercept
+    for at, term in enumerate(terms):
+        factors = list(term)
+        for position, factor in enumerate(term):
+            if isinstance(factor, Levels):
+                rest = set(term) - {factor}
+                drops = not rest or any(rest <= set(earlier) for earlier in terms[:at])
+                factors[position] = Levels(factor.category, factor.name, drops and not stands_in)
+                stands_in &= not drops
+        coded.append(tuple(factors))
+    return coded
