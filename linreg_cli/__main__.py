@@ -1,0 +1,3 @@
+from linreg_cli.cli.main import run
+
+run()

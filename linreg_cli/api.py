@@ -1,0 +1,144 @@
+"""linreg from Python. These call the same jobs as the commands do."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from linreg_cli.errors import UsageError
+from linreg_cli.jobs.files import PathLike, check_outputs
+from linreg_cli.jobs.fit import Outcome, run_fit
+from linreg_cli.jobs.model import Model
+from linreg_cli.jobs.predict import STATUSES, open_predictor
+from linreg_cli.jobs.results import Figures, Finding, Fit, RowCounts, Summary, good_fits
+from linreg_cli.jobs.saved import load_model, save_model
+from linreg_cli.jobs.score import run_score
+from linreg_cli.options import (
+    FIT_GROUPS,
+    FitOptions,
+    Predicting,
+    Reading,
+    Scale,
+    Threads,
+    sort_keywords,
+)
+from linreg_cli.reading.dataset import Data
+from linreg_cli.render import formats, html, pages, terminal
+
+
+def fit(data: Data, y: str, x: str | Sequence[str] | None = None, **options: Any) -> "FitResult":
+    """Fit a path, a DataFrame, or a list of them.
+
+    The options are those of `linreg fit`, as keywords: `weights="n"`, `by="shop"`, `cv=10`,
+    `no_intercept=True`, `learning_rate=0.01`, `na=["-999"]`.
+    """
+    groups = sort_keywords({"y": y, "x": x, **options}, FIT_GROUPS)
+    outcome = run_fit(data, FitOptions(*groups))
+    outcome.require_fit()
+    inputs = data if isinstance(data, list | tuple) else [data]
+    paths = [os.path.abspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    return FitResult(outcome, paths)
+
+
+def load(path: PathLike) -> "FitResult":
+    """Open a model that `FitResult.save` or `linreg fit --save` wrote."""
+    return FitResult(load_model(path))
+
+
+class FitResult:
+    """A fit, or with `by` a fit for each group. An undefined value is None, or NaN in a frame."""
+
+    def __init__(self, source: Outcome | Model, inputs: Sequence[str] = ()) -> None:
+        self.summary: Summary = source.summary
+        self._model = source if isinstance(source, Model) else source.model
+        self._inputs = inputs
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each coefficient, with the columns of `--format csv`."""
+        header, rows = formats.coefficient_rows(self.summary)
+        labels = header.index("estimate")
+        columns = zip(header, zip(*rows, strict=True), strict=True)
+        return pd.DataFrame(
+            {
+                name: each if at < labels else np.array(each, float)
+                for at, (name, each) in enumerate(columns)
+            }
+        )
+
+    @cached_property
+    def groups(self) -> dict[str, Fit]:
+        """With `by`, each fitted group's result, whose fields are the keys of the JSON."""
+        return {label: each for label, each in good_fits(self.summary) if label is not None}
+
+    @property
+    def metrics(self) -> Figures:
+        return self._only("metrics").metrics
+
+    @property
+    def diagnostics(self) -> Figures:
+        return self._only("diagnostics").diagnostics
+
+    @property
+    def validation(self) -> dict[str, Any] | None:
+        validated = self._only("validation").validation
+        return None if validated is None else dict(vars(validated))
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self._only("findings").findings
+
+    @property
+    def rows(self) -> RowCounts:
+        return self.summary.rows
+
+    @property
+    def notes(self) -> list[str]:
+        return self.summary.notes
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.summary.warnings
+
+    def predict(
+        self,
+        data: Data,
+        interval: Literal["prediction", "mean"] | None = None,
+        level: float | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """`prediction`, any `lower` and `upper`, and `status`: a row for each row of `data`."""
+        reading, threads = sort_keywords(options, (Reading, Threads))
+        with open_predictor(self._model, data, reading, Predicting(interval, level)) as predictor:
+            blocks = list(predictor.run(lambda _, predictions: predictions, threads.jobs))
+        values = np.hstack([np.empty((len(predictor.added) - 1, 0)), *(b.values for b in blocks)])
+        status = np.array(STATUSES)[np.hstack([np.empty(0, int), *(b.status for b in blocks)])]
+        index = data.index if isinstance(data, pd.DataFrame) else None
+        return pd.DataFrame(dict(zip(predictor.added, [*values, status], strict=True)), index=index)
+
+    def score(self, data: Data, **options: Any) -> Figures:
+        """`r2`, `mse`, `rmse` and `mae` on other data."""
+        return run_score(self._model, data, *sort_keywords(options, (Reading, Scale))).metrics
+
+    def save(self, path: PathLike) -> None:
+        check_outputs({"save()": path}, self._inputs)
+        save_model(self._model, path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--format json` prints."""
+        return orjson.loads(formats.as_json(self.summary))
+
+    def __repr__(self) -> str:
+        return terminal.as_text(pages.fit_page(self.summary) + pages.warnings_part(self.warnings))
+
+    def _repr_html_(self) -> str:
+        return html.as_html(pages.fit_page(self.summary) + pages.warnings_part(self.warnings))
+
+    def _only(self, what: str) -> Fit:
+        if not isinstance(self.summary, Fit):
+            raise UsageError(f"Each group has its own {what}: use result.groups[label].{what}.")
+        return self.summary

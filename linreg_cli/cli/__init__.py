@@ -1,0 +1,1 @@
+"""The command line. Commands import their jobs late, so that --help loads no pandas."""

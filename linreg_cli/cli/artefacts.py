@@ -1,0 +1,80 @@
+"""What `fit` and `check` write beside their result: the model, history, pictures and report."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from linreg_cli.cli.groups import Files, Output, Pictures
+from linreg_cli.cli.output import write_text
+from linreg_cli.errors import UsageError
+from linreg_cli.jobs.files import check_outputs, whole_file, write_file
+from linreg_cli.jobs.fit import Outcome
+from linreg_cli.jobs.results import CheckResult
+from linreg_cli.jobs.scene import Scene, scene_of
+from linreg_cli.render.formats import history_csv
+
+
+@dataclass
+class Artefacts:
+    files: Files
+    pictures: Pictures
+    output: Output
+    arguments: Sequence[str]
+
+    def __post_init__(self) -> None:
+        if not self.draws and (self.pictures.hue or self.pictures.panels):
+            raise UsageError("--hue and --panels need a picture: --plot, --plot-file or --report.")
+
+    @cached_property
+    def draws(self) -> bool:
+        return bool(self.pictures.plot or self.pictures.plot_file or self.files.report)
+
+    @property
+    def need_path(self) -> bool:
+        return self.draws or self.files.history is not None
+
+    def check_against(self, inputs: Sequence[str], junit: str | None = None) -> None:
+        named = {f"--{name}": path for name, path in vars(self.files).items()}
+        check_outputs(named | {"--plot-file": self.pictures.plot_file, "--junit": junit}, inputs)
+
+    def write(self, outcomes: Sequence[Outcome], checked: CheckResult | None = None) -> None:
+        """A run that diverged has no model, but its history and pictures are the lesson."""
+        files, pictures, first = self.files, self.pictures, outcomes[0]
+        self._scenes: list[Scene] = [*filter(None, map(scene_of, outcomes if self.draws else ()))]
+        if pictures.plot_file and self._scenes:
+            from linreg_cli.render.pictures.figure import figure_bytes
+
+            kind = Path(pictures.plot_file).suffix.lower()[1:]
+            write_file(pictures.plot_file, figure_bytes(self._scenes[0], pictures.panels, kind))
+        if files.report and (self._scenes or checked):
+            from linreg_cli.render.report import report_html
+
+            command = shlex.join(["linreg", *self.arguments])
+            write_file(
+                files.report, report_html(self._scenes, pictures.panels, command, checked).encode()
+            )
+        if files.history and (history := first.history):
+            with whole_file(files.history) as file:
+                file.writelines(map(str.encode, history_csv(history, self.output.verbatim)))
+        if (
+            files.save
+            and not first.analysis.solution.failed.all()
+            and (not checked or checked.passed)
+        ):
+            from linreg_cli.jobs.saved import save_model
+
+            save_model(first.model, files.save)
+
+    def draw(self, beside_table: bool) -> None:
+        """Output for a program stays clean: there, the plot goes to standard error."""
+        if self.pictures.plot:
+            from linreg_cli.render.pictures.text import text_plots
+
+            for scene in self._scenes:
+                stream = sys.stdout if beside_table else sys.stderr
+                (write_text if beside_table else stream.write)(
+                    text_plots(scene, self.pictures.panels, stream)
+                )

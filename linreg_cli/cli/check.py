@@ -1,0 +1,86 @@
+"""linreg check"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from linreg_cli.cli.groups import Data, Files, Output, Pictures
+from linreg_cli.cli.output import print_result, progress_bar
+from linreg_cli.errors import UsageError
+from linreg_cli.options import (
+    Descent,
+    FitOptions,
+    Group,
+    Modelling,
+    Reading,
+    Rules,
+    Scale,
+    Validation,
+    option,
+)
+
+EXAMPLES = (
+    "sensor.csv --y reading --x reference --assert '0.98 < coef(reference) < 1.02'",
+    "today.csv --baseline model.json --max-drift 10% --junit linreg.xml",
+    "--config checks.toml --format markdown",
+)
+
+
+class CheckFailed(Exception):
+    """Raised once the verdicts have been printed."""
+
+
+@dataclass(frozen=True)
+class Checks(Group):
+    config: str | None = option(None, "Run the named checks of this TOML file.", "FILE")
+    junit: str | None = option(None, "Also write the verdicts as JUnit XML.", "FILE")
+    diagnostics: bool = option(False, "Also show the fit, with its test statistics.")
+
+
+def command(
+    context: typer.Context,
+    rules: Rules,
+    run: Checks,
+    modelling: Modelling,
+    validation: Validation,
+    descent: Descent,
+    output: Output,
+    files: Files,
+    pictures: Pictures,
+    reading: Reading,
+    scale: Scale,
+    data: Data = None,
+) -> None:
+    """Fit, then pass or fail: the gate for CI. With no DATA, run the checks in pyproject.toml."""
+    from linreg_cli.cli.artefacts import Artefacts
+    from linreg_cli.jobs.check import run_checks
+    from linreg_cli.jobs.checking.config import Check, read_config
+    from linreg_cli.jobs.files import write_file
+    from linreg_cli.render import formats, pages
+
+    options = FitOptions(reading, modelling, validation, descent, scale)
+    checks, config = [Check(None, data or [], options, rules)], run.config
+    has_own = bool(data) or options != FitOptions(scale=scale) or rules != Rules()
+    if config is None and not has_own and Path("pyproject.toml").is_file():
+        config = "pyproject.toml"
+    if config is not None:
+        if has_own or files.save or files.history or pictures.plot_file:
+            raise UsageError("With --config, the data, model and rules come from the file alone.")
+        checks = read_config(Path(config), scale)
+
+    artefacts = Artefacts(files, pictures, output, context.obj)
+    inputs = [config, *(path for each in checks for path in (*each.data, each.rules.baseline))]
+    artefacts.check_against([*filter(None, inputs)], run.junit)
+    with progress_bar(output.quiet) as progress:
+        result, outcomes = run_checks(checks, progress, artefacts.need_path, pictures.hue)
+    artefacts.write(outcomes, result)
+    if run.junit:
+        write_file(run.junit, formats.as_junit(result))
+    fits = [
+        part for each in outcomes if run.diagnostics for part in pages.fit_page(each.summary, True)
+    ]
+    print_result(result, output, lambda _: pages.check_page(result) + fits, formats.check_rows)
+    artefacts.draw(beside_table=output.format == "table")
+    if not result.passed:
+        raise CheckFailed

@@ -1,0 +1,28 @@
+"""linreg columns"""
+
+from typing import Annotated
+
+import typer
+
+from linreg_cli.cli.groups import Output
+from linreg_cli.cli.output import print_result, progress_bar
+from linreg_cli.options import Reading, Threads
+
+EXAMPLES = ("export.csv", "export.csv --sep ';' --decimal , --skip-rows 3")
+
+
+def command(
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="A CSV file, or - for standard input.")
+    ],
+    output: Output,
+    reading: Reading,
+    threads: Threads,
+) -> None:
+    """Show how a file is read: its layout, and each column's kind, gaps and range."""
+    from linreg_cli.jobs.describe import describe_file
+    from linreg_cli.render import formats, pages
+
+    with progress_bar(output.quiet) as progress:
+        facts = describe_file(data, reading, threads.jobs, progress)
+    print_result(facts, output, pages.columns_page, formats.column_rows)

@@ -1,0 +1,46 @@
+"""linreg fit"""
+
+import typer
+
+from linreg_cli.cli.groups import Data, Figures, Files, Output, Pictures
+from linreg_cli.cli.output import progress_bar
+from linreg_cli.cli.show import parse_figures, print_fit
+from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Scale, Validation
+
+EXAMPLES = (
+    "iris.csv --y petal_width --x sepal_length",
+    "houses.csv --y 'log(price)' --x 'size,poly(age,2),town' --se hc3",
+    "iris.csv --y petal_width --x sepal_length --lr 0.01 --plot",
+)
+
+
+def command(
+    context: typer.Context,
+    data: Data,
+    modelling: Modelling,
+    validation: Validation,
+    descent: Descent,
+    output: Output,
+    figures: Figures,
+    files: Files,
+    pictures: Pictures,
+    reading: Reading,
+    scale: Scale,
+) -> None:
+    """Fit, then print the equation, coefficients, metrics and findings."""
+    from linreg_cli.cli.artefacts import Artefacts
+    from linreg_cli.jobs.fit import run_fit
+
+    quantities = parse_figures(figures, output)
+    artefacts = Artefacts(files, pictures, output, context.obj)
+    artefacts.check_against(data or [])
+    options = FitOptions(reading, modelling, validation, descent, scale)
+    with progress_bar(output.quiet) as progress:
+        outcome = run_fit(data or [], options, progress, artefacts.need_path, pictures.hue)
+    for quantity in quantities:
+        quantity.require_term(outcome.summary)
+    artefacts.write([outcome])
+    if not outcome.analysis.solution.failed.all():
+        print_fit(outcome.summary, output, figures)
+    artefacts.draw(beside_table=output.format == "table" and not quantities)
+    outcome.require_fit()

@@ -1,0 +1,126 @@
+"""Option groups on the command line: a parameter that is a group becomes all of its options."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import Field, dataclass, fields
+from functools import wraps
+from typing import Annotated, Any, Literal, get_origin
+
+import typer
+
+from linreg_cli.errors import UsageError
+from linreg_cli.options import Group, flag, option
+
+PANELS = {"Modelling": "Model", "Rules": "Checks", "Predicting": "Intervals", "Threads": "Scale"}
+PANELS |= dict.fromkeys(["Figures", "Writing"], "Output")
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+PICTURE_PANELS = (
+    "fit",
+    "residuals",
+    "qq",
+    "influence",
+    "coefficients",
+    "loss",
+    "trace",
+    "contour",
+    "surface",
+)
+
+Data = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="DATA...",
+        help="CSV files (also .gz, .bz2, .xz), or - for standard input.",
+        show_default=False,
+    ),
+]
+SavedModel = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A file from fit --save.", show_default=False)
+]
+
+
+@dataclass(frozen=True)
+class Writing(Group):
+    quiet: bool = option(False, "Write no progress, notes or warnings to standard error.")
+    verbatim: bool = option(False, "In CSV, put no ' before text that a spreadsheet would run.")
+
+
+@dataclass(frozen=True)
+class Output(Writing):
+    format: Literal["table", "json", "csv", "markdown"] = option(
+        "table", "How to print the result.", "table|json|csv|markdown"
+    )
+
+
+@dataclass(frozen=True)
+class Figures(Group):
+    get: Sequence[str] = option(
+        (), "Print only this value, such as r2 or coef(x). Repeats.", "EXPR"
+    )
+    diagnostics: bool = option(False, "Also show the test statistics and VIFs.")
+
+
+@dataclass(frozen=True)
+class Files(Group):
+    save: str | None = option(None, "Save the model, for predict, score and check.", "FILE")
+    history: str | None = option(None, "Write each epoch's MSE and coefficients as CSV.", "FILE")
+    report: str | None = option(None, "Write a self-contained HTML report.", "FILE")
+
+
+@dataclass(frozen=True)
+class Pictures(Group):
+    plot: bool = option(False, "Draw in the terminal.")
+    plot_file: str | None = option(None, "Draw into a .png, .svg or .pdf file.", "FILE")
+    hue: str | None = option(None, "Colour the points by this column.", "COL")
+    panels: Sequence[str] = option((), f"Draw only these: {', '.join(PICTURE_PANELS)}.", "LIST")
+
+    def _check(self) -> None:
+        self._set("panels", tuple(name.strip() for each in self.panels for name in each.split(",")))
+        for name in self.panels:
+            if name not in PICTURE_PANELS:
+                raise UsageError(f"--panels takes {', '.join(PICTURE_PANELS)}; not {name!r}.")
+        if self.plot_file is not None and not self.plot_file.lower().endswith(PICTURE_SUFFIXES):
+            raise UsageError(
+                f"--plot-file must end in .png, .svg or .pdf, unlike {self.plot_file!r}."
+            )
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    groups: dict[str, type[Group]] = {}
+    parameters = []
+    for parameter in inspect.signature(command).parameters.values():
+        group = parameter.annotation
+        if isinstance(group, type) and issubclass(group, Group):
+            groups[parameter.name] = group
+            panel = PANELS.get(group.__name__, group.__name__)
+            parameters += [_parameter(each, panel) for each in fields(group)]
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+    @wraps(command)
+    def flat(**given: Any) -> None:
+        built = {
+            name: group(**{f.name: given.pop(f.name) for f in fields(group)})
+            for name, group in groups.items()
+        }
+        command(**given, **built)
+
+    flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flat.__annotations__ = {each.name: each.annotation for each in parameters}
+    return flat
+
+
+def _parameter(field: Field[Any], panel: str) -> inspect.Parameter:
+    repeats = get_origin(field.type) is Sequence
+    default = None if repeats else field.default
+    described = typer.Option(
+        *field.metadata["flags"] or [flag(field.name)],
+        help=field.metadata["help"],
+        metavar=field.metadata["metavar"],
+        rich_help_panel=panel,
+        show_default=bool(default),
+    )
+    annotation = Annotated[list[str] | None if repeats else field.type, described]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )

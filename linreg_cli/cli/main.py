@@ -1,0 +1,96 @@
+"""The app, and the one place that turns errors into exit codes."""
+
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated, NoReturn
+
+import typer
+
+from linreg_cli import __version__
+from linreg_cli.cli import check, columns, fit, predict, process, score, show
+from linreg_cli.cli.groups import with_groups
+from linreg_cli.cli.output import complain
+from linreg_cli.errors import DataError, LinregError, NoFitError, UsageError
+
+CHECK_FAILED, WRONG_USAGE, OTHER, INTERRUPTED, CLOSED_PIPE = 1, 2, 5, 130, 141
+EXIT_CODES = {UsageError: WRONG_USAGE, DataError: 3, NoFitError: 4}
+
+app = typer.Typer(
+    help="Linear regression on CSV files: streamed, exact, and plain about a bad fit.",
+    epilog="Start with: linreg columns data.csv\n\nThen: linreg fit data.csv --y price --x size",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (fit, predict, score, check, show, columns):
+    name = module.__name__.rpartition(".")[2]
+    examples = "\n\n".join(["Examples:", *(f"linreg {name} {each}" for each in module.EXAMPLES)])
+    app.command(name, epilog=examples)(with_groups(module.command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"linreg {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Typer's own handling would exit with 1, which here means only that a check failed."""
+    try:
+        try:
+            return _invoke(list(arguments))
+        finally:
+            sys.stdout.flush()
+    except check.CheckFailed:
+        return CHECK_FAILED
+    except LinregError as error:
+        complain(str(error))
+        return EXIT_CODES.get(type(error), OTHER)
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except MemoryError:
+        complain("Out of memory. Try fewer --jobs, or a smaller model.")
+    except Exception as error:
+        if os.environ.get("LINREG_DEBUG"):
+            traceback.print_exc()
+        complain(f"This is a bug in linreg: {error!r}. Set LINREG_DEBUG=1 to see where.")
+    return OTHER
+
+
+def _invoke(arguments: list[str]) -> int:
+    command = typer.main.get_command(app)
+    try:
+        if "_LINREG_COMPLETE" in os.environ:
+            return command.main(arguments, "linreg")
+        with command.make_context("linreg", list(arguments), obj=arguments) as context:
+            command.invoke(context)
+    except typer.Exit as done:
+        return done.exit_code and OTHER
+    except typer.TyperException as error:
+        if message := error.format_message():
+            complain(f"{message} See --help.")
+        return WRONG_USAGE
+    return 0
+
+
+def run() -> NoReturn:
+    process.prepare()
+    code = main(sys.argv[1:])
+    with suppress(OSError, AttributeError):
+        sys.stderr.flush()
+    os._exit(code)  # tearing down pandas takes a tenth of a small fit, and all files are closed

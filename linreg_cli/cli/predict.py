@@ -1,0 +1,74 @@
+"""linreg predict"""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from linreg_cli.cli.groups import Data, SavedModel, Writing
+from linreg_cli.cli.output import progress_bar, remark, shown_safely, write
+from linreg_cli.errors import UsageError
+from linreg_cli.options import Group, Predicting, Reading, Threads, option
+from linreg_cli.wording import counted, listed, quoted
+
+EXAMPLES = (
+    "model.json --at sepal_length=6.1",
+    "model.json new.csv --interval prediction --output predicted.csv",
+)
+
+
+@dataclass(frozen=True)
+class Rows(Group):
+    at: Sequence[str] = option((), "A predictor's value, in place of DATA. Repeats.", "NAME=VALUE")
+    output: str | None = option(None, "Write to this file, not to standard output.", "FILE")
+
+
+def command(
+    model: SavedModel,
+    rows: Rows,
+    predicting: Predicting,
+    writing: Writing,
+    reading: Reading,
+    threads: Threads,
+    data: Data = None,
+) -> None:
+    """Write the data's rows back as CSV, with predictions."""
+    from linreg_cli.jobs.files import check_outputs, whole_file
+    from linreg_cli.jobs.predict import STATUSES, open_predictor, typed_row
+    from linreg_cli.jobs.saved import load_model
+    from linreg_cli.render.predictions import PredictionWriter
+
+    if bool(data) == bool(rows.at):
+        raise UsageError("Give either DATA, or the predictors' values with --at NAME=VALUE.")
+    check_outputs({"--output": rows.output}, [model, *(data or [])])
+    if rows.at:
+        reading = replace(
+            reading, sep=",", skip_rows=0, skip_footer=0, units_row="no", no_header=False
+        )
+    source = typed_row(rows.at) if rows.at else data or []
+    with ExitStack() as stack:
+        predictor = stack.enter_context(
+            open_predictor(load_model(model), source, reading, predicting)
+        )
+        writer = PredictionWriter(predictor.dataset.tables, predictor.added, writing.verbatim)
+        file = stack.enter_context(whole_file(rows.output)) if rows.output else None
+        progress = stack.enter_context(
+            progress_bar(writing.quiet or (not file and sys.stdout.isatty()))
+        )
+        header = (
+            writer.header()
+        )  # it waits for the first rows, so that an early error prints nothing
+        for block in predictor.run(writer.rows, threads.jobs, progress):
+            for content in (header, block):
+                file.write(content) if file else write(shown_safely(content))
+            header = b""
+
+    renamed = [
+        f"The data has a column {quoted(usual)}, so the new one is called {quoted(name)}."
+        for usual, name in zip(predictor.added, writer.added, strict=True)
+        if name != usual
+    ]
+    counts = zip(STATUSES, predictor.counts.tolist(), strict=True)
+    statuses = listed([f"{count:,} {status}" for status, count in counts if count])
+    total = f"{counted(int(predictor.counts.sum()), 'row')}{': ' * bool(statuses)}{statuses}."
+    remark(writing.quiet, [*predictor.notes, total], [*renamed, *predictor.warnings])

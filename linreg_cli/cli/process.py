@@ -1,0 +1,28 @@
+"""Settings for the whole process, which a command may make and a library may not."""
+
+import ctypes
+import gc
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def prepare() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
+    gc.set_threshold(100_000, 50, 100)  # importing pandas would set off dozens of collections
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+        setattr(sys, name, stream)
+    if sys.platform == "linux":
+        # glibc hands each block's memory back to the system, to be faulted in again for the next.
+        with suppress(AttributeError):
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(M_MMAP_THRESHOLD, 32 << 20)
+            mallopt(M_TRIM_THRESHOLD, 256 << 20)

@@ -1,0 +1,18 @@
+"""linreg score"""
+
+from linreg_cli.cli.groups import Data, Output, SavedModel
+from linreg_cli.cli.output import print_result, progress_bar
+from linreg_cli.options import Reading, Scale
+
+EXAMPLES = ("model.json last-month.csv", "model.json part-*.csv --format json")
+
+
+def command(model: SavedModel, data: Data, output: Output, reading: Reading, scale: Scale) -> None:
+    """Give a saved model's metrics on other data."""
+    from linreg_cli.jobs.saved import load_model
+    from linreg_cli.jobs.score import run_score
+    from linreg_cli.render import formats, pages
+
+    with progress_bar(output.quiet) as progress:
+        score = run_score(load_model(model), data or [], reading, scale, progress)
+    print_result(score, output, pages.score_page, formats.score_rows)

@@ -1,0 +1,51 @@
+"""linreg show"""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from linreg_cli.cli.groups import Figures, Output, SavedModel
+from linreg_cli.cli.output import print_result, remark, write_text
+from linreg_cli.errors import UsageError
+from linreg_cli.wording import printable
+
+if TYPE_CHECKING:
+    from linreg_cli.jobs.checking.expressions import Quantity
+    from linreg_cli.jobs.results import Summary
+
+EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
+
+
+def command(model: SavedModel, output: Output, figures: Figures) -> None:
+    """Print a saved fit again."""
+    from linreg_cli.jobs.saved import load_model
+
+    print_fit(load_model(model).summary, output, figures)
+
+
+def parse_figures(figures: Figures, output: Output) -> list["Quantity"]:
+    from linreg_cli.jobs.checking.expressions import parse_quantity
+
+    if figures.get and output.format != "table":
+        raise UsageError("--get prints bare values, so it does not go with --format.")
+    return [parse_quantity(text) for text in figures.get]
+
+
+def print_fit(summary: "Summary", output: Output, figures: Figures) -> None:
+    from linreg_cli.jobs.results import Fit, each_fit
+    from linreg_cli.render import formats, pages
+
+    findings = (f"{each.tag}: {each.text}" for each in pages.findings_of(summary))
+    quantities = parse_figures(figures, output)
+    if not quantities:
+        page = partial(pages.fit_page, diagnostics=figures.diagnostics)
+        print_result(summary, output, page, formats.coefficient_rows, findings)
+        return
+    for quantity in quantities:
+        quantity.require_term(summary)
+    lines = []
+    for label, fit in each_fit(summary):
+        values = [quantity.of(fit) if isinstance(fit, Fit) else None for quantity in quantities]
+        prefix = "" if label is None else f"{printable(label)}\t"
+        lines += [f"{prefix}{'null' if value is None else value}\n" for value in values]
+    write_text("".join(lines))
+    remark(output.quiet, summary.notes, [*findings, *summary.warnings])

@@ -1,0 +1,147 @@
+"""An estimator that scikit-learn can use, and that does not need scikit-learn."""
+
+import warnings
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from linreg_cli.core.arrays import Floats
+from linreg_cli.core.validation import Errors
+from linreg_cli.errors import DataError, LinregError, UsageError
+from linreg_cli.jobs.fit import run_descent
+from linreg_cli.options import DEFAULT_EPOCHS, Descent, FitOptions, Modelling, Reading
+
+PARAMETERS = ("learning_rate", "epochs", "scale", "fit_intercept")
+
+
+class NotFittedError(LinregError, ValueError, AttributeError):
+    """`predict` or `score` came before `fit`."""
+
+
+class LinearRegression:
+    """Linear regression by gradient descent.
+
+    With no `learning_rate`, it reaches least squares without tuning. With one, it runs the
+    textbook rule on the raw columns, unless `scale` names other coordinates.
+    """
+
+    intercept_: float
+    coef_: Floats  # 0 for a column that repeats others
+    loss_history_: Floats  # the MSE at the start, and after each epoch
+    n_iter_: int
+    converged_: bool
+    n_features_in_: int
+
+    def __init__(
+        self,
+        learning_rate: float | None = None,
+        epochs: int = DEFAULT_EPOCHS,
+        scale: Literal["none", "standard", "whiten"] | None = None,
+        fit_intercept: bool = True,
+    ) -> None:
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.scale = scale
+        self.fit_intercept = fit_intercept
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        features = _matrix(X)
+        names = [f"x{at}" for at in range(features.shape[1])]
+        table = np.column_stack([features, *_target_and_weights(y, sample_weight, len(features))])
+        weights = None if sample_weight is None else "sample_weight"
+        options = FitOptions(
+            Reading(missing="error"),
+            Modelling("y", names, no_intercept=not self.fit_intercept, weights=weights),
+            descent=Descent(self.learning_rate, self.epochs, self.scale),
+        )
+        frame = pd.DataFrame(table, columns=[*names, "y", "sample_weight"], copy=False)
+        solution = run_descent(frame, options)
+        assert solution.run.path is not None
+        estimates = solution.reached.rounded()[0, :, 0]
+        self.intercept_, self.coef_ = float(estimates[0]), estimates[1:]
+        self.loss_history_ = solution.run.path.mse[:, 0]
+        self.n_iter_, self.converged_ = solution.run.epochs, bool(solution.run.converged[0])
+        self.n_features_in_ = len(names)
+        vars(self).pop("feature_names_in_", None)
+        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.array(X.columns, object)
+        if not self.converged_:
+            warnings.warn(
+                f"Descent has not reached least squares after {self.n_iter_:,} epochs. "
+                "Raise epochs, or leave learning_rate and scale unset.",
+                stacklevel=2,
+            )
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        if not hasattr(self, "coef_"):
+            raise NotFittedError("This LinearRegression is not fitted yet: call fit first.")
+        names = list(getattr(self, "feature_names_in_", ()))
+        if names and isinstance(X, pd.DataFrame) and list(X.columns) != names:
+            raise DataError(f"X must have the columns that were fitted, in order: {names}.")
+        features = _matrix(X)
+        if features.shape[1] != self.n_features_in_:
+            raise DataError(
+                f"X has {features.shape[1]} features, but the fit had {self.n_features_in_}."
+            )
+        return features @ self.coef_ + self.intercept_
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R² about the mean of `y`, as scikit-learn has it."""
+        predicted = self.predict(X)
+        target, weights = _target_and_weights(y, sample_weight, len(predicted))
+        errors = Errors.of(np.zeros(len(target), int), 1, target, target - predicted, weights)
+        with np.errstate(all="ignore"):
+            return float(errors.metrics(centred=True)["r2"][0]) if errors.spread[0] else np.nan
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in PARAMETERS}
+
+    def set_params(self, **parameters: Any) -> Self:
+        for name in parameters.keys() - {*PARAMETERS}:
+            raise UsageError(f"LinearRegression has no parameter {name!r}; it has {PARAMETERS}.")
+        vars(self).update(parameters)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import RegressorTags, Tags, TargetTags  # only scikit-learn calls this
+
+        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+
+    def __repr__(self) -> str:
+        defaults = LinearRegression().get_params()
+        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if v != defaults[k])
+        return f"LinearRegression({', '.join(changed)})"
+
+
+def _numbers(values: ArrayLike, name: str) -> Floats:
+    try:
+        numbers = np.asarray(values).astype(float, copy=False, casting="unsafe")
+    except (ValueError, TypeError) as error:
+        raise DataError(
+            f"{name} must hold numbers ({error}). For text, use linreg_cli.fit."
+        ) from None
+    if np.iscomplexobj(values) or not np.isfinite(numbers).all():
+        raise DataError(f"{name} holds NaN, inf or complex values. Remove or fill them.")
+    return numbers
+
+
+def _matrix(X: ArrayLike) -> Floats:
+    """A flat X is one predictor."""
+    features = _numbers(X, "X")
+    if features.ndim not in (1, 2) or not features.size:
+        raise DataError(f"X must have rows and columns, not the shape {features.shape}.")
+    return features.reshape(len(features), -1)
+
+
+def _target_and_weights(y: ArrayLike, weights: ArrayLike | None, rows: int) -> list[Floats]:
+    named = {"y": y, "sample_weight": np.ones(rows) if weights is None else weights}
+    vectors = [_numbers(values, name) for name, values in named.items()]
+    for name, vector in zip(named, vectors, strict=True):
+        if vector.shape not in ((rows,), (rows, 1)):
+            raise DataError(
+                f"{name} must have a value for each of X's {rows} rows, not the shape {vector.shape}."
+            )
+    return [vector.ravel() for vector in vectors]

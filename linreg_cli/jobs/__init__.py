@@ -1,0 +1,1 @@
+"""Fit, predict, score, check and describe: plain functions for the CLI and for Python."""

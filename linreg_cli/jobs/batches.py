@@ -1,0 +1,166 @@
+"""From a block's columns to a model's rows: the one encoding that every job replays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from linreg_cli.core.arrays import Flags, Floats
+from linreg_cli.core.rows import Coded, Rows
+from linreg_cli.core.tally import Piece
+from linreg_cli.core.validation import is_held_out
+from linreg_cli.errors import DataError
+from linreg_cli.options import Validation
+from linreg_cli.reading.dataset import Dataset
+from linreg_cli.reading.table import Block, Request
+from linreg_cli.running.passes import Input
+from linreg_cli.terms import functions
+from linreg_cli.terms.design import Encoding
+from linreg_cli.wording import number, printable, quoted
+
+READ, USED, HELD_OUT = range(3)  # what is counted, beside the gaps of each column by name
+
+
+def inputs_for(
+    dataset: Dataset,
+    numbers: Sequence[str],
+    texts: Sequence[str],
+    words_only: Iterable[str] = (),
+    still_empty: Sequence[str] = (),
+    keep_records: bool = False,
+) -> list[Input]:
+    inputs = []
+    for file, table in enumerate(dataset.tables):
+        watched = [name for name in still_empty if name in table.names]
+        wanted = [
+            [*map(table.names.position, each)] for each in (numbers, texts, words_only, watched)
+        ]
+        inputs.append(Input(table, Request(*wanted, keep_records=keep_records), file))  # type: ignore[misc, arg-type]
+    return inputs
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A block's usable rows, and an account of the others."""
+
+    rows: Rows
+    held_out: Rows | None
+    counts: Piece  # by group, where None is no group, and by what is counted
+    rows_before: int = 0
+    notes: list[tuple[int, str]] = field(default_factory=list)
+    first_na: dict[int, str] = field(default_factory=dict)  # for each text that has one: where
+
+    @staticmethod
+    def of(rows: Rows) -> "Batch":
+        counts = np.bincount(rows.group.codes, minlength=len(rows.group.labels))
+        return Batch(rows, None, Piece.whole([rows.group.labels, [USED]], counts[:, None]))
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A block's texts are the categories, then any cluster, then any hue, then any --by."""
+
+    encoding: Encoding
+    places: list[str]  # for each file, what stands before a line's number
+    refuse_gaps: bool = False
+    cluster: str | None = None
+    hue: str | None = None
+    validation: Validation = field(default_factory=Validation)
+
+    @staticmethod
+    def places_in(dataset: Dataset) -> list[str]:
+        return [f"{table.name}, {table.place}" for table in dataset.tables]
+
+    @property
+    def texts(self) -> list[str]:
+        extra = (self.cluster, self.hue, self.encoding.by)
+        return [*self.encoding.categories, *(name for name in extra if name is not None)]
+
+    def __call__(self, block: Block) -> Batch:
+        gaps = self.gaps(block, block.numbers)
+        if self.refuse_gaps:
+            self.refuse_first_gap(block, gaps)
+        rows = self.all_rows(block, block.numbers)
+        groups = rows.group
+        usable = ~np.any(list(gaps.values()), axis=0) if gaps else np.ones(len(block), bool)
+        rows = self.derive(rows, usable)
+        if (weight := self.encoding.weight) is not None and not rows.values[weight].all():
+            weightless = usable & (rows.values[weight] == 0)
+            gaps[f"a zero weight ({self.encoding.variables[weight].name})"] = weightless
+            usable = usable & ~weightless
+
+        held, held_rows = np.zeros(len(block), bool), None
+        if self.validation.holdout is not None:
+            positions = rows.position + block.rows_before
+            held = usable & is_held_out(positions, self.validation.holdout, self.validation.seed)
+            held_rows, usable = rows.take(held), usable & ~held
+        counted = {READ: slice(None), USED: usable, HELD_OUT: held, **gaps}
+        slots = groups.codes + 1
+        counts = [
+            np.bincount(slots[at], minlength=len(groups.labels) + 1) for at in counted.values()
+        ]
+        return Batch(
+            rows if usable.all() else rows.take(usable).compact(),
+            held_rows,
+            Piece.whole([[None, *groups.labels], list(counted)], np.array(counts).T),
+            block.rows_before,
+            [(block.file, note) for note in block.notes],
+            {at: f"{self.places[block.file]} {line}" for at, line in block.first_na.items()},
+        )
+
+    def all_rows(self, block: Block, numbers: Floats) -> Rows:
+        texts = list(block.texts)
+        group = Coded.constant(len(block)) if self.encoding.by is None else texts.pop()
+        file = np.broadcast_to(np.int64(block.file), len(block))
+        positions = np.arange(block.first_row, block.first_row + len(block))
+        return Rows(numbers, tuple(texts), group, file, block.lines, positions)
+
+    def gaps(self, block: Block, numbers: Floats, names: Sequence[str] = ()) -> dict[str, Flags]:
+        """For each column that has any. A gap in the hue drops no row."""
+        names = names or self.encoding.numbers
+        found = {
+            names[at]: np.isnan(numbers[at]) for at in np.flatnonzero(np.isnan(numbers.sum(axis=1)))
+        }
+        hue = len(self.encoding.categories) + (self.cluster is not None) if self.hue else None
+        for at, (name, text) in enumerate(zip(self.texts, block.texts, strict=True)):
+            if at != hue:
+                found[name] = found.get(name, False) | (text.codes < 0)
+        return {name: flags for name, flags in found.items() if flags.any()}
+
+    def refuse_first_gap(self, block: Block, gaps: dict[str, Flags]) -> None:
+        if gaps:
+            row, name = min((int(flags.argmax()), name) for name, flags in gaps.items())
+            raise DataError(
+                f"{self.places[block.file]} {block.lines[row]}, column {quoted(name)}: the value "
+                "is missing. Fill it in, or leave such rows out with --missing drop."
+            )
+
+    def derive(self, rows: Rows, usable: Flags) -> Rows:
+        """With the variables that are functions of a column."""
+        encoding = self.encoding
+        made = []
+        for at, variable in enumerate(encoding.variables):
+            if variable.steps:
+                source = rows.values[encoding.source(at)]
+                made.append(functions.apply(variable.steps, source))
+                undefined = usable & np.isnan(made[-1]) & ~np.isnan(source)
+                mend = "try log1p, " * (variable.steps[0] in ("log", "log2", "log10"))
+                problem = f"{printable(variable.name)} has no finite value. Correct it, {mend}or"
+                self._refuse(rows, undefined, at, problem)
+        if made:
+            origin = rows.file, rows.line, rows.position
+            rows = Rows(np.vstack([rows.values, *made]), rows.texts, rows.group, *origin)
+        if encoding.weight is not None:
+            negative = usable & (rows.values[encoding.weight] < 0)
+            self._refuse(rows, negative, encoding.weight, "the weight is negative. Correct it, or")
+        return rows
+
+    def _refuse(self, rows: Rows, wrong: Flags, variable: int, problem: str) -> None:
+        if wrong.any():
+            row = int(wrong.argmax())
+            value = number(rows.values[self.encoding.source(variable), row], 15)
+            raise DataError(
+                f"{self.places[rows.file[row]]} {rows.line[row]}, column "
+                f"{quoted(self.encoding.variables[variable].column)}: at {value}, {problem} "
+                f"treat it as a gap with --na {value}."
+            )

@@ -1,0 +1,141 @@
+"""The check job. It fails closed: passing needs data, a converged fit, and every check to hold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+
+from linreg_cli.errors import LinregError, UsageError
+from linreg_cli.jobs.checking.config import Check
+from linreg_cli.jobs.checking.drift import drift
+from linreg_cli.jobs.checking.expressions import Comparison, parse_comparison
+from linreg_cli.jobs.fit import Outcome, run_fit
+from linreg_cli.jobs.model import Model
+from linreg_cli.jobs.results import FINDING_CODES, CheckResult, FailedGroup, Fit, Verdict, each_fit
+from linreg_cli.jobs.saved import load_model
+from linreg_cli.options import FitOptions, Modelling, flag
+from linreg_cli.running.passes import Progress
+from linreg_cli.wording import listed, nearest, number, quoted
+
+NEED_RESIDUALS = ("curvature", "unequal_variance", "autocorrelated")
+MAY_DIFFER_FROM_BASELINE = ("se", "lags", "cluster", "level")
+
+
+@dataclass(frozen=True)
+class _Gate:
+    check: Check
+    comparisons: list[tuple[Comparison, bool]]  # and whether it is asserted
+
+
+def run_checks(
+    checks: Sequence[Check],
+    progress: Progress | None = None,
+    keep_path: bool = False,
+    hue: str | None = None,
+) -> tuple[CheckResult, list[Outcome]]:
+    verdicts, outcomes, notes, warnings = [], [], [], []
+    check = checks[0]
+    try:
+        gates = [
+            _gate(check := each) for each in checks
+        ]  # a misspelt rule stops us before any read
+        for gate in gates:
+            check = gate.check
+            outcome, found = _run(gate, progress, keep_path, hue)
+            prefix = f"{check.name}: " if check.name else ""
+            verdicts += found
+            outcomes.append(outcome)
+            notes += [prefix + note for note in outcome.notes]
+            warnings += [prefix + warning for warning in outcome.warnings]
+    except LinregError as error:
+        raise type(error)(f"Check {quoted(check.name)}: {error}") if check.name else error from None
+    passed = all(verdict.status != "fail" for verdict in verdicts)
+    return CheckResult(passed=passed, checks=verdicts, notes=notes, warnings=warnings), outcomes
+
+
+def _gate(check: Check) -> _Gate:
+    rules = check.rules
+    if not (rules.assert_ or rules.warn or rules.deny or rules.baseline):
+        raise UsageError(
+            "There is nothing to check. Add --assert 'r2 >= 0.6', --warn, --deny CODE or --baseline."
+        )
+    for code in rules.deny:
+        if code not in FINDING_CODES:
+            raise UsageError(
+                f"{quoted(code)} is not a finding's code.{nearest(code, FINDING_CODES)} "
+                f"They are {listed(FINDING_CODES)}."
+            )
+    asserted = [(parse_comparison(text), True) for text in rules.assert_]
+    return _Gate(check, asserted + [(parse_comparison(text), False) for text in rules.warn])
+
+
+def _run(
+    gate: _Gate, progress: Progress | None, keep_path: bool, hue: str | None
+) -> tuple[Outcome, list[Verdict]]:
+    check, rules = gate.check, gate.check.rules
+    baseline = None if rules.baseline is None else load_model(rules.baseline)
+    options = _as_baseline(check.options, baseline) if baseline else check.options
+    outcome = run_fit(check.data, options, progress, keep_path, hue, baseline)
+    summary = outcome.summary
+    for comparison, _ in gate.comparisons:
+        for quantity in comparison.quantities:
+            quantity.require_term(summary)
+    found = [(label, each) for label, fit in each_fit(summary) for each in _verdicts(gate, fit)]
+    if baseline:
+        found += drift(baseline, outcome.model, rules.drift_share)
+    by = str(options.modelling.by)
+    for label, verdict in found:
+        verdict.name, verdict.group = check.name, None if label is None else {by: label}
+    return outcome, [verdict for _, verdict in found]
+
+
+def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
+    given, default, changes = options.modelling, Modelling(), {}
+    for name in (each.name for each in fields(Modelling)):
+        value = getattr(given, name)
+        if value not in (getattr(default, name), getattr(baseline.modelling, name)):
+            if name not in MAY_DIFFER_FROM_BASELINE:
+                raise UsageError(
+                    f"--baseline refits that model's own terms, so leave out {flag(name)}."
+                )
+            changes[name] = value
+    if changes.keys() - {"level"}:
+        changes |= {"se": given.se, "lags": given.lags, "cluster": given.cluster}
+    reading = baseline.conventions.added_to(options.reading)
+    return replace(options, reading=reading, modelling=replace(baseline.modelling, **changes))
+
+
+def _verdicts(gate: _Gate, fit: Fit | FailedGroup) -> Iterator[Verdict]:
+    if isinstance(fit, FailedGroup):
+        yield Verdict("the group can be fitted", "fail", None, fit.error)
+        for comparison, asserted in gate.comparisons:
+            yield Verdict(comparison.text, "fail" if asserted else "warn", None)
+        yield from (Verdict(f"no {code}", "fail", None) for code in gate.check.rules.deny)
+        return
+    if not fit.descent.converged:
+        yield Verdict("descent converged", "fail", None, _messages(fit, "not_converged")[0])
+    for comparison, asserted in gate.comparisons:
+        holds, values = comparison.holds(fit), [each.of(fit) for each in comparison.quantities]
+        message = f"The values are {listed([*map(number, values)])}." if len(values) > 1 else None
+        if holds is None:
+            unasked = not fit.validation and any(
+                q.name.startswith("val_") for q in comparison.quantities
+            )
+            message = "The value is undefined" + (
+                ": add --holdout or --cv." if unasked else " for this fit."
+            )
+        status = "pass" if holds else "fail" if asserted else "warn"
+        yield Verdict(comparison.text, status, values[0], message)  # type: ignore[arg-type]
+    for code in gate.check.rules.deny:
+        messages = _messages(fit, code)
+        if code in NEED_RESIDUALS and (fit.metrics["df"] or 0) < 2:
+            yield Verdict(f"no {code}", "fail", None, "There are too few rows to test for it.")
+        else:
+            yield Verdict(
+                f"no {code}",
+                "fail" if messages else "pass",
+                len(messages),
+                " ".join(messages) or None,
+            )
+
+
+def _messages(fit: Fit, code: str) -> list[str]:
+    return [finding.message for finding in fit.findings if finding.code == code]

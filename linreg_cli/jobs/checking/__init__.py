@@ -1,0 +1,1 @@
+"""The CI gate: expressions, drift from a baseline, and config files."""

@@ -1,0 +1,120 @@
+"""Before any row is added up: which columns the options mean, and what each of them holds."""
+
+from dataclasses import dataclass
+
+from linreg_cli.errors import DataError, UsageError
+from linreg_cli.jobs.batches import Encoder, inputs_for
+from linreg_cli.jobs.fitting.limits import check_size
+from linreg_cli.options import FitOptions, Modelling
+from linreg_cli.reading.cells import normal_level
+from linreg_cli.reading.dataset import Dataset, Measure
+from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, TEXT
+from linreg_cli.running.passes import Input
+from linreg_cli.terms.design import Design, bind
+from linreg_cli.terms.syntax import Value, parse_terms, parse_value, possible_names
+from linreg_cli.wording import counted, listed, quoted
+
+ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
+
+
+@dataclass(frozen=True)
+class Setup:
+    design: Design
+    encoder: Encoder
+    inputs: list[Input]
+    measures: dict[str, Measure]
+    predictors: list[str]  # as --x would name them
+    notes: list[str]
+
+
+def names_in(modelling: Modelling) -> list[str]:
+    """What to look for in a header."""
+    if modelling.y is None:
+        raise UsageError("Name the column to predict with --y. `linreg columns DATA` lists them.")
+    terms = [modelling.y, *modelling.x, modelling.weights]
+    names = {name for term in terms if term is not None for name in possible_names(term)}
+    return sorted(names | {name for name in (modelling.by, modelling.cluster) if name})
+
+
+def set_up(dataset: Dataset, options: FitOptions, hue: str | None = None) -> Setup:
+    modelling, names = options.modelling, dataset.first.names
+    is_column = names.__contains__
+
+    def header_name(typed: str) -> str:
+        return names.columns[names.position(typed)]
+
+    target = parse_value(str(modelling.y), is_column)
+    weight = None if modelling.weights is None else parse_value(modelling.weights, is_column)
+    terms = [term for text in modelling.x for term in parse_terms(text, is_column)]
+    others = [header_name(value.column) for value, _ in filter(None, (target, weight))]
+    cluster, by, hue = (
+        name and header_name(name) for name in (modelling.cluster, modelling.by, hue)
+    )
+    predictors, still_empty, notes = list(modelling.x), [], []
+    if not terms:
+        predictors, still_empty, note = _other_numbers(dataset, {*others, cluster, by})
+        terms = [term for name in predictors for term in parse_terms(name, is_column)]
+        notes.append(note)
+
+    factors = [factor for term in terms for factor in term]
+    dataset.settle({*others, *(header_name(f.value.column) for f in factors if not f.category)})
+    design = bind(
+        target,
+        terms,
+        weight,
+        by,
+        not modelling.no_intercept,
+        header_name,
+        lambda typed: dataset.kind(header_name(typed)) == TEXT,
+    )
+    for at, base in design.bases.items():
+        design.bases[at] = normal_level(base, options.reading.merge_levels)
+    encoding = design.encoding
+    check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
+    _refuse_text(dataset, encoding.numbers, target[0])
+    encoder = Encoder(
+        encoding,
+        Encoder.places_in(dataset),
+        options.reading.missing == "error",
+        cluster,
+        hue,
+        options.validation,
+    )
+    inputs = inputs_for(dataset, encoding.numbers, encoder.texts, design.inferred, still_empty)
+    return Setup(design, encoder, inputs, dataset.measures(encoding.numbers), predictors, notes)
+
+
+def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str], list[str], str]:
+    """The columns to use when there is no --x, those passed over as empty, and a note on both."""
+    table = dataset.first
+    by_kind: dict[str, list[str]] = {NUMBER: [], EMPTY: [], TEXT: [], DATE: []}
+    for at, name in enumerate(table.names.columns):
+        if name not in taken and (
+            at > 0 or table.header[0] not in ROW_NAMES or table.options.no_header
+        ):
+            by_kind[table.format(at).kind].append(name)
+    chosen = by_kind.pop(NUMBER)
+    passed = [f"{quoted(name)} ({kind})" for kind, names in by_kind.items() for name in names]
+    passed_over = f" Passed over {listed(passed)}." if passed else ""
+    if not chosen:
+        raise DataError(
+            f"{table.name} has no other column of numbers to predict from.{passed_over} "
+            "Name the predictors with --x."
+        )
+    using = f"{counted(len(chosen), 'other numeric column')}: {listed([*map(quoted, chosen)], 30)}"
+    return chosen, by_kind[EMPTY], f"With no --x, used the {using}.{passed_over}"
+
+
+def _refuse_text(dataset: Dataset, numbers: list[str], target: Value) -> None:
+    for name in numbers:
+        if dataset.kind(name) == TEXT:
+            is_target = dataset.first.names.position(target.column) == dataset.first.names.position(
+                name
+            )
+            role = "The target must be a number" if is_target else "Here it must hold numbers"
+            table = next(t for t in dataset.tables if t.format(t.names.position(name)).kind == TEXT)
+            raise DataError(
+                f"{table.name}, column {quoted(name)}: it holds text, such as "
+                f"{quoted(table.profile(table.names.position(name)).a_word)}. {role}; "
+                "`linreg columns` shows how each column is read."
+            )

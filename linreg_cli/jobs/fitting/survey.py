@@ -1,0 +1,108 @@
+"""The first pass: the moments of each group and fold, with their ranges, levels and row counts."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from linreg_cli.core.digits import decimal_places
+from linreg_cli.core.moments import BlockMoments, Moments, block_moments
+from linreg_cli.core.rows import Rows
+from linreg_cli.core.segments import Segments
+from linreg_cli.core.tally import Piece, Tally
+from linreg_cli.core.validation import fold_of
+from linreg_cli.jobs.batches import Batch
+from linreg_cli.jobs.fitting.limits import MOST_COLUMNS, check_size
+from linreg_cli.options import Validation
+from linreg_cli.terms.design import Design
+
+
+@dataclass
+class Account:
+    """What became of the rows that were read."""
+
+    counts: Tally = field(default_factory=lambda: Tally(2, np.int64))
+    notes: dict[tuple[int, str], None] = field(default_factory=dict)
+    first_na: dict[int, str] = field(default_factory=dict)
+
+    def add(self, batch: Batch) -> None:
+        self.counts.add(batch.counts)
+        self.notes |= dict.fromkeys(batch.notes)
+        self.first_na = batch.first_na | self.first_na
+
+    def merge(self, later: "Account") -> None:
+        self.counts.add(later.counts.piece())
+        self.notes |= later.notes
+        self.first_na = later.first_na | self.first_na
+
+
+@dataclass(frozen=True)
+class Part:
+    batch: Batch  # without its rows
+    levels: list[list[str]]
+    moments: BlockMoments
+    extents: list[Piece]
+
+
+def survey_batch(batch: Batch, design: Design, validation: Validation) -> Part:
+    rows, folds = batch.rows.by_group(), validation.folds
+    levels = [text.labels for text in rows.texts]
+    categories = len(design.encoding.categories)
+    groups = rows.group.labels
+    check_size(design, [*map(len, levels[:categories])], len(groups), folds)
+    emptied = Batch(rows.take(np.empty(0, int)), None, batch.counts, 0, batch.notes, batch.first_na)
+    if not len(rows):
+        return Part(emptied, [[] for _ in levels], BlockMoments([], 0), [])
+
+    keys = rows.group.codes * folds
+    if folds > 1:
+        keys += fold_of(rows.position + batch.rows_before, folds, validation.seed)
+    labels = [(group, fold) for group in groups for fold in range(folds)]
+    places = decimal_places(rows.values)
+    moments = block_moments(rows, design.parts(), design.encoding.weight, places, keys, labels)
+    return Part(emptied, levels, moments, _extents(rows))
+
+
+def _extents(rows: Rows) -> list[Piece]:
+    segments = Segments(rows.group.codes)
+    axes = [[rows.group.labels[key] for key in segments.keys.tolist()], range(len(rows.values))]
+    operations = (np.minimum, np.maximum, np.add)
+    return [Piece.whole(axes, segments.reduce(each, rows.values)) for each in operations]
+
+
+class Survey:
+    def __init__(self, design: Design, folds: int) -> None:
+        self._design, self._folds = design, folds
+        self.account, self.moments = Account(), Moments()
+        self.low, self.high = (
+            Tally(2, float, np.minimum, np.inf),
+            Tally(2, float, np.maximum, -np.inf),
+        )
+        self.sums = Tally(2)
+        self.levels: dict[int, set[str]] = {}  # of each text; of clusters, only the first ones
+
+    def add(self, part: Part) -> None:
+        self.account.add(part.batch)
+        self._add_extents(dict(enumerate(part.levels)), part.extents)
+        self.moments.add(part.moments)
+
+    def merge(self, later: "Survey") -> None:
+        self.account.merge(later.account)
+        self._add_extents(
+            later.levels, [each.piece() for each in (later.low, later.high, later.sums)]
+        )
+        self.moments.merge(later.moments)
+
+    def _add_extents(
+        self, levels: dict[int, list[str]] | dict[int, set[str]], extents: list[Piece]
+    ) -> None:
+        for at, labels in levels.items():
+            known = self.levels.setdefault(at, set())
+            known.update(islice(labels, 0 if len(known) > MOST_COLUMNS else MOST_COLUMNS + 1))
+        categories = range(len(self._design.encoding.categories))
+        groups = len(self.account.counts.axes[0]) - 1
+        check_size(
+            self._design, [len(self.levels.get(at, ())) for at in categories], groups, self._folds
+        )
+        for tally, piece in zip((self.low, self.high, self.sums), extents, strict=False):
+            tally.add(piece)

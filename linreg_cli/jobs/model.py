@@ -1,0 +1,108 @@
+"""A fitted model: all that predicting, scoring and drift checks need, and none of the rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from linreg_cli.core.arrays import Floats, Ints
+from linreg_cli.core.basis import Basis
+from linreg_cli.core.inference import Uncertainty
+from linreg_cli.core.line import Lines
+from linreg_cli.jobs.fitting.setup import Setup
+from linreg_cli.jobs.fitting.solution import Solution
+from linreg_cli.jobs.results import Summary
+from linreg_cli.options import FitOptions, Modelling, Reading
+from linreg_cli.reading.dataset import Measure
+from linreg_cli.terms.design import Encoding
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The reading options that say what values mean, and so hold for new data too."""
+
+    na: list[str]
+    keep_na: bool
+    keep_percent: bool
+    merge_levels: bool
+    date_format: str | None
+
+    @staticmethod
+    def of(reading: Reading) -> "Conventions":
+        switches = reading.keep_na, reading.keep_percent, reading.merge_levels
+        return Conventions(list(reading.na), *switches, reading.date_format)
+
+    def added_to(self, reading: Reading) -> Reading:
+        return replace(
+            reading,
+            na=[*self.na, *reading.na],
+            keep_na=self.keep_na or reading.keep_na,
+            keep_percent=self.keep_percent,
+            merge_levels=self.merge_levels,
+            date_format=reading.date_format or self.date_format,
+        )
+
+
+@dataclass(frozen=True)
+class Model:
+    """Arrays have an entry for each group that could be fitted. Without --by, there is one."""
+
+    summary: Summary
+    modelling: Modelling
+    conventions: Conventions
+    measures: dict[str, Measure]
+    encoding: Encoding
+    groups: list[str]
+    lines: Lines
+    low: Floats  # group, column of numbers
+    high: Floats
+    residual_sd: Floats  # NaN where intervals are withheld
+    df: Floats  # of the intervals
+    terms: list[str]  # the constant, and every coefficient of any group
+    term_means: Floats  # group, term
+    term_error_root: Floats  # group, term, any: squares to the coefficients' covariance
+    bases: Ints  # group, category
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {group: at for at, group in enumerate(self.groups)}
+
+    @cached_property
+    def predictors(self) -> list[int]:
+        """The columns of numbers that a prediction is made from."""
+        used = {variable for monomial, _ in self.lines.basis.columns for variable, _ in monomial}
+        return sorted({self.encoding.source(variable) for variable in used})
+
+
+def model_of(
+    summary: Summary, solution: Solution, spread: Uncertainty, setup: Setup, options: FitOptions
+) -> Model:
+    good, lines = ~solution.failed, solution.lines
+    encoding = solution.design.encoding
+    seen = [flags[good] for flags in lines.seen]
+    if any("NA" in labels for labels in (*lines.levels, solution.groups)):
+        options = replace(options, reading=replace(options.reading, keep_na=True))
+    return Model(
+        summary,
+        replace(options.modelling, x=setup.predictors),
+        Conventions.of(options.reading),
+        setup.measures,
+        encoding,
+        [group for group, fitted in zip(solution.groups, good, strict=True) if fitted],
+        replace(
+            lines,
+            basis=Basis(lines.basis.columns, lines.basis.centre[good]),
+            coefficients=lines.coefficients[good],
+            ties=lines.ties[good],
+            seen=seen,
+            error_root=spread.carry(solution.whitening)[good],
+        ),
+        solution.extents[0][good, : len(encoding.numbers)],
+        solution.extents[1][good, : len(encoding.numbers)],
+        spread.sd[good],
+        np.asarray(spread.df)[good],
+        solution.model.names,
+        solution.best.means[good, :-1],
+        spread.carry(solution.best.inverse_root)[good],
+        solution.model.bases[good],
+    )

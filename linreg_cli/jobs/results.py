@@ -1,0 +1,196 @@
+"""Finished results. Their fields are the keys of the JSON; None is an undefined value."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+RESULT_FORMAT = 1
+FINDING_CODES = (  # in the order that they are shown
+    "influential",
+    "sentinel",
+    "not_converged",
+    "aliased",
+    "collinear",
+    "curvature",
+    "unequal_variance",
+    "autocorrelated",
+)
+METRICS = ("r2", "adj_r2", "mse", "rmse", "mae", "r", "residual_sd", "df", "f", "f_p", "aic", "bic")
+DIAGNOSTICS = ("reset_p", "breusch_pagan_p", "jarque_bera_p", "durbin_watson", "max_cook")
+ERRORS = ("r2", "mse", "rmse", "mae")
+
+Figures = dict[str, int | float | None]
+
+
+@dataclass
+class RowCounts:
+    read: int
+    used: int
+    dropped: int
+    held_out: int
+    dropped_by: dict[str, int]  # a row may count under several columns
+
+
+@dataclass
+class Coefficient:
+    term: str
+    estimate: float | None
+    std_error: float | None
+    t: float | None
+    p: float | None
+    ci_low: float | None
+    ci_high: float | None
+    vif: float | None
+
+
+@dataclass
+class JointTest:
+    term: str
+    f: float | None
+    df: int
+    p: float | None
+
+
+@dataclass
+class Method:
+    intercept: bool  # without one, R² is uncentred
+    weights: str | None
+    se: str
+    lags: int | None
+    cluster: str | None
+    clusters: int | None
+    level: float
+
+
+@dataclass
+class DescentRun:
+    scale: str
+    learning_rate: float
+    epochs: int
+    converged: bool
+
+
+@dataclass
+class Validated:
+    method: str
+    rows: int
+    skipped: int
+    r2: float | None
+    mse: float | None
+    rmse: float | None
+    mae: float | None
+
+
+@dataclass
+class Finding:
+    code: str
+    message: str
+
+
+@dataclass(kw_only=True)
+class Fit:
+    format: int = RESULT_FORMAT
+    target: str
+    rows: RowCounts
+    coefficients: list[Coefficient]
+    joint_tests: list[JointTest]
+    metrics: Figures
+    method: Method
+    descent: DescentRun
+    validation: Validated | None
+    diagnostics: Figures
+    findings: list[Finding]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class GroupFit(Fit):
+    group: dict[str, str]
+    status: Literal["ok"] = "ok"
+
+
+@dataclass(kw_only=True)
+class FailedGroup:
+    group: dict[str, str]
+    status: Literal["failed"] = "failed"
+    error: str
+    rows: RowCounts
+
+
+@dataclass(kw_only=True)
+class GroupedFit:
+    format: int = RESULT_FORMAT
+    target: str
+    by: str
+    rows: RowCounts
+    groups: list[GroupFit | FailedGroup]
+    notes: list[str]
+    warnings: list[str]
+
+
+Summary = Fit | GroupedFit
+
+
+def each_fit(summary: Summary) -> list[tuple[str | None, Fit | FailedGroup]]:
+    """With its group's label, which is None without --by."""
+    if isinstance(summary, Fit):
+        return [(None, summary)]
+    return [(each.group[summary.by], each) for each in summary.groups]
+
+
+def good_fits(summary: Summary) -> list[tuple[str | None, Fit]]:
+    return [(label, fit) for label, fit in each_fit(summary) if isinstance(fit, Fit)]
+
+
+@dataclass(kw_only=True)
+class Score:
+    format: int = RESULT_FORMAT
+    target: str
+    rows: RowCounts
+    metrics: Figures
+    intercept: bool
+    notes: list[str]
+
+
+@dataclass
+class Verdict:
+    check: str
+    status: Literal["pass", "warn", "fail"]
+    value: int | float | None
+    message: str | None = None
+    group: dict[str, str] | None = None
+    name: str | None = None  # of the config file's check that it belongs to
+
+
+@dataclass(kw_only=True)
+class CheckResult:
+    format: int = RESULT_FORMAT
+    passed: bool
+    checks: list[Verdict]
+    notes: list[str]
+    warnings: list[str]
+
+
+@dataclass
+class ColumnFacts:
+    name: str
+    kind: str
+    unit: str | None
+    gaps: int
+    min: float | None = None  # a date is in days since 1970-01-01
+    max: float | None = None
+    mean: float | None = None
+    distinct: int | None = None  # None for numbers, and past the count that is kept
+    commonest: dict[str, int] = field(default_factory=dict)
+    first_bad_cell: str | None = None
+
+
+@dataclass(kw_only=True)
+class FileFacts:
+    format: int = RESULT_FORMAT
+    file: str
+    separator: str
+    header_line: int | None
+    rows: int
+    columns: list[ColumnFacts]
+    notes: list[str]

@@ -1,0 +1,1 @@
+"""Finished results as tables, JSON, CSV, JUnit and pictures. Nothing here computes statistics."""

@@ -1,0 +1,74 @@
+"""What a page is made of, whether it ends up in a terminal, Markdown or HTML.
+
+All text is plain: each output escapes it in its own way.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from linreg_cli.wording import number
+
+Tone = Literal["plain", "strong", "quiet", "pass", "warn", "fail"]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: list[str]
+    numeric: bool = True
+    tones: list[Tone] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `labels` columns name the rows, and repeat if the table has to be split."""
+
+    title: str
+    columns: list[Column]
+    labels: int = 1
+
+
+@dataclass(frozen=True)
+class Remark:
+    tag: str
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Remarks:
+    title: str
+    items: list[Remark]
+
+
+Page = list[Paragraph | Table | Remarks]
+UNDEFINED = "-"
+
+
+def figure(value: float | None, digits: int = 6) -> str:
+    """With its trailing zeros, so that a column's figures have equally many digits."""
+    if value is None:
+        return UNDEFINED
+    if isinstance(value, int):
+        return f"{value:,}"
+    short = number(value, digits)
+    return (
+        short
+        if float(short) == value
+        or ("." not in short
+        and "e" not in short
+        and abs(value) >= 10 ** (digits - 1))
+        else f"{value:#.{digits}g}".removesuffix(".")
+    )
+
+
+def probability(p: float | None) -> str:
+    if p is None:
+        return UNDEFINED
+    return "<1e-300" if p < 1e-300 else f"{p:.1e}" if p < 0.001 else f"{p:.3f}"

@@ -1,0 +1,146 @@
+"""Results for programs: JSON, CSV and JUnit XML."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import orjson
+
+from linreg_cli.jobs.fit import History
+from linreg_cli.jobs.results import (
+    CheckResult,
+    Coefficient,
+    FileFacts,
+    GroupedFit,
+    Score,
+    Summary,
+    good_fits,
+)
+from linreg_cli.reading.numbers import numeral
+from linreg_cli.reading.shapes import shape_of
+from linreg_cli.render.pages import subject
+from linreg_cli.wording import printable
+
+Rows = tuple[list[str], list[list[Any]]]  # a header, and the rows
+FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
+
+
+def as_json(result: object) -> str:
+    text = orjson.dumps(result, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
+    return text if text.isascii() else re.sub(r"[^\x00-\x7e]", _json_escape, text)
+
+
+def _json_escape(match: re.Match[str]) -> str:
+    """So that JSON is the same in every encoding, and holds no control code."""
+    units = match[0].encode("utf-16-be").hex()
+    return "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4))
+
+
+def is_formula(cell: str) -> bool:
+    """Whether a spreadsheet would run it. A number is left alone, and so is a lone dash."""
+    if not FORMULA.match(cell) or cell.strip() in ("", "-"):
+        return False
+    found = numeral(shape_of(cell))
+    return (
+        found is None
+        or (found.unit(cell).isalpha()
+        and not cell.removesuffix(found.unit(cell)).endswith(" "))
+    )
+
+
+def csv_line(cells: Iterable[object], sep: str = ",", verbatim: bool = False) -> str:
+    texts = []
+    for cell in cells:
+        text = "" if cell is None else str(cell)
+        if isinstance(cell, str):
+            text = f"'{text}" if not verbatim and is_formula(text) else text
+            if sep in text or '"' in text or "\n" in text or "\r" in text:
+                text = '"' + text.replace('"', '""') + '"'
+        texts.append(text)
+    return sep.join(texts)
+
+
+def as_csv(
+    header: Sequence[str], rows: Iterable[Sequence[object]], verbatim: bool = False
+) -> Iterator[str]:
+    yield csv_line(header, verbatim=verbatim) + "\n"
+    for row in rows:
+        yield csv_line(row, verbatim=verbatim) + "\n"
+
+
+def beside(existing: Sequence[str], added: Sequence[str]) -> list[str]:
+    """The added columns' names, each with a number if that name is taken."""
+    taken, names = {name.casefold() for name in existing}, []
+    for name in added:
+        tries = (name if count == 1 else f"{name}_{count}" for count in range(1, len(taken) + 3))
+        names.append(next(each for each in tries if each.casefold() not in taken))
+        taken.add(names[-1].casefold())
+    return names
+
+
+def coefficient_rows(summary: Summary) -> Rows:
+    header = [each.name for each in fields(Coefficient)]
+    by = beside(header, [summary.by]) if isinstance(summary, GroupedFit) else []
+    return by + header, [
+        [*[label] * len(by), *vars(each).values()]
+        for label, fit in good_fits(summary)
+        for each in fit.coefficients
+    ]
+
+
+def score_rows(score: Score) -> Rows:
+    return ["rows", *score.metrics], [[score.rows.used, *score.metrics.values()]]
+
+
+def check_rows(result: CheckResult) -> Rows:
+    rows = [[subject(c), c.check, c.status, c.value, c.message] for c in result.checks]
+    return ["for", "check", "status", "value", "message"], rows
+
+
+def column_rows(facts: FileFacts) -> Rows:
+    header = ["name", "kind", "unit", "gaps", "min", "max", "mean", "distinct", "first_bad_cell"]
+    return header, [[getattr(column, name) for name in header] for column in facts.columns]
+
+
+def history_csv(history: History, verbatim: bool) -> Iterator[str]:
+    by = [] if history.by is None else beside(["epoch", "mse", *history.terms], [history.by])
+    header = [*by, "epoch", "mse", *beside(["epoch", "mse"], history.terms)]
+    figures = np.concatenate([history.path.mse[:, :, None], history.path.coefficients], axis=2)
+    rows = (
+        [
+            *[group] * len(by),
+            epoch,
+            *(value if math.isfinite(value) else None for value in row.tolist()),
+        ]
+        for at, group in enumerate(history.groups)
+        for epoch, row in enumerate(figures[:, at])
+    )
+    return as_csv(header, rows, verbatim)
+
+
+def as_junit(result: CheckResult) -> bytes:
+    from xml.etree import ElementTree
+
+    failures = sum(each.status == "fail" for each in result.checks)
+    counts = {
+        "name": "linreg check",
+        "tests": str(len(result.checks)),
+        "failures": str(failures),
+        "errors": "0",
+    }
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", counts)
+    for each in result.checks:
+        names = {"classname": printable(subject(each) or "linreg"), "name": printable(each.check)}
+        case = ElementTree.SubElement(suite, "testcase", names)
+        value = "undefined" if each.value is None else each.value
+        said = printable(f"{each.status}: the value is {value}. {each.message or ''}".strip())
+        tag, attributes = (
+            ("failure", {"message": said}) if each.status == "fail" else ("system-out", {})
+        )
+        ElementTree.SubElement(case, tag, attributes).text = said
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n"

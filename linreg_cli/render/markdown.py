@@ -1,0 +1,37 @@
+"""A page as GitHub-flavoured Markdown."""
+
+import re
+
+from linreg_cli.render.document import Page, Paragraph, Remarks, Table
+from linreg_cli.wording import printable
+
+# An underscore within a word is no markup, so sepal_length stays easy to read.
+MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|@")
+ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;"})
+
+
+def as_markdown(page: Page) -> str:
+    return "\n\n".join(map(_part, page)) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", printable(text)).translate(ENTITIES)
+
+
+def _part(part: Paragraph | Table | Remarks) -> str:
+    if isinstance(part, Paragraph):
+        return (
+            _escaped(part.text) if part.tone in ("plain", "quiet") else f"**{_escaped(part.text)}**"
+        )
+    lines = [f"### {_escaped(part.title)}", ""] if part.title else []
+    if isinstance(part, Remarks):
+        lines += [
+            f"- {f'**{item.tag}:** ' * bool(item.tag)}{_escaped(item.text)}" for item in part.items
+        ]
+    else:
+        columns = [
+            [_escaped(each.heading), "---:" if each.numeric else "---", *map(_escaped, each.cells)]
+            for each in part.columns
+        ]
+        lines += [f"| {' | '.join(row)} |" for row in zip(*columns, strict=True)]
+    return "\n".join(lines)

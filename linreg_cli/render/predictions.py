@@ -1,0 +1,100 @@
+"""The input's rows as they were typed, with the predictions after them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import orjson
+
+from linreg_cli.jobs.predict import STATUSES, Predictions
+from linreg_cli.reading.names import loose
+from linreg_cli.reading.records import ALIGNED, LINE_FEED, QUOTE, SPACE, TAB, Counter, Records
+from linreg_cli.reading.table import Block, Table
+from linreg_cli.render.formats import beside, csv_line, is_formula
+
+
+class PredictionWriter:
+    """Writes the first file's separator and decimal mark, and every column that any file has."""
+
+    def __init__(self, tables: Sequence[Table], added: Sequence[str], verbatim: bool) -> None:
+        first = tables[0]
+        self._sep = "," if first.sep == ALIGNED else first.sep
+        self._decimal, self._verbatim = first.decimal_mark(), verbatim
+        keys = [_column_keys(table.names.columns) for table in tables]
+        names: dict[tuple[str, int], str] = {}
+        for table, own in zip(tables, keys, strict=True):
+            for key, name in zip(own, table.names.columns, strict=True):
+                names.setdefault(key, name)
+        self._sources = [[own.index(key) if key in own else None for key in names] for own in keys]
+        self._in_order = [
+            own == list(names) and t.sep == self._sep for t, own in zip(tables, keys, strict=True)
+        ]
+        self._names = list(names.values())
+        self.added = beside(self._names, added)
+
+    def header(self) -> bytes:
+        return (csv_line([*self._names, *self.added], self._sep, self._verbatim) + "\n").encode()
+
+    def rows(self, block: Block, predictions: Predictions) -> bytes:
+        records = block.records
+        if records is None or not len(records):
+            return b""
+        rows = records.data.split(b"\n")[:-1]
+        if len(rows) != len(records):  # some cells hold line breaks
+            rows = [records.raw(at) for at in range(len(records))]
+        redone = records.widths != len(self._names)
+        if not self._in_order[block.file] or b' "' in records.data:
+            redone[:] = True
+        elif not self._verbatim:
+            redone[_with_formulas(records)] = True
+        sources = self._sources[block.file]
+        for at in np.flatnonzero(redone).tolist():
+            cells = records.cells(at)
+            chosen = [None if source is None else cells[source] for source in sources]
+            rows[at] = csv_line(chosen, self._sep, self._verbatim).encode()
+
+        sep = self._sep.encode()
+        endings = np.array([sep + status.encode() + b"\n" for status in STATUSES], object)
+        pieces = [sep] * (4 * len(rows))
+        pieces[0::4], pieces[2::4] = rows, self._figures(predictions)
+        pieces[3::4] = endings[predictions.status].tolist()
+        return b"".join(pieces)
+
+    def _figures(self, predictions: Predictions) -> list[bytes]:
+        """JSON's numbers are the shortest that read back the same, and far faster than repr."""
+        values = np.ascontiguousarray(predictions.values.T)
+        text = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"null", b"")
+        text = text.replace(b"],[", b"\n")
+        if self._sep == self._decimal:
+            return (
+                b'"' + text.replace(b",", b'","').replace(b"\n", b'"\n"').replace(b".", b",") + b'"'
+            ).split(b"\n")
+        return text.translate(bytes.maketrans(b",.", (self._sep + self._decimal).encode())).split(
+            b"\n"
+        )
+
+
+def _column_keys(names: Sequence[str]) -> list[tuple[str, int]]:
+    """Files match by name; a name that repeats matches by its turn."""
+    seen: dict[str, int] = {}
+    keys = []
+    for name in map(loose, names):
+        seen[name] = seen.get(name, 0) + 1
+        keys.append((name, seen[name]))
+    return keys
+
+
+def _with_formulas(records: Records) -> list[int]:
+    """The records that may hold one. Most signs are minus signs, so plain numbers go first."""
+    text, sep = records.text, ord(records.sep)
+    signs = (text == ord("-")) | (text == ord("+")) | (text == ord("=")) | (text == ord("@"))
+    found = np.flatnonzero(signs | (text == TAB) if sep != TAB else signs)
+    found = found[np.isin(text[found - 1], [sep, LINE_FEED, QUOTE, SPACE, TAB])]
+    if not len(found):
+        return []
+    ends = np.flatnonzero((text == sep) | (text == LINE_FEED))
+    ends = ends[np.searchsorted(ends, found)]
+    others = Counter((text - np.uint8(ord("0")) > 9) & (text != ord(".")) & (text != ord(",")))
+    suspect = (others.before(ends) > others.before(found + 1)) | (text[found] != ord("-"))
+    suspect |= text[found - 1] == QUOTE
+    suspects = np.unique(np.searchsorted(records.ends, found[suspect])).tolist()
+    return [at for at in suspects if any(map(is_formula, records.cells(at)))]

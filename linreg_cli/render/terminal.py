@@ -1,0 +1,155 @@
+"""A page in a terminal. Users' text is never markup, and no figure is ever cut short."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from rich import box
+from rich.cells import cell_len, chop_cells
+from rich.console import Console
+from rich.segment import Segment
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from linreg_cli.render.document import Column, Page, Paragraph, Remarks, Table, Tone
+from linreg_cli.wording import printable
+
+STYLES: dict[Tone, str] = {
+    "plain": "",
+    "strong": "bold",
+    "quiet": "dim",
+    "pass": "bold green",
+    "warn": "bold yellow",
+    "fail": "bold red",
+}
+GAP = 2
+LEAST_TEXT_WIDTH = 14
+UNLIMITED = 1_000_000
+WHOLE_PART = re.compile(r"[^.e]*")
+
+
+def console_on(stream: IO[str]) -> Console:
+    """A pipe or a file has no width, unless COLUMNS gives it one."""
+    sized = stream.isatty() or os.environ.get("COLUMNS", "").isdecimal()
+    return Console(
+        file=stream,
+        width=None if sized else UNLIMITED,
+        color_system=None if os.environ.get("NO_COLOR") or not stream.isatty() else "auto",
+        force_jupyter=False,
+        markup=False,
+        emoji=False,
+        highlight=False,
+    )
+
+
+def as_text(page: Page) -> str:
+    show(page, console_on(text := io.StringIO()))
+    return text.getvalue().rstrip("\n")
+
+
+def show(page: Page, console: Console) -> None:
+    for at, part in enumerate(page):
+        if at:
+            console.print()
+        if isinstance(part, Paragraph):
+            console.print(Text(printable(part.text), STYLES[part.tone]))
+        elif isinstance(part, Remarks):
+            _show_remarks(part, console)
+        else:
+            console.print(Text(printable(part.title), "bold cyan"))
+            for index, table in enumerate(_tables(part, console.width)):
+                if index:
+                    console.print()
+                console.print(table, crop=False)
+
+
+def _show_remarks(remarks: Remarks, console: Console) -> None:
+    if remarks.title:
+        console.print(Text(remarks.title, "bold cyan"))
+    for item in remarks.items:
+        tag = f"{item.tag}: " if item.tag else "- "
+        text = Text.assemble((tag, STYLES[item.tone] or "bold"), printable(item.text))
+        for at, line in enumerate(text.wrap(console, max(1, console.width - GAP))):
+            line.rstrip()
+            console.print(Text(" " * GAP * bool(at)) + line)
+
+
+def _tables(table: Table, width: int) -> Iterator[RichTable]:
+    """As many side by side as fit; the other columns follow below, with their labels again."""
+    columns = [_aligned(column) for column in table.columns]
+    widths = [max(map(cell_len, [column.heading, *column.cells])) for column in columns]
+    texts = [at for at, column in enumerate(columns) if not column.numeric]
+    if (over := sum(widths) + GAP * (len(widths) - 1) - width) > 0:
+        longest = max(texts, key=widths.__getitem__)
+        if widths[longest] - over >= 2 * LEAST_TEXT_WIDTH or not table.labels:
+            widths[longest] = max(LEAST_TEXT_WIDTH, widths[longest] - over)
+        else:
+            for at in range(len(columns)):
+                figures = max(map(cell_len, columns[at].cells)) if columns[at].numeric else 0
+                widths[at] = min(widths[at], max(figures, LEAST_TEXT_WIDTH, width // 2 - 1))
+    labels = list(range(table.labels))
+    chosen = list(labels)
+    for at in range(table.labels, len(columns)):
+        if chosen != labels and sum(widths[i] + GAP for i in chosen) + widths[at] > width:
+            yield _rich_table([(columns[i], widths[i]) for i in chosen])
+            chosen = list(labels)
+        chosen.append(at)
+    yield _rich_table([(columns[i], widths[i]) for i in chosen])
+
+
+def _aligned(column: Column) -> Column:
+    """Figures are padded so that their decimal points line up."""
+    cells = [printable(cell) for cell in column.cells]
+    if column.numeric:
+        wholes = [match.end() for match in map(WHOLE_PART.match, cells) if match]
+        left = max(wholes)
+        cells = [" " * (left - whole) + cell for cell, whole in zip(cells, wholes, strict=True)]
+        right = max(map(len, cells))
+        cells = [cell.ljust(right) for cell in cells]
+    return Column(printable(column.heading), cells, column.numeric, column.tones)
+
+
+def _rich_table(columns: list[tuple[Column, int]]) -> RichTable:
+    """Each column is one tall cell: rich is many times slower with a cell for each figure."""
+    total = sum(width for _, width in columns) + GAP * (len(columns) - 1)
+    table = RichTable(
+        box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False, width=total
+    )
+    folded = [[_fold(cell, width) for cell in column.cells] for column, width in columns]
+    heights = [max(map(len, row)) for row in zip(*folded, strict=True)]
+    cells = []
+    for (column, width), own in zip(columns, folded, strict=True):
+        heading = Text(column.heading, justify="right" if column.numeric else "left")
+        table.add_column(heading, width=width, overflow="fold")
+        cells.append(_Lines(column, own, heights, width))
+    table.add_row(*cells)
+    return table
+
+
+def _fold(cell: str, width: int) -> list[str]:
+    if cell_len(cell) <= width:
+        return [cell]
+    lines = [""]
+    for word in cell.split(" "):
+        if lines[-1] and cell_len(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines += chop_cells(word, width)
+    return lines[1:] or lines
+
+
+class _Lines:
+    def __init__(
+        self, column: Column, cells: list[list[str]], heights: list[int], width: int
+    ) -> None:
+        self._column, self._cells, self._heights, self._width = column, cells, heights, width
+
+    def __rich_console__(self, console: Console, options: object) -> Iterator[Segment]:
+        tones = self._column.tones
+        for at, (lines, height) in enumerate(zip(self._cells, self._heights, strict=True)):
+            style = console.get_style(STYLES[tones[at]]) if tones else None
+            for line in lines + [""] * (height - len(lines)):
+                yield Segment(line.rjust(self._width) if self._column.numeric else line, style)
+                yield Segment.line()
