@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from linreg_cli.cli.groups import Data, Files, Output, Pictures
-from linreg_cli.cli.output import print_result, progress_bar
+from linreg_cli.cli.output import print_result, working
 from linreg_cli.errors import UsageError
 from linreg_cli.options import (
     Descent,
@@ -72,7 +72,7 @@ def command(
     artefacts = Artefacts(files, pictures, output, context.obj)
     inputs = [config, *(path for each in checks for path in (*each.data, each.rules.baseline))]
     artefacts.check_against([*filter(None, inputs)], run.junit)
-    with progress_bar(output.quiet) as progress:
+    with working(output.quiet) as progress:
         result, outcomes = run_checks(checks, progress, artefacts.need_path, pictures.hue)
     artefacts.write(outcomes, result)
     if run.junit:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from linreg_cli.cli.groups import Output
-from linreg_cli.cli.output import print_result, progress_bar
+from linreg_cli.cli.output import print_result, working
 from linreg_cli.options import Reading, Threads
 
 EXAMPLES = ("export.csv", "export.csv --sep ';' --decimal , --skip-rows 3")
@@ -23,6 +23,6 @@ def command(
     from linreg_cli.jobs.describe import describe_file
     from linreg_cli.render import formats, pages
 
-    with progress_bar(output.quiet) as progress:
+    with working(output.quiet) as progress:
         facts = describe_file(data, reading, threads.jobs, progress)
     print_result(facts, output, pages.columns_page, formats.column_rows)

@@ -3,7 +3,7 @@
 import typer
 
 from linreg_cli.cli.groups import Data, Figures, Files, Output, Pictures
-from linreg_cli.cli.output import progress_bar
+from linreg_cli.cli.output import working
 from linreg_cli.cli.show import parse_figures, print_fit
 from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Scale, Validation
 
@@ -35,7 +35,7 @@ def command(
     artefacts = Artefacts(files, pictures, output, context.obj)
     artefacts.check_against(data or [])
     options = FitOptions(reading, modelling, validation, descent, scale)
-    with progress_bar(output.quiet) as progress:
+    with working(output.quiet) as progress:
         outcome = run_fit(data or [], options, progress, artefacts.need_path, pictures.hue)
     for quantity in quantities:
         quantity.require_term(outcome.summary)

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from linreg_cli.cli.groups import Data, SavedModel, Writing
-from linreg_cli.cli.output import progress_bar, remark, shown_safely, write
+from linreg_cli.cli.output import working, remark, shown_safely, write
 from linreg_cli.errors import UsageError
 from linreg_cli.options import Group, Predicting, Reading, Threads, option
 from linreg_cli.wording import counted, listed, quoted
@@ -52,9 +52,7 @@ def command(
         )
         writer = PredictionWriter(predictor.dataset.tables, predictor.added, writing.verbatim)
         file = stack.enter_context(whole_file(rows.output)) if rows.output else None
-        progress = stack.enter_context(
-            progress_bar(writing.quiet or (not file and sys.stdout.isatty()))
-        )
+        progress = stack.enter_context(working(writing.quiet or (not file and sys.stdout.isatty())))
         header = (
             writer.header()
         )  # it waits for the first rows, so that an early error prints nothing

@@ -13,7 +13,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 def prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
-    gc.set_threshold(100_000, 50, 100)  # importing pandas would set off dozens of collections
+    gc.disable()  # importing pandas would set off dozens of collections, which find nothing
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
@@ -26,3 +26,10 @@ def prepare() -> None:
             mallopt = ctypes.CDLL(None).mallopt
             mallopt(M_MMAP_THRESHOLD, 32 << 20)
             mallopt(M_TRIM_THRESHOLD, 256 << 20)
+
+
+def resume_collection() -> None:
+    """Once the libraries are loaded. The collector then leaves them alone."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()

@@ -1,7 +1,7 @@
 """linreg score"""
 
 from linreg_cli.cli.groups import Data, Output, SavedModel
-from linreg_cli.cli.output import print_result, progress_bar
+from linreg_cli.cli.output import print_result, working
 from linreg_cli.options import Reading, Scale
 
 EXAMPLES = ("model.json last-month.csv", "model.json part-*.csv --format json")
@@ -13,6 +13,6 @@ def command(model: SavedModel, data: Data, output: Output, reading: Reading, sca
     from linreg_cli.jobs.score import run_score
     from linreg_cli.render import formats, pages
 
-    with progress_bar(output.quiet) as progress:
+    with working(output.quiet) as progress:
         score = run_score(load_model(model), data or [], reading, scale, progress)
     print_result(score, output, pages.score_page, formats.score_rows)

@@ -115,8 +115,8 @@ def curvature(evidence: Evidence, df: Ints) -> tuple[Symptom, Ints]:
 
     The curve counts from the plan's first; it is negative where only the fitted values bend.
     """
-    products = evidence.sums["products"][:, RESIDUAL]
-    shares = (products**2 / _left_over(evidence))[:, FITTED_2:] / products[:, RESIDUAL, None]
+    rss = evidence.sums["products"][:, RESIDUAL, RESIDUAL, None]
+    shares = evidence.sums["with_residual"] ** 2 / _left_over(evidence)[:, FITTED_2:] / rss
     shares = np.nan_to_num(shares).clip(0, 1)
     ranks = shares.copy()
     ranks[:, : FIRST_CURVE - FITTED_2] /= 2  # a named column makes the better advice

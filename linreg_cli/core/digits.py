@@ -1,13 +1,13 @@
-"""Numbers as 21-bit digits, whose products ordinary float arithmetic adds without rounding."""
+"""Numbers as 23-bit digits, whose products ordinary float arithmetic adds without rounding."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats, Ints
+from linreg_cli.core.arrays import Array, Floats, Ints
 
-BITS = 21
+BITS = 23
 BASE = float(1 << BITS)
 BINARY = -1  # in place of a count of decimal places: the float itself is the number
 POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all that a float holds exactly
@@ -53,13 +53,13 @@ def decimal_places(values: Floats) -> Ints:
     places = _are_decimals(head[:, None, :], POWERS_OF_TEN[:, None]).argmax(axis=1)
     for column in np.flatnonzero(~_are_decimals(values, POWERS_OF_TEN[places, None])):
         largest = np.abs(values[column]).max()
-        most = max(0, np.count_nonzero(largest * POWERS_OF_TEN < 1e15) - 1)
+        most = max(0, int(np.count_nonzero(largest * POWERS_OF_TEN < 1e15)) - 1)
         short = all(_are_decimals(part[column], POWERS_OF_TEN[most]) for part in (head, values))
         places[column] = most if short else BINARY
     return places
 
 
-def _are_decimals(values: Floats, scale: Floats) -> Floats:
+def _are_decimals(values: Floats, scale: Floats) -> Array:
     scaled = values * scale
     np.rint(scaled, out=scaled)
     short = np.maximum(scaled.max(axis=-1), -scaled.min(axis=-1)) < 1e15

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -11,21 +10,16 @@ from linreg_cli.core.arrays import Array, Floats, Ints, pick, sort_order
 from linreg_cli.core.digits import BITS, Digits, split
 from linreg_cli.core.exact import Exact
 from linreg_cli.core.rows import Cell, Column, Monomial, Rows, chunks
-from linreg_cli.core.segments import EXACT_ROWS, Segments
+from linreg_cli.core.segments import Segments
 from linreg_cli.core.tally import Piece, Tally
 
-CHUNK_ROWS = 2 * EXACT_ROWS
+CHUNK_ROWS = 2**15
+CHUNK_VALUES = 2**18
 FEW_CELLS = 12
-INT64_ROWS = 2**22  # a row adds at most 2^40 to a sum
 
 Parts = dict[tuple[int, ...], list[Monomial]]  # the monomials crossed with each set of categories
 DigitLabel = tuple[Monomial, int, int]  # its monomial, decimal places, and power of the base
-
-
-@dataclass(frozen=True)
-class BlockMoments:
-    pieces: list[Piece]
-    rows: int
+BlockMoments = list[Piece]
 
 
 def block_moments(
@@ -40,8 +34,9 @@ def block_moments(
     order = sort_order(keys)
     rows, keys = rows.take(order), keys[order]
     monomials = list(dict.fromkeys(monomial for part in parts.values() for monomial in part))
+    degrees = sum(max(1, sum(power for _, power in monomial)) for monomial in monomials)
     pieces = []
-    for chunk in chunks(len(rows), CHUNK_ROWS):
+    for chunk in chunks(len(rows), min(CHUNK_ROWS, max(2048, CHUNK_VALUES // degrees))):
         some, some_keys = rows.take(chunk), keys[chunk]
         first_key = int(some_keys[0])
         labels = key_labels[first_key : int(some_keys[-1]) + 1]
@@ -54,7 +49,7 @@ def block_moments(
             if a != b:
                 (keyed, one, other), (at, down, across) = piece.labels, piece.index
                 pieces.append(Piece([keyed, other, one], [at, across, down], piece.values))
-    return BlockMoments(pieces, len(rows))
+    return pieces
 
 
 _Matrix = tuple[Floats, list[DigitLabel]]
@@ -65,15 +60,11 @@ def _digit_matrices(
 ) -> tuple[_Matrix, _Matrix]:
     """The digits of all monomials, and of the monomials times the weight."""
     bands = split(values, places)
-    home = {int(v): (band, at) for variables, band in bands for at, v in enumerate(variables)}
-
-    @cache
-    def product(monomial: Monomial) -> Digits:
-        *others, (variable, power) = monomial
-        band, at = home[variable]
-        rest = (*others, (variable, power - 1)) if power > 1 else tuple(others)
-        return product(rest) * band[at : at + 1] if rest else band[at : at + 1]
-
+    products: dict[Monomial, Digits] = {
+        ((variable, 1),): band[at : at + 1]
+        for variables, band in bands
+        for at, variable in enumerate(variables.tolist())
+    }
     stacks: list[tuple[list[Monomial], Digits]] = [([()], Digits.ones(values.shape[1]))]
     remaining = set(monomials) - {()}
     for variables, band in bands:
@@ -82,12 +73,19 @@ def _digit_matrices(
             named: list[Monomial] = [((v, 1),) for v in variables[used].tolist()]
             stacks.append((named, band if len(used) == len(variables) else band[used]))
             remaining.difference_update(named)
-    stacks += [([monomial], product(monomial)) for monomial in sorted(remaining)]
+    stacks += [([monomial], _product(monomial, products)) for monomial in sorted(remaining)]
     plain = weighted = _flatten(stacks)
     if weight is not None:
-        weighted = _flatten([(named, each * product(((weight, 1),))) for named, each in stacks])
-    product.cache_clear()  # it refers to itself, so would hold the digits until a collection
+        weighted = _flatten([(named, each * products[((weight, 1),)]) for named, each in stacks])
     return plain, weighted
+
+
+def _product(monomial: Monomial, known: dict[Monomial, Digits]) -> Digits:
+    if monomial not in known:
+        *others, (variable, power) = monomial
+        rest = (*others, (variable, power - 1)) if power > 1 else tuple(others)
+        known[monomial] = _product(rest, known) * known[((variable, 1),)]
+    return known[monomial]
 
 
 def _flatten(stacks: list[tuple[list[Monomial], Digits]]) -> _Matrix:
@@ -152,27 +150,31 @@ class Moments:
     """A running total: in int64 for speed, carried into Python integers before it can overflow."""
 
     def __init__(self) -> None:
-        self._recent, self._recent_rows = Tally(3, np.int64), 0
-        self._carried = Tally(3, object)
+        self._recent, self._carried = Tally(3, np.int64), Tally(3, object)
+        self._bound = 0  # on the size of any recent sum
 
     def add(self, block: BlockMoments) -> None:
-        if self._recent_rows + block.rows > INT64_ROWS:
-            self._carry()
-        for piece in block.pieces:
-            self._recent.add(piece)
-        self._recent_rows += block.rows
+        for piece in block:
+            self._add(piece, int(np.abs(piece.values).max(initial=0)))
 
     def merge(self, other: "Moments") -> None:
         self._carried.add(other._carried.piece())
-        self.add(BlockMoments([other._recent.piece()], other._recent_rows))
+        self._add(other._recent.piece(), other._bound)
+
+    def _add(self, piece: Piece, largest: int) -> None:
+        if self._bound + largest >= 2**63:
+            self._carry()
+        self._recent.add(piece)
+        self._bound += largest
 
     def cross(
         self, keys: Sequence[Hashable], left: Sequence[Column], right: Sequence[Column]
     ) -> Exact:
         """For each key, the weighted cross-products of these columns."""
-        if self._carried.values.size and self._recent_rows:
+        tally = self._recent
+        if self._carried.values.size:
             self._carry()
-        tally = self._recent if self._recent_rows else self._carried
+            tally = self._carried
         left_at, left_columns, left_factors, left_unit = _assemble(tally.axes[1], left)
         right_at, right_columns, right_factors, right_unit = _assemble(tally.axes[2], right)
         sums = tally.rows(keys)[:, left_at[:, None], right_at]
@@ -182,7 +184,7 @@ class Moments:
 
     def _carry(self) -> None:
         self._carried.add(self._recent.piece())
-        self._recent, self._recent_rows = Tally(3, np.int64), 0
+        self._recent, self._bound = Tally(3, np.int64), 0
 
 
 def _assemble(

@@ -112,7 +112,8 @@ def _examine_chunk(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMea
 
     probes = _probes(scaled, fitted, centred, root_weight, segments, plan)
     sums["explained"] = segments.cross(whitened, probes)
-    sums["products"] = segments.cross(probes[: RESET_3 + 1], probes)
+    sums["products"] = segments.cross(few := probes[: RESET_3 + 1], few)
+    sums["with_residual"] = segments.cross(scaled[None], probes[FITTED_2:])[:, 0]
     sums["lengths"] = segments.sum_of_squares(probes)
     steps = np.diff(scaled, prepend=0)
     steps[segments.starts] = 0

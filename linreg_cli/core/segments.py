@@ -7,7 +7,7 @@ import numpy as np
 
 from linreg_cli.core.arrays import Array, Floats, Ints
 
-EXACT_ROWS = 8192  # products of two 21-bit digits sum exactly in a float over this many rows
+EXACT_ROWS = 512  # products of two 23-bit digits sum exactly in a float over this many rows
 LONG_SEGMENT = 256  # from this mean length, a Python loop over segments beats padding them
 
 
@@ -16,7 +16,8 @@ class Segments:
 
     def __init__(self, sorted_keys: Ints) -> None:
         self.rows = len(sorted_keys)
-        changes = np.flatnonzero(sorted_keys[1:] != sorted_keys[:-1]) + 1
+        several = sorted_keys if sorted_keys[0] != sorted_keys[-1] else sorted_keys[:1]
+        changes = np.flatnonzero(several[1:] != several[:-1]) + 1
         self.starts = np.concatenate([[0], changes])
         self.ends = np.concatenate([changes, [self.rows]])
         self.sizes = self.ends - self.starts
@@ -43,17 +44,14 @@ class Segments:
         return chosen if len(self.keys) == 1 else np.repeat(chosen, self.sizes, axis=-1)
 
     def cross(self, left: Floats, right: Floats, dtype: Any = float) -> Array:
-        """`left @ right.T` for each segment. With an integer `dtype`, digits sum exactly."""
+        """`left @ right.T` for each segment. With `np.int64`, digits sum exactly."""
         if not self._long:
             stacked = self._stack(left)
             products = stacked @ (stacked if right is left else self._stack(right)).mT
             return np.add.reduceat(products.astype(dtype, copy=False), self._tiles[0])
-        sums = np.zeros((len(self.keys), len(left), len(right)), dtype)
-        for total, start, end in zip(sums, self.starts, self.ends, strict=True):
-            for first in range(start, end, EXACT_ROWS):
-                rows = slice(first, min(first + EXACT_ROWS, end))
-                total += (left[:, rows] @ right[:, rows].T).astype(dtype, copy=False)
-        return sums
+        bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        product = _exact_product if dtype is np.int64 else lambda a, b: a @ b.T
+        return np.stack([product(left[:, start:end], right[:, start:end]) for start, end in bounds])
 
     def apply(self, per_key: Floats, values: Floats) -> Floats:
         """`per_key[key].T @ row` for each row."""
@@ -83,3 +81,15 @@ class Segments:
         for target, source in zip(padded, values, strict=True):
             target[slots] = source
         return padded.reshape(len(values), counts.sum(), length).swapaxes(0, 1)
+
+
+def _exact_product(left: Floats, right: Floats) -> Ints:
+    """In tiles that are short enough to sum without rounding."""
+    tiles, rest = divmod(left.shape[1], EXACT_ROWS)
+    total = (left[:, :rest] @ right[:, :rest].T).astype(np.int64)
+    a, b = (x[:, rest:].reshape(len(x), tiles, EXACT_ROWS).swapaxes(0, 1) for x in (left, right))
+    at_once = max(1, 2**17 // total.size)
+    for first in range(0, tiles, at_once):
+        some = slice(first, first + at_once)
+        total += (a[some] @ b[some].mT).sum(axis=0, dtype=np.int64)
+    return total

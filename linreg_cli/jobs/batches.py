@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Floats
+from linreg_cli.core.arrays import Flags, Floats, Ints
 from linreg_cli.core.rows import Coded, Rows
 from linreg_cli.core.tally import Piece
 from linreg_cli.core.validation import is_held_out
@@ -94,11 +94,13 @@ class Encoder:
             positions = rows.position + block.rows_before
             held = usable & is_held_out(positions, self.validation.holdout, self.validation.seed)
             held_rows, usable = rows.take(held), usable & ~held
-        counted = {READ: slice(None), USED: usable, HELD_OUT: held, **gaps}
-        slots = groups.codes + 1
-        counts = [
-            np.bincount(slots[at], minlength=len(groups.labels) + 1) for at in counted.values()
-        ]
+        counted: dict[int | str, Flags] = {
+            READ: np.ones(len(block), bool),
+            USED: usable,
+            HELD_OUT: held,
+        }
+        counted.update(gaps.items())
+        counts = [_count_by_group(groups, flags) for flags in counted.values()]
         return Batch(
             rows if usable.all() else rows.take(usable).compact(),
             held_rows,
@@ -164,3 +166,10 @@ class Encoder:
                 f"{quoted(self.encoding.variables[variable].column)}: at {value}, {problem} "
                 f"treat it as a gap with --na {value}."
             )
+
+
+def _count_by_group(groups: Coded, flags: Flags) -> Ints:
+    """First the flagged rows that have no group, then those of each."""
+    if groups.labels == [""]:
+        return np.array([0, np.count_nonzero(flags)])
+    return np.bincount(groups.codes[flags] + 1, minlength=len(groups.labels) + 1)

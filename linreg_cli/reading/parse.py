@@ -3,7 +3,8 @@
 import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from linreg_cli.core.rows import Coded
 from linreg_cli.reading import gaps
 from linreg_cli.reading.cells import BadCell, numbers_among_words, read_levels, read_values
 from linreg_cli.reading.numbers import numeral
-from linreg_cli.reading.profiles import NUMBER, Format
+from linreg_cli.reading.profiles import Format
 from linreg_cli.reading.records import Records
 from linreg_cli.reading.shapes import LONGEST_VALUE, byte_matrix, distinct, shape_of
 from linreg_cli.reading.table import Block, Request, Table
@@ -23,64 +24,60 @@ from linreg_cli.wording import quoted
 
 @dataclass(frozen=True)
 class Parser:
+    """pandas reads the `direct` columns as numbers, and gives the others as bytes."""
+
     table: Table
     request: Request
-    formats: Mapping[int, Format]
     width: int
+    formats: Mapping[int, Format]
+    direct: frozenset[int]
+    decimal: str  # of the direct columns
+    gap_spellings: list[str]  # any other sends its block's column the slower way, as bytes
     cell_bytes: Mapping[int, int]  # room enough for a column's cells, going by the first ones
-    gap_spellings: list[str]
-    decimal: str  # of the columns that pandas reads as numbers
-    direct: frozenset[int] = field(default_factory=frozenset)
 
     @staticmethod
     def of(table: Table, request: Request, width: int, sample: list[list[str]]) -> "Parser":
-        textual = [*request.texts, *request.still_empty]
-        formats = {at: table.format(at) for at in (*request.numbers, *textual)}
-        plain = [at for at in request.numbers if formats[at].kind == NUMBER and formats[at].plain]
-        marks = Counter(formats[at].decimal for at in plain if at not in textual)
+        textual = {*request.texts, *request.still_empty}
+        formats = {at: table.format(at) for at in sorted({*request.numbers, *textual})}
+        plain = [at for at, form in formats.items() if form.plain and at not in textual]
+        marks = Counter(formats[at].decimal for at in plain)
         decimal = "," if marks[","] > marks["."] and table.sep != "," else "."
-        direct = frozenset(at for at in plain if formats[at].decimal in (decimal, None)) - {
-            *textual
-        }
+        direct = frozenset(at for at in plain if formats[at].decimal in (decimal, None))
         spellings = {*gaps.COMMON, *table.gaps.words}
-        spellings = spellings.union(*(table.profile(at).gap_spellings for at in direct))
-        longest = {
-            at: max((len(row[at].encode()) for row in sample), default=0)
-            for at in formats.keys() - direct
-        }
-        room = {at: min(LONGEST_VALUE, (size + 12) // 8 * 8) for at, size in longest.items()}
-        return Parser(table, request, formats, width, room, sorted(spellings), decimal, direct)
+        spellings.update(*(table.profile(at).gap_spellings for at in direct))
+        room = {}
+        for at in formats.keys() - direct:
+            longest = max((len(row[at].encode()) for row in sample), default=0)
+            room[at] = min(LONGEST_VALUE, (longest + 12) // 8 * 8)
+        return Parser(table, request, width, formats, direct, decimal, sorted(spellings), room)
 
     def parse(self, records: Records) -> tuple[Block, dict[int, tuple[str, BadCell]]]:
         """The block, and the decimal marks that it alone settled."""
-        request = self.request
+        request, table = self.request, self.table
+        numbers = np.empty((len(request.numbers), len(records)))
         if not len(records):
-            nothing = Coded(records.lines, [])
             return Block(
-                np.empty((len(request.numbers), 0)), [nothing] * len(request.texts), records.lines
+                numbers, [Coded(records.lines, [])] * len(request.texts), records.lines
             ), {}
         frame = self._read(records, list(self.formats), self.cell_bytes)
-        numbers = np.empty((len(request.numbers), len(records)))
         bad: dict[int, BadCell | None] = {}
         marks = {}
         awkward = self._copy_numbers(frame, numbers, records)
         cells = self._cells(records, frame, [request.numbers[row] for row in awkward])
         for row in awkward:
             at = request.numbers[row]
-            name, table = self.table.names.columns[at], self.table
+            name = table.names.columns[at]
             read = read_values(cells[at], name, self.formats[at], table.options, table.gaps)
             numbers[row], bad[at] = read.values, read.bad
             if read.mark:
                 marks[at] = read.mark
 
         levels = {}
-        for at in dict.fromkeys([*request.texts, *request.still_empty]):
+        for at in {*request.texts, *request.still_empty}:
             codes, texts = self.distinct_texts(records, at, frame[at].to_numpy())
-            levels[at] = read_levels(
-                codes, texts, self.formats[at], self.table.options, self.table.gaps
-            )
+            levels[at] = read_levels(codes, texts, self.formats[at], table.options, table.gaps)
         for at in request.words_only:
-            bad[at] = numbers_among_words(levels[at], self.table.names.columns[at])
+            bad[at] = numbers_among_words(levels[at], table.names.columns[at])
         for at in request.still_empty:
             bad[at] = _first_number(levels[at].codes, levels[at].labels)
 
@@ -91,40 +88,35 @@ class Parser:
     def distinct_texts(
         self, records: Records, at: int, cells: Array | None = None
     ) -> tuple[Ints, list[str]]:
+        """Each row's code, and the text for each code."""
         if cells is None:
             cells = self._read(records, [at], {at: LONGEST_VALUE})[at].to_numpy()
         if _may_be_cut_short(cells):
-            codes, texts = pd.factorize(
-                self._read(records, [at], {}, dtype=object, na_filter=False)[at]
-            )
+            strings = self._read(records, [at], {}, dtype=object, na_filter=False)[at]
+            codes, texts = pd.factorize(strings)
             return codes, texts.tolist()
         codes, examples = distinct(byte_matrix(cells))
         return codes, [cell.decode() for cell in cells[examples].tolist()]
 
     def _copy_numbers(self, frame: pd.DataFrame, numbers: Floats, records: Records) -> list[int]:
         """Take the columns that pandas has read rightly; return the rows of those it has not."""
-        positions = self.request.numbers
-        kinds = dict(zip(frame.columns, (dtype.kind for dtype in frame.dtypes), strict=True))
-        unmarked = b"." not in records.data
+        unmarked = self.decimal == "." and b"." not in records.data
         taken = [
-            row
-            for row, at in enumerate(positions)
+            at
+            for at, dtype in zip(self.formats, frame.dtypes.tolist(), strict=True)
             if at in self.direct
-            and (
-                kinds[at] in "iu"
-                or (
-                    kinds[at] == "f"
-                    and (self.formats[at].decimal or (unmarked and self.decimal == "."))
-                )
-            )
+            # Until its mark is settled, a column's 1.200 may not be taken for 1.2.
+            and dtype.kind in ("iuf" if self.formats[at].decimal or unmarked else "iu")
         ]
-        columns = dict(zip(frame.columns, frame._iter_column_arrays(), strict=True))
-        for row in taken:
-            numbers[row] = columns[positions[row]]
-        if self.table.gaps.values:
-            numbers[np.isin(numbers, self.table.gaps.values)] = np.nan
-        infinite = np.isinf(numbers).any(axis=1)
-        return sorted({*range(len(positions))} - {row for row in taken if not infinite[row]})
+        row_of = {at: row for row, at in enumerate(self.request.numbers)}
+        if taken:
+            values = (frame if len(taken) == frame.shape[1] else frame[taken]).to_numpy(float).T
+            if self.table.gaps.values:
+                values = np.where(np.isin(values, self.table.gaps.values), np.nan, values)
+            numbers[[row_of[at] for at in taken]] = values
+            for at in compress(taken, ~np.isinf(values).any(axis=1)):
+                del row_of[at]
+        return list(row_of.values())
 
     def _cells(
         self, records: Records, frame: pd.DataFrame, positions: list[int]
@@ -149,7 +141,7 @@ class Parser:
             usecols=positions if len(positions) < self.width else None,
             index_col=False,
             decimal=self.decimal,
-            skipinitialspace=True,
+            skipinitialspace=records.padded,  # it costs a quarter of pandas' speed
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=self.gap_spellings,

@@ -112,10 +112,19 @@ class Counter:
     """How many flags are set before any position: much faster than listing them."""
 
     def __init__(self, flags: Flags) -> None:
+        self._flags = flags
         self._words = np.zeros(len(flags) // 64 + 1, "<u8")
         packed = np.packbits(flags, bitorder="little")
         self._words.view(np.uint8)[: len(packed)] = packed
         self._totals = np.cumsum(np.bitwise_count(self._words), dtype=np.int64)
+
+    def positions(self) -> Ints:
+        """As `flatnonzero`, but three times as fast where the flags are 16 or more apart."""
+        sixteens = self._words.view("<u2")
+        at = np.flatnonzero(sixteens != 0)
+        if len(at) < self._totals[-1]:
+            return np.flatnonzero(self._flags)
+        return at * 16 + np.bitwise_count(sixteens[at] - 1)
 
     def before(self, positions: Ints) -> Ints:
         word = positions >> 6
@@ -131,6 +140,7 @@ class Records:
     ends: Ints  # of each record's closing line feed
     lines: Ints
     widths: Ints
+    padded: bool  # spaces may stand before a quoted cell, or pad cells to a width
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -152,7 +162,8 @@ class Records:
         data = self.text[np.repeat(kept, lengths)].tobytes()
         ends = np.cumsum(lengths[kept]) - 1
         starts = ends - lengths[kept] + 1
-        return Records(data, self.sep, starts, ends, self.lines[kept], self.widths[kept])
+        lines, widths = self.lines[kept], self.widths[kept]
+        return Records(data, self.sep, starts, ends, lines, widths, self.padded)
 
 
 def find_records(block: Cut, sep: str, name: str) -> Records:
@@ -161,30 +172,37 @@ def find_records(block: Cut, sep: str, name: str) -> Records:
         data, sep = _with_tabs(data, block.spans), "\t"
         opens, closes = quoted_spans(data, sep)
     text = np.frombuffer(data, np.uint8)
-    line_feeds, separators = text == LINE_FEED, Counter(text == ord(sep))
-    ends = np.flatnonzero(line_feeds)
-    next_lines = np.arange(block.first_line + 1, block.first_line + 1 + len(ends))
-    hidden: Ints | int = 0
+    line_feeds, separators = Counter(text == LINE_FEED), Counter(text == ord(sep))
+    ends = line_feeds.positions()
+    breaks = np.arange(len(ends))  # for each record's end, how many line feeds come before it
+    counts = separators.before(ends)
     if len(opens):
-        breaks = Counter(line_feeds)
-        first_break, last_break = breaks.before(opens), breaks.before(closes)
-        broken = np.flatnonzero(last_break > first_break)
-        if len(broken):
+        first_break, last_break = line_feeds.before(opens), line_feeds.before(closes)
+        quoted = separators.before(closes) - separators.before(opens)
+        counts -= np.bincount(last_break, quoted, len(ends)).astype(np.int64).cumsum()
+        if len(broken := np.flatnonzero(last_break > first_break)):
             # Two stray quotes would swallow the rows between them; the second gives them away.
             stray = ~np.isin(text[closes[broken] + 1], [ord(sep), LINE_FEED, SPACE])
             if stray.any():
                 raise _unclosed(name, block.first_line + first_break[broken[stray][0]])
             outside = ~inside_spans((first_break[broken], last_break[broken]), len(ends))
-            ends, next_lines = ends[outside], next_lines[outside]
-        within = separators.before(closes) - separators.before(opens)
-        if within.any():
-            closed = np.bincount(last_break, minlength=next_lines[-1] - block.first_line).cumsum()
-            hidden = np.r_[0, np.cumsum(within)][closed[next_lines - block.first_line - 1]]
-    widths = np.diff(separators.before(ends) - hidden, prepend=0) + 1
-    starts, lines = np.r_[0, ends[:-1] + 1], np.r_[block.first_line, next_lines[:-1]]
+            ends, breaks, counts = ends[outside], breaks[outside], counts[outside]
+    starts, lines = _after_each(ends), block.first_line + _after_each(breaks)
     if len(data) > LONGEST_RECORD and (long := ends - starts > LONGEST_RECORD).any():
         raise too_long(name, lines[long][0])
-    return Records(data, sep, starts, ends, lines, widths)
+    padded = b" " in data and _is_padded(text)
+    return Records(data, sep, starts, ends, lines, np.diff(counts, prepend=0) + 1, padded)
+
+
+def _is_padded(text: Array) -> bool:
+    """Whether a space stands before a quote, or before another space."""
+    following = text[1:]
+    return bool(((text[:-1] == SPACE) & ((following == QUOTE) | (following == SPACE))).any())
+
+
+def _after_each(ends: Ints) -> Ints:
+    """Where each record starts, given where each ends."""
+    return np.concatenate([[0], ends[:-1] + 1])
 
 
 def inside_spans(spans: Spans, length: int) -> Flags:

@@ -61,9 +61,7 @@ def figure(value: float | None, digits: int = 6) -> str:
     return (
         short
         if float(short) == value
-        or ("." not in short
-        and "e" not in short
-        and abs(value) >= 10 ** (digits - 1))
+        or ("." not in short and "e" not in short and abs(value) >= 10 ** (digits - 1))
         else f"{value:#.{digits}g}".removesuffix(".")
     )
 

@@ -44,10 +44,8 @@ def is_formula(cell: str) -> bool:
     if not FORMULA.match(cell) or cell.strip() in ("", "-"):
         return False
     found = numeral(shape_of(cell))
-    return (
-        found is None
-        or (found.unit(cell).isalpha()
-        and not cell.removesuffix(found.unit(cell)).endswith(" "))
+    return found is None or (
+        found.unit(cell).isalpha() and not cell.removesuffix(found.unit(cell)).endswith(" ")
     )
 
 

@@ -42,7 +42,7 @@ class PredictionWriter:
         if len(rows) != len(records):  # some cells hold line breaks
             rows = [records.raw(at) for at in range(len(records))]
         redone = records.widths != len(self._names)
-        if not self._in_order[block.file] or b' "' in records.data:
+        if not self._in_order[block.file] or (records.padded and b' "' in records.data):
             redone[:] = True
         elif not self._verbatim:
             redone[_with_formulas(records)] = True

@@ -67,7 +67,7 @@ class Part:
     evidence: Evidence | None = None
     errors: Errors | None = None
     kept: list[tuple[Rows, Flags]] = field(default_factory=list)  # and which of them rule the fit
-    ruling: BlockMoments = field(default_factory=lambda: BlockMoments([], 0))
+    ruling: BlockMoments = field(default_factory=list)
 
 
 @dataclass(frozen=True)

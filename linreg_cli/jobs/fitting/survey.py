@@ -52,7 +52,7 @@ def survey_batch(batch: Batch, design: Design, validation: Validation) -> Part:
     check_size(design, [*map(len, levels[:categories])], len(groups), folds)
     emptied = Batch(rows.take(np.empty(0, int)), None, batch.counts, 0, batch.notes, batch.first_na)
     if not len(rows):
-        return Part(emptied, [[] for _ in levels], BlockMoments([], 0), [])
+        return Part(emptied, [[] for _ in levels], [], [])
 
     keys = rows.group.codes * folds
     if folds > 1:
