@@ -1,5 +1,6 @@
 """What `fit` and `check` write beside their result: the model, history, pictures and report."""
 
+import logging
 import shlex
 import sys
 from collections.abc import Sequence
@@ -43,7 +44,7 @@ class Artefacts:
     def write(self, outcomes: Sequence[Outcome], checked: CheckResult | None = None) -> None:
         """A run that diverged has no model, but its history and pictures are the lesson."""
         files, pictures, first = self.files, self.pictures, outcomes[0]
-        self._scenes: list[Scene] = [*filter(None, map(scene_of, outcomes if self.draws else ()))]
+        self._scenes = self._scenes_of(outcomes, checked) if self.draws else []
         if pictures.plot_file and self._scenes:
             from linreg_cli.render.pictures.figure import figure_bytes
 
@@ -67,6 +68,17 @@ class Artefacts:
             from linreg_cli.jobs.saved import save_model
 
             save_model(first.model, files.save)
+
+    def _scenes_of(self, outcomes: Sequence[Outcome], checked: CheckResult | None) -> list[Scene]:
+        from linreg_cli.render.pictures.panels import require_panels
+
+        # Its advice on font caches and its own settings is nothing that our users can act on.
+        logging.getLogger("matplotlib").setLevel(logging.ERROR)
+        names = iter(dict.fromkeys(each.name for each in checked.checks) if checked else ())
+        scenes = [scene for each in outcomes if (scene := scene_of(each, next(names, None)))]
+        for scene in scenes:  # before any file is written
+            require_panels(scene, self.pictures.panels)
+        return scenes
 
     def draw(self, beside_table: bool) -> None:
         """Output for a program stays clean: there, the plot goes to standard error."""

@@ -1,7 +1,6 @@
 """Everything that a picture of a fit shows, worked out, so that drawing computes no statistics."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 from scipy import special
@@ -9,20 +8,22 @@ from scipy import special
 from linreg_cli.core.arrays import Flags, Floats, Ints, scramble
 from linreg_cli.core.inference import t_quantile
 from linreg_cli.core.rows import Coded, Rows
-from linreg_cli.jobs.fit import History, Outcome
-from linreg_cli.jobs.results import Summary
+from linreg_cli.core.solve import Path
+from linreg_cli.jobs.fit import Outcome
+from linreg_cli.jobs.results import RowCounts, Summary
+from linreg_cli.jobs.summary import row_counts
 from linreg_cli.options import Descent
 from linreg_cli.reading.profiles import DATE
 from linreg_cli.terms.columns import sorted_levels
 
-MOST_POINTS = 5000
+MOST_POINTS, MOST_FLAGGED = 5000, 2000
 MOST_CURVES = 12
 CURVE_POINTS = 120
 
 
 @dataclass(frozen=True)
 class Points:
-    """A seeded sample of the fitted rows that keeps the flagged ones. In the target's fitted scale."""
+    """A seeded sample of the fitted rows that keeps the flagged ones, on the fitted scale."""
 
     actual: Floats
     fitted: Floats  # by the line that descent reached; by the optimum if it diverged
@@ -32,6 +33,8 @@ class Points:
     leverage: Floats
     cook: Floats
     flagged: Flags
+    weight: Floats
+    file: Ints
     line: Ints  # in its file
     series: Ints  # an index into the scene's `series`, or -1
 
@@ -56,6 +59,7 @@ class Curve:
     y: Floats
     low: Floats
     high: Floats
+    best: Floats | None  # the optimum's line, if descent stopped short of it
 
 
 @dataclass(frozen=True)
@@ -72,106 +76,145 @@ class Surface:
         lift = intercept - self.optimum[0] + tilt * self.mean
         return self.least_mse + lift**2 + tilt**2 * self.variance
 
+    def ring(self, excess: float, slopes: tuple[float, float]) -> tuple[Floats, Floats]:
+        """Intercepts and slopes, within these, whose MSE is `excess` above the least."""
+        reach, turn = np.sqrt(excess / self.variance), np.linspace(0, 2 * np.pi, 241)
+        low, high = np.clip(np.subtract(slopes, self.optimum[1]), -reach, reach)
+        tilt = low + (high - low) * (1 + np.cos(turn)) / 2
+        lift = np.sqrt((excess - tilt**2 * self.variance).clip(0)) * np.sign(np.sin(turn))
+        return self.optimum[0] + lift - tilt * self.mean, self.optimum[1] + tilt
+
+
+@dataclass(frozen=True)
+class Trail:
+    """The descent of each group that is shown."""
+
+    groups: list[str]
+    terms: list[str]
+    path: Path
+    optimum: Path  # where it was heading, with no axis for the epoch
+    scale: str
+    rate: float
+    was_chosen: bool  # the user named a rate, a scale or epochs
+
 
 @dataclass(frozen=True)
 class Scene:
+    name: str | None  # of a config file's check
     target: str
     summary: Summary | None  # None if descent diverged
     failure: str | None
+    files: list[str]
+    counts: RowCounts
     rows: int  # that were fitted, of which `points` are all or some
     points: Points
+    flagged_left_out: int
     series_name: str | None  # what the colours stand for: --hue, else the groups and levels
     series: list[str]
     axis: Axis | None  # None where there are several predictors
     curves: list[Curve]
     curves_left_out: int
     level: float
-    history: History | None
-    scale: str
-    learning_rate: float
-    descent_was_chosen: bool  # the user named a rate, a scale or epochs
+    rank: int | None  # None if the groups differ in it
+    trail: Trail
     surface: Surface | None
+
+    def residual_at_cook_one(self, leverage: Floats) -> Floats:
+        """The standardised residual at which Cook's distance is 1."""
+        return np.sqrt((self.rank or np.nan) * (1 - leverage) / leverage)
 
 
 @np.errstate(all="ignore")
-def scene_of(outcome: Outcome) -> Scene | None:
-    """None where no descent ran, as with too few rows."""
+def scene_of(outcome: Outcome, name: str | None = None) -> Scene | None:
+    """None where no descent ran, as with too few rows. The outcome must have kept its path."""
     analysis, solution = outcome.analysis, outcome.analysis.solution
-    ran, diverged = solution.best.kept.any(axis=1), bool(solution.failed.all())
+    ran, diverged = np.asarray(solution.best.kept.any(axis=1)), bool(solution.failed.all())
     if not ran.any():
         return None
     shown = ran if diverged else ~solution.failed
-    rows, fits, flagged = _thinned(outcome, shown)
+    rows, fits, flagged, all_flagged = _thinned(outcome, shown)
     encoding, measures = solution.design.encoding, analysis.inspector.measures(rows, fits)
-    lines = (
-        solution.lines_of(solution.best, solution.best.coefficients, 1)
-        if diverged
-        else solution.lines
-    )
+    best = solution.lines_of(solution.best, solution.best.coefficients, 1)
+    lines = best if diverged else solution.lines
     lines = replace(lines, error_root=outcome.spread.carry(solution.whitening))
     actual, fitted = rows.values[encoding.target], lines.evaluate(rows, fits).fitted
-    standardised = np.where(
-        analysis.inspector.plan.inverse_sd[fits] > 0, measures.standardised, np.nan
-    )
+    measurable = analysis.inspector.plan.inverse_sd[fits] > 0
+    standardised = np.where(measurable, measures.standardised, np.nan)
+    arrived = solution.run.converged | diverged
+    total, ranks = int(solution.rows[shown].sum()), set(solution.rank[shown].tolist())
+    stands_for = np.where(flagged, 1, (total - flagged.sum()) / (~flagged).sum())
 
     axis, variable = _axis(outcome, rows)
     cells, cells_name = _cells(outcome, rows, with_levels=variable is not None)
     series, series_name = cells, cells_name
     if (hue := outcome.setup.encoder.hue) is not None:
         series, series_name = _in_order(rows.texts[-1].compact()), hue
-    curves = []
-    for code, label in islice(enumerate(cells.labels), MOST_CURVES if axis else 0):
+    curves, level = [], outcome.options.modelling.level
+    for code in commonest(cells.codes, MOST_CURVES) if axis else ():
         own = np.flatnonzero(cells.codes == code)
         grid, x = _grid(outcome, rows.take(own), variable)
-        fit = int(fits[own[0]])
-        found = lines.evaluate(grid, np.full(len(grid), fit), with_error=True)
-        margin = (
-            found.error * t_quantile(outcome.spread.df, 1 - outcome.options.modelling.level)[fit]
-        )
+        fit = np.full(len(grid), fits[own[0]])
+        found = lines.evaluate(grid, fit, with_error=True)
+        y, margin = found.fitted, found.error * t_quantile(outcome.spread.df, 1 - level)[fit]
         same = set(series.codes[own].tolist())
         colour = same.pop() if series_name and len(same) == 1 and len(cells.labels) > 1 else -1
-        curves.append(
-            Curve(label, colour, x, found.fitted, found.fitted - margin, found.fitted + margin)
-        )
+        missed = None if arrived[fit[0]] else best.evaluate(grid, fit).fitted
+        curves.append(Curve(cells.labels[code], colour, x, y, y - margin, y + margin, missed))
 
+    points = Points(
+        actual,
+        fitted,
+        np.where(arrived[fits] & ~measurable, 0, actual - fitted),  # an exact fit leaves only noise
+        standardised,
+        _normal_quantiles(standardised, stands_for),
+        measures.leverage,
+        np.where(measurable, measures.cook, np.nan),
+        flagged
+        & (solution.rows > solution.rank)[fits],  # with no row to spare, all have leverage 1
+        rows.weights(encoding.weight),
+        rows.file,
+        rows.line,
+        series.codes if series_name else np.full(len(rows), -1),
+    )
     return Scene(
+        name,
         encoding.variables[encoding.target].name,
         None if diverged else outcome.summary,
         solution.failures[int(ran.argmax())] if diverged else None,
-        int(solution.rows[shown].sum()),
-        Points(
-            actual,
-            fitted,
-            actual - fitted,
-            standardised,
-            _normal_quantiles(standardised),
-            measures.leverage,
-            np.where(np.isnan(standardised), np.nan, measures.cook),
-            flagged,
-            rows.line,
-            series.codes if series_name else np.full(len(rows), -1),
-        ),
+        [each.table.name for each in outcome.setup.inputs],
+        row_counts(solution.survey.account.counts)[0],
+        total,
+        points,
+        all_flagged - int(flagged.sum()),
         series_name,
         series.labels if series_name else [],
         axis,
         curves,
         len(cells.labels) - len(curves) if axis else 0,
-        outcome.options.modelling.level,
-        outcome.history,
-        solution.schedule.scale,
-        float(solution.run.rate[shown][0]),
-        outcome.options.descent != Descent(),
+        level,
+        ranks.pop() if len(ranks) == 1 else None,
+        _trail(outcome, ran, shown),
         _surface(outcome),
     )
 
 
-def _thinned(outcome: Outcome, shown: Flags) -> tuple[Rows, Ints, Flags]:
-    sample = outcome.analysis.sample
-    draws = scramble(np.arange(len(sample.rows)), outcome.options.validation.seed)
-    candidates = np.flatnonzero(shown[sample.fits])
-    ranked = np.lexsort((draws[candidates], ~sample.ruling[candidates]))
-    kept = np.sort(candidates[ranked[:MOST_POINTS]])
-    return sample.rows.take(kept).compact(), sample.fits[kept], sample.ruling[kept]
+def commonest(codes: Ints, most: int) -> list[int]:
+    """In their own order. A negative code is a gap."""
+    distinct, counts = np.unique(codes[codes >= 0], return_counts=True)
+    return sorted(distinct[np.argsort(-counts, kind="stable")[:most]].tolist())
+
+
+def _thinned(outcome: Outcome, shown: Flags) -> tuple[Rows, Ints, Flags, int]:
+    """And how many rows are flagged: a flood of them must not crowd out the ordinary ones."""
+    sample, inspector = outcome.analysis.sample, outcome.analysis.inspector
+    flagged = np.flatnonzero(shown[sample.fits] & sample.ruling)
+    others, count = np.flatnonzero(shown[sample.fits] & ~sample.ruling), len(flagged)
+    if count + len(others) > MOST_POINTS and count > MOST_FLAGGED:
+        cook = inspector.measures(sample.rows.take(flagged), sample.fits[flagged]).cook
+        flagged = flagged[np.argsort(-np.nan_to_num(cook, nan=np.inf))[:MOST_FLAGGED]]
+    drawn = scramble(others, outcome.options.validation.seed).argsort()
+    kept = np.sort(np.r_[flagged, others[drawn[: MOST_POINTS - len(flagged)]]])
+    return sample.rows.take(kept).compact(), sample.fits[kept], sample.ruling[kept], count
 
 
 def _axis(outcome: Outcome, rows: Rows) -> tuple[Axis | None, int | None]:
@@ -232,12 +275,28 @@ def _grid(outcome: Outcome, rows: Rows, variable: int | None) -> tuple[Rows, Flo
     return grid, axis.values
 
 
-def _normal_quantiles(values: Floats) -> Floats:
-    known = np.isfinite(values)
-    ranks = values[known].argsort().argsort()
-    quantiles = np.full(len(values), np.nan)
-    quantiles[known] = special.ndtri((ranks + 0.5) / len(ranks))
+def _normal_quantiles(values: Floats, stands_for: Floats) -> Floats:
+    """In a sample, a flagged row stands for itself and any other for many."""
+    order = values.argsort()[: np.isfinite(values).sum()]
+    rows, quantiles = stands_for[order], np.full(len(values), np.nan)
+    quantiles[order] = special.ndtri((rows.cumsum() - rows / 2) / rows.sum())
     return quantiles
+
+
+def _trail(outcome: Outcome, ran: Flags, shown: Flags) -> Trail:
+    history, solution = outcome.history, outcome.analysis.solution
+    assert history is not None
+    best, path, own = solution.best, history.path, shown[ran]
+    optimum = best.coefficients.rounded()[shown, -len(history.terms) :, 0]
+    return Trail(
+        [group for group, keep in zip(history.groups, own, strict=True) if keep],
+        history.terms,
+        path if own.all() else Path(path.coefficients[:, own], path.mse[:, own]),
+        Path(optimum, best.rss.over(best.total_weight)[shown]),
+        solution.schedule.scale,
+        float(solution.run.rate[shown][0]),
+        outcome.options.descent != Descent(),
+    )
 
 
 def _surface(outcome: Outcome) -> Surface | None:

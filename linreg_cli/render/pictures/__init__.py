@@ -1,0 +1,1 @@
+"""A scene becomes charts, which `figure` draws into a file and `text` in the terminal."""

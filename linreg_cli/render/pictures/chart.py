@@ -1,0 +1,97 @@
+"""What a chart is made of, whether it ends up in a file or a terminal. All text is plain."""
+
+from dataclasses import dataclass, field
+
+from rich.cells import cell_len, set_cell_size
+
+from linreg_cli.core.arrays import Floats
+from linreg_cli.render.pictures.scale import Scale
+from linreg_cli.wording import printable
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, less the faint yellow.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION = COLOURS
+INK, GREY, FAINT = "#1f2933", "#6b7580", "#b4bcc4"
+SHAPES = "os^DvP"  # in matplotlib's codes, as are "*", "X", and "ring" for a hollow circle
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str = BLUE
+    shape: str = "o"
+    dashed: bool = False
+
+
+def look_of(index: int) -> Look:
+    """When the colours run out they repeat, with other shapes and with dashes."""
+    lap, at = divmod(index, len(COLOURS))
+    return Look(COLOURS[at], SHAPES[(at + 3 * lap) % len(SHAPES)], lap % 2 == 1)
+
+
+GUIDE = Look(GREY, dashed=True)
+
+
+@dataclass(frozen=True)
+class Layer:
+    x: Floats
+    y: Floats
+    look: Look = Look()
+    label: str = ""  # for the legend
+
+
+@dataclass(frozen=True)
+class Dots(Layer):
+    """Rows of data."""
+
+    sizes: Floats | float = 1.0
+
+
+@dataclass(frozen=True)
+class Line(Layer):
+    """NaN breaks it."""
+
+    thin: bool = False
+
+
+@dataclass(frozen=True)
+class Area(Layer):
+    """A translucent polygon."""
+
+    outlined: bool = False
+
+
+@dataclass(frozen=True)
+class Marks(Layer):
+    """Points that stand out. The first few may have a text, shown where there is room."""
+
+    texts: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Scale
+    y: Scale
+    layers: list[Layer]
+    note: str = ""
+    margin: list[str] = field(default_factory=list)  # a figure to the right of each name on y
+    heights: tuple[Scale, Floats, list[Floats]] | None = None  # in 3D: of a grid, and each layer
+
+    @property
+    def legend(self) -> list[Layer]:
+        labelled = [layer for layer in self.layers if layer.label]
+        return sorted(labelled, key=lambda layer: not isinstance(layer, Dots))
+
+
+def short(name: str, most: int = 40) -> str:
+    """A user's name, safe to draw. The middle goes, since names often differ at either end."""
+    name = printable(name)
+    if cell_len(name) <= most:
+        return name
+    tail = max(0, most - 3) // 2
+    ending = set_cell_size(name[::-1], tail).rstrip()[::-1]
+    return f"{set_cell_size(name, max(1, most - 3 - tail)).rstrip()}...{ending}"
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))

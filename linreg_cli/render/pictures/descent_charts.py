@@ -1,0 +1,172 @@
+"""The charts that show the descent: over the epochs, and over the cost surface."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from linreg_cli.core.arrays import Floats, Ints
+from linreg_cli.jobs.scene import MOST_CURVES, Scene
+from linreg_cli.render.pictures.chart import (
+    BLUE,
+    GUIDE,
+    INK,
+    ORANGE,
+    VERMILION,
+    Area,
+    Chart,
+    Dots,
+    Layer,
+    Line,
+    Look,
+    Marks,
+    look_of,
+    sentences,
+    short,
+)
+from linreg_cli.render.pictures.scale import Scale
+from linreg_cli.terms.columns import INTERCEPT
+from linreg_cli.wording import counted, number
+
+EVERY_EPOCH_UP_TO = 300
+LONG_RUN = 100  # epochs; after more, the first few would vanish on an even axis
+BLOWN_UP = 30  # times the first MSE; later epochs would shrink the start to a dot
+RINGS, RING_RATIO = 8, 3
+GRID = 31
+
+
+def _epochs(scene: Scene, until_blown_up: bool = False) -> Ints:
+    """Those to draw: all the early ones, then ever fewer, in pairs so that a zigzag shows."""
+    mse = scene.trail.path.mse
+    last = len(mse) - 1
+    if until_blown_up and (blown := (mse / BLOWN_UP > mse[0]).any(axis=1)).any():
+        last = int(blown.argmax())
+    later = np.geomspace(1, max(1, last), EVERY_EPOCH_UP_TO).astype(int) // 2 * 2
+    return np.unique(np.r_[np.arange(EVERY_EPOCH_UP_TO), later, later + 1, last].clip(max=last))
+
+
+def _epoch_scale(scene: Scene, epochs: Ints) -> Scale:
+    if epochs[-1] > LONG_RUN and scene.failure is None:
+        return Scale.around("epoch (log scale)", epochs, kind="log_whole")
+    return Scale.around("epoch", epochs, kind="whole")
+
+
+def _cut_short(scene: Scene, epochs: Ints) -> str:
+    first = f"After epoch {epochs[-1]:,} it is far off the chart."
+    return first * bool(epochs[-1] < len(scene.trail.path.mse) - 1)
+
+
+def _over_epochs(epochs: Ints, runs: list[tuple[str, Floats, float]]) -> tuple[list[Layer], str]:
+    """From each run's label, values and goal. With a note on those that are left out."""
+    layers: list[Layer] = []
+    x, ends = epochs.astype(float), np.array([0.0, max(1, epochs[-1])])
+    for at, (label, values, goal) in enumerate(runs[:MOST_CURVES]):
+        look, alone = look_of(at), len(runs) == 1
+        guide = GUIDE if alone else Look(look.colour, dashed=True)
+        layers.append(Line(ends, np.full(2, goal), guide, thin=True))
+        layers.append(Line(x, values, look, label * (not alone)))
+        if len(epochs) <= 30:
+            layers.append(Dots(x, values, look))
+    return layers, f"The first {MOST_CURVES} of {len(runs):,}." * (len(runs) > MOST_CURVES)
+
+
+def loss(scene: Scene) -> list[Chart]:
+    trail, epochs = scene.trail, _epochs(scene)
+    mse, least = trail.path.mse[epochs], trail.optimum.mse
+    drawn = np.c_[mse.T, least][:MOST_CURVES]
+    positive = drawn[(drawn > 0) & np.isfinite(drawn)]
+    y = Scale.around("MSE", drawn)
+    if len(positive) and positive.max() / 20 > positive.min() and (mse > 0).all():
+        y = Scale.around("MSE (log scale)", positive, kind="log")
+    runs = [(short(group, 28), mse[:, at], least[at]) for at, group in enumerate(trail.groups)]
+    layers, left_out = _over_epochs(epochs, runs)
+    note = f"Scale {trail.scale}. Least squares is the level line."
+    if len(runs) == 1:
+        layers[0] = replace(layers[0], label=f"least possible, {number(least[0], 4)}")
+        note = (
+            f"Rate {number(trail.rate, 3)}, scale {trail.scale}: {number(mse[-1, 0], 4)} after "
+            f"{counted(int(epochs[-1]), 'epoch')}."
+        )
+    return [
+        Chart("MSE by epoch", _epoch_scale(scene, epochs), y, layers, sentences(note, left_out))
+    ]
+
+
+def trace(scene: Scene) -> list[Chart]:
+    """The intercept has a chart of its own, as it is seldom of the others' size."""
+    trail, epochs, charts = scene.trail, _epochs(scene, until_blown_up=True), []
+    path, columns = trail.path.coefficients[epochs], list(enumerate(trail.terms))
+    for title, terms in (
+        ("Intercept", [each for each in columns if each[1] == INTERCEPT]),
+        ("Coefficients", [each for each in columns if each[1] != INTERCEPT]),
+    ):
+        runs = [
+            (
+                ": ".join([short(term, 24)] * (len(terms) > 1) + [short(group, 20)] * bool(group)),
+                path[:, fit, at],
+                trail.optimum.coefficients[fit, at],
+            )
+            for at, term in terms
+            for fit, group in enumerate(trail.groups)
+            if np.isfinite(path[0, fit, at])
+        ]
+        if runs:
+            layers, left_out = _over_epochs(epochs, runs)
+            label = f"estimate of {short(terms[0][1], 28)}" if len(terms) == 1 else "estimate"
+            y = Scale.around(label, *(each.y for each in layers))
+            note = sentences(
+                "Least squares is the level line.", left_out, _cut_short(scene, epochs)
+            )
+            charts.append(Chart(f"{title} by epoch", _epoch_scale(scene, epochs), y, layers, note))
+    return charts
+
+
+def _walk(scene: Scene) -> Chart:
+    """The path in the plane of the intercept and the slope."""
+    trail, epochs, cost = scene.trail, _epochs(scene, until_blown_up=True), scene.surface
+    assert cost is not None
+    path, mse = trail.path.coefficients[:, 0], trail.path.mse[:, 0]
+    lowest, (across, up) = int(np.nanargmin(mse)), path[epochs].T
+    reached, least = f"lowest reached, {number(mse[lowest], 4)}", number(cost.least_mse, 4)
+    optimum = np.array(cost.optimum)
+    layers: list[Layer] = [
+        Line(across, up, Look(VERMILION), thin=len(epochs) > 30),
+        Dots(across[:30], up[:30], Look(VERMILION)),
+        Marks(across[:1], up[:1], Look(VERMILION, "s"), "start"),
+        Marks(path[lowest, :1], path[lowest, 1:], Look(INK, "ring"), reached),
+        Marks(optimum[:1], optimum[1:], Look(ORANGE, "*"), f"optimum, {least}"),
+    ]
+    x = Scale.around("intercept", across, cost.optimum[0], pad=0.25)
+    y = Scale.around(f"slope of {short(trail.terms[1], 28)}", up, cost.optimum[1], pad=0.25)
+    return Chart("", x, y, layers, _cut_short(scene, epochs))
+
+
+def _cost_grid(scene: Scene, walk: Chart) -> Floats:
+    assert scene.surface is not None
+    sides = (np.linspace(each.low, each.high, GRID) for each in (walk.x, walk.y))
+    return scene.surface.mse(*np.meshgrid(*sides))
+
+
+def contour(scene: Scene) -> list[Chart]:
+    walk, cost = _walk(scene), scene.surface
+    assert cost is not None
+    highest, reach = _cost_grid(scene, walk).max() - cost.least_mse, (walk.y.high - walk.y.low) / 20
+    slopes = walk.y.low - reach, walk.y.high + reach
+    rings: list[Layer] = [
+        Area(*cost.ring(highest / RING_RATIO ** (at + 0.5), slopes), Look(BLUE), outlined=True)
+        for at in range(RINGS)
+    ]
+    note = sentences("The MSE is the same all along a contour.", walk.note)
+    return [replace(walk, title="Path over the MSE", layers=rings + walk.layers, note=note)]
+
+
+def surface(scene: Scene) -> list[Chart]:
+    walk, cost = _walk(scene), scene.surface
+    assert cost is not None
+    grid, layers = _cost_grid(scene, walk), list(walk.layers)
+    if len(layers[0].x) <= 30:  # a long step is laid on the surface, not strung above it
+        steps = np.arange(len(layers[0].x))
+        fine = np.linspace(0, steps[-1], 12 * steps[-1] + 1)
+        x, y = (np.interp(fine, steps, each) for each in (layers[0].x, layers[0].y))
+        layers[0] = replace(layers[0], x=x, y=y)
+    heights = Scale.around("MSE", grid, 0), grid, [cost.mse(each.x, each.y) for each in layers]
+    return [replace(walk, title="The cost surface", layers=layers, heights=heights)]

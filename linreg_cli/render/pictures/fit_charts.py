@@ -1,0 +1,205 @@
+"""The charts that judge a fit: its line, residuals, influence and coefficients."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from linreg_cli.core.arrays import Floats
+from linreg_cli.jobs.results import Coefficient, good_fits
+from linreg_cli.jobs.scene import Axis, Scene
+from linreg_cli.render.pictures.chart import (
+    BLUE,
+    GUIDE,
+    INK,
+    VERMILION,
+    Area,
+    Chart,
+    Layer,
+    Line,
+    Look,
+    Marks,
+    look_of,
+    sentences,
+    short,
+)
+from linreg_cli.render.pictures.scale import Scale, date_label
+from linreg_cli.render.pictures.series import row_layers, series_of
+from linreg_cli.terms.columns import INTERCEPT
+from linreg_cli.wording import counted, number
+
+MOST_COEFFICIENTS, MOST_BANDS = 24, 6
+GOLDEN = 0.618_033_988_75  # its multiples spread evenly, so jitter needs no random numbers
+
+
+def fit(scene: Scene) -> list[Chart]:
+    if scene.axis is None:
+        chart = _against_predicted(scene)
+    elif scene.axis.levels is None:
+        chart = _along_axis(scene, scene.axis)
+    else:
+        chart = _by_level(scene, scene.axis, scene.axis.levels)
+    note = sentences(
+        "This is the least-squares fit, which descent missed." * (scene.failure is not None),
+        chart.note,
+        f"Left out: the fit for {counted(scene.curves_left_out, 'smaller group')}."
+        * bool(scene.curves_left_out),
+        "Larger points weigh more." * bool(np.ptp(scene.points.weight)),
+    )
+    return [replace(chart, note=note)]
+
+
+def _against_predicted(scene: Scene) -> Chart:
+    actual, fitted, target = scene.points.actual, scene.points.fitted, short(scene.target)
+    x, y = Scale.around(f"predicted {target}", fitted, actual), Scale.around(target, fitted, actual)
+    ends = np.array([x.low, x.high])
+    layers = [*row_layers(scene, fitted, actual), Line(ends, ends, GUIDE, thin=True)]
+    return Chart("Actual against predicted", x, y, layers, "A perfect fit lies on the diagonal.")
+
+
+def _curve_looks(scene: Scene) -> list[tuple[Look, str]]:
+    """A curve takes the look of its points, or else has its own, with a label."""
+    series = series_of(scene)
+    if len(scene.curves) == 1:
+        return [(Look(INK if scene.series_name else VERMILION, "D"), "")]
+    of_points = {each.code: each.look for each in series}
+    codes = [curve.series for curve in scene.curves]
+    if len(set(codes) & of_points.keys()) == len(codes):
+        return [(of_points[code], "") for code in codes]
+    return [
+        (look_of(len(series) + at), f"fit: {short(curve.label, 28)}")
+        for at, curve in enumerate(scene.curves)
+    ]
+
+
+def _along_axis(scene: Scene, axis: Axis) -> Chart:
+    actual, name = scene.points.actual, short(axis.name)
+    bands: list[Layer] = []
+    lines: list[Layer] = []
+    for curve, (look, label) in zip(scene.curves, _curve_looks(scene), strict=True):
+        if (curve.high > curve.low).any() and len(scene.curves) <= MOST_BANDS:
+            outline = np.r_[curve.x, curve.x[::-1]], np.r_[curve.low, curve.high[::-1]]
+            bands.append(Area(*outline, look, f"{scene.level * 100:g}% confidence" * (not bands)))
+        if curve.best is not None:
+            first = not any(each.look == GUIDE for each in lines)
+            lines.append(Line(curve.x, curve.best, GUIDE, "least squares" * first, thin=True))
+        lines.append(Line(curve.x, curve.y, look, label))
+    y = Scale.around(short(scene.target), actual, *(each.y for each in lines))
+    # A band from a few rows can be vast, and must not squash the data.
+    reach = (y.high - y.low) / 4
+    edges = [band.y.clip(y.low - reach, y.high + reach) for band in bands]
+    y = Scale.around(y.label, actual, *(each.y for each in lines), *edges)
+    x = Scale.around(name, axis.values)
+    if axis.is_date:
+        x = Scale.around(date_label(name, axis.values), axis.values, kind="date")
+    note = "Descent stopped short of least squares." * any(c.best is not None for c in scene.curves)
+    return Chart("The fit", x, y, [*bands, *row_layers(scene, axis.values, actual), *lines], note)
+
+
+def _by_level(scene: Scene, axis: Axis, levels: list[str]) -> Chart:
+    actual = scene.points.actual
+    jitter = np.arange(len(actual)) * GOLDEN % 1 * 0.4 - 0.3
+    layers = row_layers(scene, actual, axis.values + jitter)
+    for at, (look, label) in enumerate(_curve_looks(scene)):
+        curve = scene.curves[at]
+        row = curve.x + 0.12 + 0.3 * (at + 0.5) / len(scene.curves)  # in a lane below the points
+        look = Look(INK, "D") if len(scene.curves) == 1 else look
+        layers += [_bars(curve.low, curve.high, row, look), Marks(curve.y, row, look, label)]
+    x = Scale.around(short(scene.target), *(each.x for each in layers))
+    y = Scale.of_names(short(axis.name), [short(level, 24) for level in levels])
+    has_bars = any((curve.high > curve.low).any() for curve in scene.curves)
+    interval = f", with their {scene.level * 100:g}% intervals" * has_bars
+    return Chart("The fit", x, y, layers, f"Below the points: fitted values{interval}.")
+
+
+def _bars(low: Floats, high: Floats, row: Floats, look: Look) -> Line:
+    x, y = np.c_[low, high, row * np.nan], np.c_[row, row, row]
+    return Line(x.ravel(), y.ravel(), Look(look.colour))
+
+
+def _zero_line(x: Scale) -> Line:
+    return Line(np.array([x.low, x.high]), np.zeros(2), GUIDE, thin=True)
+
+
+def residuals(scene: Scene) -> list[Chart]:
+    fitted, residual = scene.points.fitted, scene.points.residual
+    x, y = (
+        Scale.around(f"fitted {short(scene.target)}", fitted),
+        Scale.around("residual", residual, 0),
+    )
+    note = "A sound fit leaves an even band, with no bend or funnel."
+    if not residual.any():
+        note = "The fit is exact: every residual is zero."
+    elif np.ptp(scene.points.weight):
+        note = "Heavier rows should lie nearer zero, with no bend."
+    return [Chart("Residuals", x, y, [_zero_line(x), *row_layers(scene, fitted, residual)], note)]
+
+
+def qq(scene: Scene) -> list[Chart]:
+    expected, found = scene.points.normal_quantile, scene.points.standardised
+    x = Scale.around("normal quantile", expected)
+    y, ends = Scale.around("standardised residual", found, expected), np.array([x.low, x.high])
+    layers = [Line(ends, ends, GUIDE, thin=True), *row_layers(scene, expected, found)]
+    return [Chart("Normal Q-Q", x, y, layers, "Normal residuals follow the straight line.")]
+
+
+def influence(scene: Scene) -> list[Chart]:
+    points = scene.points
+    alone = points.flagged & np.isnan(points.standardised)
+    residual = np.where(alone, 0, points.standardised)
+    x = Scale.around("leverage", points.leverage[np.isfinite(residual)], 0)
+    y = Scale.around("standardised residual", residual, pad=0.1)
+    layers = [_zero_line(x), *row_layers(scene, points.leverage, residual, labelled=True)]
+    leverage = np.linspace(0, min(1, x.high), 200)[1:]
+    limit = scene.residual_at_cook_one(leverage)
+    if (limit < max(y.high, -y.low)).any():
+        both = np.r_[leverage, np.nan, leverage], np.r_[limit, np.nan, -limit]
+        layers.insert(0, Line(*both, Look(VERMILION, dashed=True), "Cook's distance 1", thin=True))
+    flagged = int(points.flagged.sum()) + scene.flagged_left_out
+    note = sentences(
+        f"{counted(flagged, 'row')} flagged as influential or far out."
+        if flagged
+        else "No row is flagged.",
+        "At leverage 1 a row has no residual." * bool(alone.any()),
+    )
+    return [Chart("Influence", x, y, layers, note)]
+
+
+def coefficient_rows(scene: Scene) -> list[tuple[str, Coefficient]]:
+    """By term, then group. Beside several others, the intercept would only dwarf them."""
+    by_term: dict[str, list[tuple[str, Coefficient]]] = {}
+    for group, each in good_fits(scene.summary) if scene.summary else ():
+        for found in each.coefficients:
+            if found.estimate is not None:
+                name = (
+                    f"{short(found.term, 18)}: {short(group, 14)}"
+                    if group
+                    else short(found.term, 30)
+                )
+                by_term.setdefault(found.term, []).append((name, found))
+    others = [row for term, rows in by_term.items() if term != INTERCEPT for row in rows]
+    return others if len(others) > 1 else by_term.get(INTERCEPT, []) + others
+
+
+def coefficients(scene: Scene) -> list[Chart]:
+    every = coefficient_rows(scene)
+    clearest = sorted(range(len(every)), key=lambda at: -abs(every[at][1].t or 0))
+    names, shown = zip(*(every[at] for at in sorted(clearest[:MOST_COEFFICIENTS])), strict=True)
+    estimate, low, high = np.array([(c.estimate, c.ci_low, c.ci_high) for c in shown], float).T
+    row, unclear = np.arange(len(shown), dtype=float), (low < 0) & (high > 0)
+    has_bars = bool(np.isfinite(low).any())
+    label = "estimate" + f", with its {scene.level * 100:g}% interval" * has_bars
+    x, y = Scale.around(label, estimate, low, high, 0), Scale.of_names("", names)
+    layers: list[Layer] = [
+        Line(np.zeros(2), np.array([y.low, y.high]), GUIDE, thin=True),
+        _bars(low, high, row, Look(BLUE)),
+        Marks(estimate[~unclear], row[~unclear]),
+        Marks(
+            estimate[unclear], row[unclear], Look(BLUE, "ring"), "may be zero" * bool(unclear.any())
+        ),
+    ]
+    note = sentences(
+        f"The {len(shown)} of {len(every):,} with the largest |t|." * (len(shown) < len(every)),
+        "Each is in its own term's units.",
+    )
+    margin = [number(each.estimate, 3) for each in shown]
+    return [Chart("Coefficients", x, y, layers, note, margin)]

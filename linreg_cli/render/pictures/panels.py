@@ -1,0 +1,110 @@
+"""Which panels a fit gets, in the terminal, a file and the report alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from linreg_cli.errors import UsageError
+from linreg_cli.jobs.results import Fit, GroupedFit, each_fit, good_fits
+from linreg_cli.jobs.scene import Scene
+from linreg_cli.render.pictures import descent_charts, fit_charts
+from linreg_cli.render.pictures.chart import Chart, Dots, sentences, short
+from linreg_cli.render.pictures.series import rows_caption
+from linreg_cli.terms.columns import INTERCEPT
+from linreg_cli.wording import counted, listed, quoted
+
+CHARTS: dict[str, Callable[[Scene], list[Chart]]] = {
+    "fit": fit_charts.fit,
+    "residuals": fit_charts.residuals,
+    "qq": fit_charts.qq,
+    "influence": fit_charts.influence,
+    "coefficients": fit_charts.coefficients,
+    "loss": descent_charts.loss,
+    "trace": descent_charts.trace,
+    "contour": descent_charts.contour,
+    "surface": descent_charts.surface,
+}
+OF_ROWS = ("fit", "residuals", "qq", "influence")
+OF_DESCENT = ("loss", "trace", "contour", "surface")
+BRIEF = ("fit", "residuals", "loss")
+
+
+def obstacle(scene: Scene, panel: str) -> str | None:
+    """Why the panel cannot be drawn."""
+    if scene.failure and panel not in ("fit", *OF_DESCENT):
+        return "descent diverged"
+    if panel in ("qq", "influence") and np.isnan(scene.points.standardised).all():
+        return "the fit is exact, so it has no residuals to judge"
+    if panel in ("contour", "surface") and scene.surface is None:
+        return "it needs one fit with an intercept and exactly one other coefficient"
+    if panel in ("loss", "contour", "surface") and not np.isfinite(scene.trail.path.mse[0]).all():
+        return "the MSE is too large for a number"
+    return None
+
+
+def require_panels(scene: Scene, asked: Sequence[str]) -> None:
+    """A run that diverged draws what it can instead, so that its own error is the one shown."""
+    for panel in asked if scene.failure is None else ():
+        if reason := obstacle(scene, panel):
+            possible = [each for each in CHARTS if not obstacle(scene, each)]
+            which = f"the check {quoted(scene.name)}" if scene.name else "this fit"
+            raise UsageError(
+                f"The panel {quoted(panel)} cannot be drawn for {which}: {reason}. "
+                f"--panels can take {listed(possible, last='or')}."
+            )
+
+
+def chosen_panels(scene: Scene, asked: Sequence[str], brief: bool = False) -> list[str]:
+    """Those asked for, or else those that suit. A terminal has room only for the `brief` few."""
+    require_panels(scene, asked)
+    if possible := [each for each in dict.fromkeys(asked) if not obstacle(scene, each)]:
+        return possible
+    rows = fit_charts.coefficient_rows(scene)
+    suits = dict.fromkeys(OF_DESCENT, scene.trail.was_chosen) | {
+        "residuals": bool(scene.points.residual.any()),
+        "coefficients": sum(each.term != INTERCEPT for _, each in rows) > 1,
+    }
+    offered = BRIEF if brief else CHARTS
+    return [each for each in offered if suits.get(each, True) and not obstacle(scene, each)]
+
+
+@np.errstate(all="ignore")  # what overflows has no place on a chart, and is left off it
+def charts_of(scene: Scene, panels: Sequence[str]) -> list[Chart]:
+    return [chart for panel in panels for chart in CHARTS[panel](scene)]
+
+
+def headline(scene: Scene) -> str:
+    title, summary = short(scene.target), scene.summary
+    if scene.axis:
+        title += f" against {short(scene.axis.name)}"
+    else:
+        title += f" against {counted(len(set(scene.trail.terms) - {INTERCEPT}), 'term')}"
+    if isinstance(summary, GroupedFit):
+        title += f", by {short(summary.by)}"
+    if scene.failure:
+        title += ": descent diverged"
+    elif isinstance(summary, Fit) and not summary.descent.converged:
+        title += ": not converged"
+    return title
+
+
+def caption(scene: Scene, asked: Sequence[str], panels: Sequence[str]) -> str:
+    """What holds for all the panels."""
+    lost = [each for each in asked if obstacle(scene, each)]
+    failed = len(each_fit(scene.summary)) - len(good_fits(scene.summary)) if scene.summary else 0
+    return sentences(
+        f"Left out: {counted(failed, 'group')} that could not be fitted." * bool(failed),
+        rows_caption(scene) * any(each in OF_ROWS for each in panels),
+        f"Not drawn for this run: {listed(lost)}." * bool(lost),
+    )
+
+
+def new_in_legend(chart: Chart, shown: set[str]) -> Chart:
+    """Charts that are seen together name the points' colours once. Adds to `shown`."""
+    layers = [
+        replace(each, label="") if isinstance(each, Dots) and each.label in shown else each
+        for each in chart.layers
+    ]
+    shown.update(each.label for each in chart.layers if isinstance(each, Dots))
+    return replace(chart, layers=layers)

@@ -1,0 +1,185 @@
+"""Charts in the terminal. Plotext draws what is inside the frame; users' names never reach it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import IO
+
+import numpy as np
+import plotext
+from rich.cells import cell_len
+from rich.color import Color
+from rich.console import Console
+from rich.text import Text
+
+from linreg_cli.core.arrays import Floats
+from linreg_cli.jobs.scene import Scene
+from linreg_cli.render.pictures.chart import (
+    INK,
+    Area,
+    Chart,
+    Dots,
+    Layer,
+    Line,
+    sentences,
+    short,
+)
+from linreg_cli.render.pictures.panels import caption, charts_of, chosen_panels
+from linreg_cli.render.pictures.scale import Ticks
+from linreg_cli.render.terminal import UNLIMITED, console_on
+
+PIPE_WIDTH, LEAST_WIDTH, MOST_WIDTH = 80, 20, 100
+HEIGHT, MOST_NAMES = 14, 40
+MANY_DOTS = 1000
+SYMBOLS = dict(zip(["o", "s", "^", "D", "v", "P", "X", "*", "ring"], "•x+#v=?*O", strict=True))
+TO_ASCII = str.maketrans("│┤└─┬•·━╌", "|++-+o.*-")
+BRAILLE = "braille"  # plotext's marker with eight dots to a cell
+
+
+def text_plots(scene: Scene, panels: Sequence[str], stream: IO[str]) -> str:
+    console = console_on(stream)
+    width = PIPE_WIDTH if console.width == UNLIMITED else console.width
+    console.width = max(LEAST_WIDTH, min(width, MOST_WIDTH))
+    chosen = chosen_panels(scene, panels, brief=True)
+    flat = dict.fromkeys("contour" if each == "surface" else each for each in chosen)
+    note = sentences(
+        caption(scene, panels, chosen),
+        "A terminal shows the surface from above; --plot-file has it in 3D."
+        * ("surface" in chosen),
+    )
+    screen = _Screen(console)
+    with console.capture() as captured:
+        for chart in charts_of(scene, list(flat)):
+            screen.show(chart, f"{short(scene.name)}: " if scene.name else "")
+        if note:
+            console.print()
+            console.print(screen.text(note, "dim"))
+    return "".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines())
+
+
+class _Screen:
+    def __init__(self, console: Console) -> None:
+        self._console, self._ascii = console, console.options.ascii_only
+
+    def text(self, text: str, style: str = "") -> Text:
+        """As the stream will show it, so that its width is known."""
+        encoding = self._console.encoding
+        return Text(text.encode(encoding, "backslashreplace").decode(encoding), style)
+
+    def _drawn(self, symbols: str, style: str = "dim") -> Text:
+        return Text(symbols.translate(TO_ASCII) if self._ascii else symbols, style)
+
+    def show(self, chart: Chart, prefix: str) -> None:
+        console = self._console
+        # At this resolution a confidence band would only blur its line.
+        sharp = [each for each in chart.layers if not isinstance(each, Area) or each.outlined]
+        chart = replace(chart, layers=sharp)
+        console.print()
+        title = self.text(prefix + chart.title, "bold cyan")
+        axes = f"{chart.y.label} against {chart.x.label}" if chart.y.label else chart.x.label
+        console.print(Text.assemble(title, self.text(f": {axes}")))
+        for line in self._framed(chart):
+            console.print(line, no_wrap=True, overflow="crop")
+        if chart.legend:
+            console.print(Text("   ").join(self._key(each, chart) for each in chart.legend))
+        if chart.note:
+            console.print(self.text(chart.note, "dim"))
+
+    def _key(self, layer: Layer, chart: Chart) -> Text:
+        symbol = _symbol(layer, chart)
+        if symbol == BRAILLE:
+            symbol = "·" if _is_guide(layer) else "━"
+        key = self._drawn(symbol, "" if layer.look.colour == INK else layer.look.colour)
+        return Text.assemble(key, self.text(f" {layer.label}"))
+
+    def _framed(self, chart: Chart) -> list[Text]:
+        count, room = len(chart.y.names), self._console.width
+        height = HEIGHT
+        if count:  # whole rows for each name
+            spread = any(isinstance(each, Dots) for each in chart.layers) and count <= 6
+            height = min(count * (3 if spread else 1), MOST_NAMES)
+            chart = replace(chart, y=replace(chart.y, low=count - 0.5, high=-0.5))
+        labels = {
+            _cell(1 - at, height): short(self.text(text).plain, room // 3 if count else room)
+            for at, text in chart.y.ticks(height if count else 6)
+        }
+        left = max(map(cell_len, labels.values()), default=0)
+        right = max((len(each) + 1 for each in chart.margin), default=0)
+        width = max(4, room - left - 1 - right)
+        lines = []
+        for row, canvas in enumerate(self._canvas(chart, width, height)):
+            label = labels.get(row, "")
+            frame = self._drawn("┤" if row in labels else "│")
+            margin = chart.margin[row].rjust(right) if right else ""
+            lines.append(
+                Text.assemble(" " * (left - cell_len(label)), label, frame, canvas, margin)
+            )
+        ticks = chart.x.ticks(8, width * 0.8)
+        marked = {_cell(at, width) for at, _ in ticks}
+        rule = "".join("┬" if at in marked else "─" for at in range(width))
+        return [*lines, self._drawn(" " * left + "└" + rule), _tick_line(ticks, left + 1, width)]
+
+    def _canvas(self, chart: Chart, width: int, height: int) -> list[Text]:
+        figure = plotext.figure
+        plotext.terminal.limit(False, False)
+        figure.clear()
+        figure.plot_size(width, height)
+        figure.theme("colorless")
+        figure.axes(False)
+        for axis in "xy":
+            ruler = figure.ruler(axis)
+            ruler.lim(0, 1)
+            ruler.alignment(lim="edge")
+            ruler.frequency(0)
+        # Guides go underneath: a cell has room for only one thing.
+        for layer in sorted(chart.layers, key=lambda each: not _is_guide(each)):
+            x, y = chart.x.place(layer.x), chart.y.place(layer.y)
+            symbol = _symbol(layer, chart)
+            if isinstance(layer, Line | Area):
+                sparse = _is_guide(layer) and symbol == BRAILLE
+                x, y = _filled_in(x, y, width // 2 if sparse else 4 * width)
+                if self._ascii and symbol == BRAILLE:
+                    symbol = "." if sparse else "*"
+            if (inside := (x >= 0) & (x <= 1) & (y >= 0) & (y <= 1)).any():
+                if self._ascii:
+                    symbol = symbol.translate(TO_ASCII)
+                colour = layer.look.colour
+                pixel = plotext.pixel(
+                    None if colour == INK else tuple(Color.parse(colour).get_truecolor())
+                )
+                marker = plotext.marker(symbol, pixel)
+                figure.draw(figure.signal(x[inside].tolist(), y[inside].tolist(), marker=marker))
+        return [Text.from_ansi(line) for line in figure.build().string().splitlines()[:height]]
+
+
+def _is_guide(layer: Layer) -> bool:
+    return isinstance(layer, Area) or (isinstance(layer, Line) and layer.thin and layer.look.dashed)
+
+
+def _symbol(layer: Layer, chart: Chart) -> str:
+    if isinstance(layer, Line | Area):
+        return "╌" if _is_guide(layer) and not np.ptp(layer.y) else BRAILLE
+    crowded = sum(len(each.x) for each in chart.layers if isinstance(each, Dots)) > MANY_DOTS
+    if crowded and isinstance(layer, Dots) and layer.look.shape == "o":
+        return "·"
+    return SYMBOLS[layer.look.shape]
+
+
+def _filled_in(x: Floats, y: Floats, per_side: int) -> tuple[Floats, Floats]:
+    """Evenly spaced points along a line, which unlike its corners can be cut at the frame."""
+    lengths = np.hypot(np.diff(x), np.diff(y))
+    along = np.r_[0, np.nan_to_num(lengths).cumsum()]
+    wanted = np.linspace(0, along[-1], min(20_000, int(along[-1] * per_side) + 2))
+    return np.interp(wanted, along, x), np.interp(wanted, along, y)
+
+
+def _cell(place: float, cells: int) -> int:
+    return min(cells - 1, int(place * cells))
+
+
+def _tick_line(ticks: Ticks, indent: int, width: int) -> Text:
+    line = ""
+    for at, text in ticks:
+        start = min(indent + _cell(at, width) - len(text) // 2, indent + width - len(text))
+        if start > len(line) or not line:
+            line = line.ljust(start) + text
+    return Text(line)

@@ -1,0 +1,87 @@
+"""The report: one HTML page that needs nothing from outside."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from linreg_cli import __version__
+from linreg_cli.jobs.results import CheckResult
+from linreg_cli.jobs.scene import Scene
+from linreg_cli.render import pages
+from linreg_cli.render.document import Page, Paragraph, Remark, Remarks
+from linreg_cli.render.html import templates
+from linreg_cli.render.pictures.chart import Chart, sentences
+from linreg_cli.render.pictures.figure import chart_svg
+from linreg_cli.render.pictures.panels import caption, charts_of, chosen_panels, headline
+from linreg_cli.wording import listed
+
+
+@dataclass(frozen=True)
+class Picture:
+    address: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """One fit: what to know first, then the pictures, then the tables."""
+
+    title: str
+    lead: Page
+    pictures: list[Picture]
+    caption: str
+    details: Page
+
+
+def report_html(
+    scenes: Sequence[Scene], panels: Sequence[str], command: str, checked: CheckResult | None
+) -> str:
+    sections = [_section(scene, panels, with_notes=checked is None) for scene in scenes]
+    verdicts, title = [], sections[0].title if sections else ""
+    if checked:
+        verdicts = pages.check_page(checked) + pages.warnings_part(checked.warnings)
+        title = "Checks passed" if checked.passed else "Checks failed"
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            title=title, verdicts=verdicts, sections=sections, command=command, version=__version__
+        )
+    )
+
+
+def _section(scene: Scene, asked: Sequence[str], with_notes: bool) -> Section:
+    """A check's notes and warnings stand with its verdicts instead."""
+    summary, panels = scene.summary, chosen_panels(scene, asked)
+    source = Remark("Data", listed(scene.files))
+    details: Page = []
+    if summary is None:
+        read = Remarks("", [source, Remark("Rows", pages.rows_text(scene.counts))])
+        lead: Page = [Paragraph(str(scene.failure), "fail"), read]
+    else:
+        equation, *rest = pages.fit_page(summary, diagnostics=True)
+        method, *remarks = [part for part in rest if isinstance(part, Remarks)]
+        details = [part for part in rest if not isinstance(part, Remarks)]
+        lead = [equation, Remarks("", [source, *method.items])]
+        lead += [part for part in remarks if with_notes or part.title != "Notes"]
+        lead += pages.warnings_part(summary.warnings if with_notes else ())
+        if not pages.findings_of(summary):
+            lead.append(
+                Remarks("Findings", [Remark("", "None of the diagnostics found a problem.")])
+            )
+    return Section(
+        f"{scene.name}: {headline(scene)}" if scene.name else headline(scene),
+        lead,
+        [_picture(chart) for chart in charts_of(scene, panels)],
+        caption(scene, asked, panels),
+        details,
+    )
+
+
+def _picture(chart: Chart) -> Picture:
+    """As an image, an SVG can run nothing, and its ids cannot clash with another's."""
+    axes = " against ".join(filter(None, [chart.y.label, chart.x.label]))
+    return Picture(
+        f"data:image/svg+xml;base64,{base64.b64encode(chart_svg(chart)).decode()}",
+        sentences(f"{chart.title}: {axes}.", chart.note),
+    )
