@@ -1,10 +1,13 @@
 """The columns job: how a file is read, and what each column holds, good or bad."""
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from linreg_cli.core.arrays import Floats
+from linreg_cli.core.rows import Coded
 from linreg_cli.jobs.results import ColumnFacts, FileFacts
 from linreg_cli.options import Reading
 from linreg_cli.reading.csv_table import CsvTable
@@ -19,13 +22,17 @@ COMMONEST = 3
 
 
 class _Levels:
+    """What a text column holds, a block at a time."""
+
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.gaps, self.is_whole = 0, True
+        self.first_na: int | None = None  # a line
 
-    def add(self, labels: list[str], counts: list[int]) -> None:
-        self.gaps += counts[0]
-        found = dict(zip(labels, counts[1:], strict=True))
+    def add(self, text: Coded, first_na: int | None) -> None:
+        gaps, *counts = np.bincount(text.codes + 1, minlength=len(text.labels) + 1).tolist()
+        self.gaps, self.first_na = self.gaps + gaps, self.first_na or first_na
+        found = dict(zip(text.labels, counts, strict=True))
         known = found.keys() & self.counts.keys()
         self.is_whole &= len(self.counts) + len(found) - len(known) <= MOST_LEVELS
         if self.is_whole or not self.counts:
@@ -33,13 +40,78 @@ class _Levels:
         else:
             self.counts.update({label: found[label] for label in known})
 
+    def fill_in(self, facts: ColumnFacts) -> None:
+        facts.gaps, facts.commonest = self.gaps, dict(self.counts.most_common(COMMONEST))
+        facts.distinct = len(self.counts) if self.is_whole else None
+        if self.first_na and not facts.first_bad_cell and may_be_a_code(self.counts):
+            facts.first_bad_cell = (
+                f"line {self.first_na}: 'NA' may be a level or a gap. "
+                "Add --keep-na for a level, or --na NA for a gap."
+            )
 
-def _extents(block: Block) -> tuple[Block, Floats]:
-    values = block.numbers
-    low = np.fmin.reduce(values, axis=1, initial=np.inf)
-    high = np.fmax.reduce(values, axis=1, initial=-np.inf)
-    present = ~np.isnan(values)
-    return block, np.array([low, high, values.sum(axis=1, where=present), present.sum(axis=1)])
+
+class _Extents(NamedTuple):
+    """Of each column of numbers."""
+
+    low: Floats
+    high: Floats
+    total: Floats
+    present: Floats
+
+    @staticmethod
+    @np.errstate(all="ignore")
+    def of(values: Floats) -> "_Extents":
+        low = np.fmin.reduce(values, axis=1, initial=np.inf)
+        high = np.fmax.reduce(values, axis=1, initial=-np.inf)
+        present = ~np.isnan(values)
+        return _Extents(low, high, values.sum(axis=1, where=present), present.sum(axis=1))
+
+    def merged(self, other: "_Extents") -> "_Extents":
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return _Extents(low, high, self.total + other.total, self.present + other.present)
+
+    def fill_in(self, facts: ColumnFacts, column: int, good_rows: int) -> None:
+        low, high, total, present = (float(each[column]) for each in self)
+        facts.gaps = good_rows - int(present)
+        if present:
+            facts.min, facts.max, facts.mean = low, high, min(high, max(low, total / present))
+
+
+class _Census:
+    """Every column of a file, added up block by block."""
+
+    def __init__(self, table: CsvTable) -> None:
+        positions = range(len(table.header))
+        table.settle(positions)
+        texts = [at for at in positions if table.format(at).kind == TEXT]
+        self.levels = {at: _Levels() for at in texts}
+        numbers = [at for at in positions if at not in self.levels]
+        self.table, self.request = table, Request(numbers, texts, words_only=texts, lenient=True)
+        self.extents, self.rows = _Extents.of(np.empty((len(numbers), 0))), 0
+        self.bad_cells: Counter[int] = Counter()
+        self.first_bad: dict[int, str] = {}
+        self.notes: dict[tuple[int, str], None] = {}
+
+    def add(self, block: Block, extents: _Extents) -> None:
+        self.extents, self.rows = self.extents.merged(extents), self.rows + len(block)
+        for at, (levels, text) in enumerate(zip(self.levels.values(), block.texts, strict=True)):
+            levels.add(text, block.first_na.get(at))
+        for at, bad in block.bad.items():
+            self.first_bad.setdefault(at, f"line {bad.line}: {bad.problem}")
+            self.bad_cells[at] += bad.count
+        self.notes |= {(0, note): None for note in block.notes}
+
+    def columns(self) -> Iterator[ColumnFacts]:
+        numbers = {at: column for column, at in enumerate(self.request.numbers)}
+        for at, name in enumerate(self.table.names.columns):
+            form = self.table.format(at)
+            facts = ColumnFacts(name, form.kind, form.unit or self.table.stated_unit(at) or None, 0)
+            facts.first_bad_cell = self.first_bad.get(at)
+            if at in numbers:
+                self.extents.fill_in(facts, numbers[at], self.rows - self.bad_cells[at])
+            else:
+                self.levels[at].fill_in(facts)
+            yield facts
 
 
 @np.errstate(all="ignore")
@@ -49,56 +121,15 @@ def describe_file(
     with Dataset(path, reading) as dataset, thread_map(jobs) as mapper:
         table = dataset.first
         assert isinstance(table, CsvTable)
-        positions = range(len(table.header))
-        table.settle(positions)
-        texts = [at for at in positions if table.format(at).kind == TEXT]
-        numbers = [at for at in positions if at not in texts]
-        request = Request(numbers, texts, words_only=texts, lenient=True)
-        levels = {at: _Levels() for at in texts}
-        low, high, total, count = np.array([[np.inf], [-np.inf], [0], [0]]).repeat(len(numbers), 1)
-        rows, bad_cells, first_na = 0, np.zeros(len(positions), int), {}
-        first_bad: dict[int, tuple[int, str]] = {}
-        notes: dict[tuple[int, str], None] = {}
-        blocks = LocalPasses([Input(table, request, 0)], mapper, progress).blocks()
-        for block, extents in mapper(_extents, blocks):
-            low, high = np.minimum(low, extents[0]), np.maximum(high, extents[1])
-            total, count, rows = total + extents[2], count + extents[3], rows + len(block)
-            for at, text in zip(texts, block.texts, strict=True):
-                counts = np.bincount(text.codes + 1, minlength=len(text.labels) + 1)
-                levels[at].add(text.labels, counts.tolist())
-            for at, bad in block.bad.items():
-                first_bad.setdefault(at, (bad.line, bad.problem))
-                bad_cells[at] += bad.count
-            first_na = block.first_na | first_na
-            notes |= {(0, note): None for note in block.notes}
-
-    columns = []
-    for at, name in enumerate(table.names.columns):
-        form = table.format(at)
-        facts = ColumnFacts(name, form.kind, form.unit or table.stated_unit(at) or None, 0)
-        if at in levels:
-            own = levels[at]
-            facts.gaps, facts.commonest = own.gaps, dict(own.counts.most_common(COMMONEST))
-            facts.distinct = len(own.counts) if own.is_whole else None
-            if texts.index(at) in first_na and may_be_a_code(own.counts):
-                doubt = (
-                    "'NA' may be a level or a gap. Add --keep-na for a level, or --na NA for a gap."
-                )
-                first_bad.setdefault(at, (first_na[texts.index(at)], doubt))
-        else:
-            row = numbers.index(at)
-            facts.gaps = int(rows - count[row] - bad_cells[at])
-            if count[row]:
-                facts.min, facts.max = float(low[row]), float(high[row])
-                facts.mean = float(np.clip(total[row] / count[row], low[row], high[row]))
-        if at in first_bad:
-            facts.first_bad_cell = "line {}: {}".format(*first_bad[at])
-        columns.append(facts)
+        census = _Census(table)
+        blocks = LocalPasses([Input(table, census.request, 0)], mapper, progress).blocks()
+        for block, extents in mapper(lambda block: (block, _Extents.of(block.numbers)), blocks):
+            census.add(block, extents)
     return FileFacts(
         file=table.name,
         separator=table.sep,
         header_line=table.layout.header_line,
-        rows=rows,
-        columns=columns,
-        notes=dataset.notes(numbers, notes),
+        rows=census.rows,
+        columns=list(census.columns()),
+        notes=dataset.notes(census.request.numbers, census.notes),
     )

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 
-from linreg_cli.core.arrays import Array, Floats, Ints
+from linreg_cli.core.arrays import Array, Flags, Floats, Ints
 from linreg_cli.core.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading import dates
@@ -19,6 +20,10 @@ from linreg_cli.reading.shapes import LONGEST_VALUE, byte_matrix, shape_of, shap
 from linreg_cli.wording import printable, quote_name, quoted, typed
 
 MARK_NAMES = {".": "point", ",": "comma"}
+INFINITY = re.compile(r"\s*[-+]?(inf(inity)?|∞)\s*", re.IGNORECASE)
+LEADS_WITH_A_NUMBER = re.compile(r"\W{0,3}\d|\w{1,3}\W{0,2}\d+[.,]\d\d$")
+RANGE = re.compile(r"\W?[\d.,]+ ?(-|–|,|to) ?\W?\d[\d.,]*(\W|\s?\w+)?")
+LOOK_ALIKES = 8  # so many levels that differ only in their digits are numbers
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class BadCell:
 class Values:
     values: Floats
     bad: BadCell | None = None
-    mark: tuple[str, BadCell] | None = None  # the decimal mark, if only this block showed it
+    mark: tuple[str, BadCell] | None = None  # the decimal mark, if a cell here tells more of marks
 
 
 def as_category(name: str) -> str:
@@ -70,54 +75,68 @@ def read_values(cells: Array, name: str, form: Format, options: Reading, gaps: G
     if form.kind == DATE:
         values = _read_dates(cells, matrix, codes, texts, form, options)
         wrong = np.isnan(values) & ~is_gap
-        if not wrong.any():
-            return Values(values)
-        row = int(wrong.argmax())
-        problem = _bad_date(cells[row].decode(errors="replace"), form)
-        return Values(values, BadCell(row, problem, int(wrong.sum())))
+        return Values(values, _first_bad(wrong, cells, lambda cell: _bad_date(cell, form)))
 
-    numerals = [numeral(shape_of(text)) for text in texts]
-    if matrix.shape[1] >= LONGEST_VALUE:  # cut short
-        numerals = [None if matrix[at, -1] else n for at, n in zip(examples, numerals, strict=True)]
-    decimal, mark = form.decimal, None
-    for row, text, each in zip(examples.tolist(), texts, numerals, strict=True):
-        if decimal is None and each and len(each.decimals) == 1:
-            decimal = min(each.decimals)
-            mark = decimal, BadCell(row, other_mark(text, ".,".replace(decimal, "")))
-    problems = [
-        _problem(t, n, name, decimal, form.unit) for t, n in zip(texts, numerals, strict=True)
-    ]
-    readable = [n if n and _has_reading(n, decimal) else None for n in numerals]
+    numerals = [_numeral(text) for text in texts]
+    mark = _new_mark(examples, texts, numerals, form)
+    decimal = mark[0] if mark else form.decimal
+    readable = [each if each and _has_reading(each, decimal) else None for each in numerals]
     percent = form.unit == "%" and not options.keep_percent
     values = values_of(matrix, codes, readable, decimal or ".", percent)
-    wrong = np.array([problem is not None for problem in problems])[codes] & ~is_gap
+
+    units = [each and each.unit(text) for each, text in zip(readable, texts, strict=True)]
+    wrong = np.array([unit != form.unit for unit in units])[codes] & ~is_gap
+    if form.unit:  # zero is zero in any unit
+        wrong &= ~(np.array([unit == "" for unit in units])[codes] & (values == 0))
     if gaps.values:
         is_gap = np.isin(values, gaps.values + [value / 100 for value in gaps.values if percent])
         values[is_gap], wrong[is_gap] = np.nan, False
-    if form.unit:
-        bare = np.array([bool(n and not n.unit(t)) for t, n in zip(texts, numerals, strict=True)])
-        wrong &= ~(bare[codes] & (values == 0))  # zero is zero in any unit
     wrong |= np.isinf(values)
     values[wrong] = np.nan
+    bad = _first_bad(wrong, cells, lambda cell: _bad_number(cell, name, decimal, form.unit))
+    return Values(values, bad, mark)
+
+
+def _numeral(cell: str) -> Numeral | None:
+    is_cut_short = len(cell.encode()) >= LONGEST_VALUE
+    return None if is_cut_short else numeral(shape_of(cell))
+
+
+def _first_bad(wrong: Flags, cells: Array, problem: Callable[[str], str]) -> BadCell | None:
     if not wrong.any():
-        return Values(values, None, mark)
+        return None
     row = int(wrong.argmax())
-    text = cells[row].decode(errors="replace")
-    problem = _problem(text, numerals[codes[row]], name, decimal, form.unit) or not_finite(text)
-    return Values(values, BadCell(row, problem, int(wrong.sum())), mark)
+    return BadCell(row, problem(cells[row].decode(errors="replace")), int(wrong.sum()))
+
+
+def _new_mark(
+    rows: Ints, texts: list[str], numerals: list[Numeral | None], form: Format
+) -> tuple[str, BadCell] | None:
+    """From the first cell that settles the decimal mark, or has thousands in a plain column.
+
+    With it comes the complaint to make if an earlier block settled on the other mark.
+    """
+    for row, text, each in zip(rows.tolist(), texts, numerals, strict=True):
+        if each is None:
+            continue
+        settles = form.decimal is None and len(each.decimals) == 1
+        groups = form.plain and form.decimal in each.decimals and each.marks.strip(form.decimal)
+        if settles or groups:
+            decimal = form.decimal or min(each.decimals)
+            return decimal, BadCell(row, other_mark(text, ".,".replace(decimal, "")))
+    return None
 
 
 def _has_reading(found: Numeral, decimal: str | None) -> bool:
     return decimal in found.decimals if decimal else not found.ambiguous
 
 
-def _problem(
-    cell: str, found: Numeral | None, name: str, decimal: str | None, unit: str
-) -> str | None:
-    if found is None:
-        if re.fullmatch(r"\s*[-+]?(inf(inity)?|∞)\s*", cell, re.IGNORECASE):
-            return not_finite(cell)
+def _bad_number(cell: str, name: str, decimal: str | None, unit: str) -> str:
+    found = _numeral(cell)
+    if found is None and not INFINITY.fullmatch(cell):
         return f"{quoted(cell)} is not a number. {_as_gap(cell)} {as_category(name)}"
+    if found is None:
+        return not_finite(cell)
     if not _has_reading(found, decimal):
         if decimal:
             return other_mark(cell, decimal)
@@ -131,7 +150,7 @@ def _problem(
             f"{quoted(cell)} does not match the column's other numbers, which {others}. "
             f"{_as_gap(cell)} {as_category(name)}"
         )
-    return None
+    return not_finite(cell)
 
 
 def _read_dates(
@@ -176,8 +195,10 @@ def read_levels(
         text = normal_level(text, False)
         if text in absent or (form.kind in (NUMBER, DATE) and gaps.in_numbers(text)):
             return None
-        if form.kind == NUMBER and (text := _number_level(text, form.decimal)) and gaps.values:
-            return None if _as_float(text) in gaps.values else text
+        if form.kind == NUMBER:
+            text = _number_level(text, form.decimal)
+            if gaps.values and _as_float(text) in gaps.values:
+                return None
         return normal_level(text, True) if options.merge_levels and text != "NA" else text
 
     if form.kind == TEXT and not options.merge_levels and "".join(texts).isascii():
@@ -186,9 +207,8 @@ def read_levels(
 
 
 def _number_level(text: str, decimal: str | None) -> str:
-    if text.isdigit() or not re.fullmatch(
-        rf"[-+]?\d*[{decimal or '.'}]?\d+([eE][-+]?\d\d?)?", text
-    ):
+    plain_number = rf"[-+]?\d*[{decimal or '.'}]?\d+([eE][-+]?\d\d?)?"
+    if text.isdigit() or not re.fullmatch(plain_number, text):  # codes keep their leading zeros
         return text
     plain = format(Decimal(text.replace(",", ".")), "f")
     return plain.rstrip("0").removesuffix(".") if "." in plain else plain
@@ -202,13 +222,33 @@ def _as_float(text: str) -> float | None:
 
 
 def numbers_among_words(levels: Coded, name: str) -> BadCell | None:
-    """A column that began as text must not turn out to be numbers."""
-    numeric = [not label[0].isalpha() and bool(numeral(shape_of(label))) for label in levels.labels]
-    if sum(numeric) <= max(2, len(numeric) / 2):
+    """A column that was taken for text must not turn out to be numbers."""
+    labels = levels.labels
+    numeric = [at for at, text in enumerate(labels) if not text[0].isalpha() and _numeral(text)]
+    if len(numeric) > max(2, len(labels) / 2):
+        problem = (
+            "is a number, but the column begins with words. If those are gaps, name them with --na."
+        )
+    elif numeric := _look_alikes(labels):
+        problem = (
+            "and the like are numbers, dates or times in a form that linreg does not read. "
+            "Write them as plain numbers, or describe dates with --date-format."
+        )
+    else:
         return None
-    row = int(np.isin(levels.codes, np.flatnonzero(numeric)).argmax())
-    return BadCell(
-        row,
-        f"{quoted(levels.labels[levels.codes[row]])} is a number, but the column begins with words. "
-        f"If those are gaps, name them with --na. {as_category(name)}",
-    )
+    row = int(np.isin(levels.codes, numeric).argmax())
+    return BadCell(row, f"{quoted(labels[levels.codes[row]])} {problem} {as_category(name)}")
+
+
+def _look_alikes(labels: list[str]) -> list[int]:
+    """`1200 sq ft`, `1:05:30`, `'0042`: levels that differ only in their digits, if most do."""
+    asked = labels[:200]
+    frames = {
+        at: re.sub(r"[-+]?[\d.,]+", "0", label)
+        for at, label in enumerate(asked)
+        if LEADS_WITH_A_NUMBER.match(label) and not RANGE.fullmatch(label)
+    }
+    for commonest, count in Counter(frames.values()).most_common(1):
+        if count >= max(LOOK_ALIKES, len(asked) / 2):
+            return [at for at, frame in frames.items() if frame == commonest]
+    return []

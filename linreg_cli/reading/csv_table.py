@@ -2,22 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading import sources
-from linreg_cli.reading.cells import BadCell
-from linreg_cli.reading.foot import MOST_TOTALS, ClosingRow, Sums
+from linreg_cli.reading.cells import MARK_NAMES, BadCell
+from linreg_cli.reading.closing import Closing, opening_totals
 from linreg_cli.reading.layout import find_layout
 from linreg_cli.reading.parse import Parser
 from linreg_cli.reading.profiles import NUMBER
-from linreg_cli.reading.records import Cut, Records, cut
-from linreg_cli.reading.rows import data_rows
+from linreg_cli.reading.records import Cut, cut
+from linreg_cli.reading.rows import DataRows, data_rows
 from linreg_cli.reading.table import Block, Mapper, Request, Table
+from linreg_cli.reading.totals import Sums
 from linreg_cli.wording import quoted
 
 
@@ -27,6 +27,7 @@ class _Parsed:
     sums: Sums
     marks: dict[int, tuple[str, BadCell]]
     last: bool
+    foot: int
 
 
 class CsvTable(Table):
@@ -37,6 +38,7 @@ class CsvTable(Table):
         super().__init__(source.name, layout.names, where, options)
         self.sep, self.rereadable = layout.sep, source.is_file
         self.notes = list(layout.notes)
+        self._ended = True  # the last line has its line feed; known by the time it is parsed
 
     def progress(self) -> tuple[int, int | None]:
         return self.source.bytes_read, self.source.size
@@ -52,76 +54,63 @@ class CsvTable(Table):
         parser = Parser.of(self, request, self.layout.width, self.layout.sample)
         sums, rows = Sums.of(np.empty((len(request.numbers), 0))), 0
         marks: dict[int, str] = {}
+        first = np.empty((0, 0))  # the first row
         for parsed in mapper(partial(self._parse, parser), self._cuts()):
             block = parsed.block
             for at, (mark, cell) in parsed.marks.items():
                 if marks.setdefault(at, mark) != mark:
                     block.bad[at] = cell.among(block.lines)
-            if parsed.last and len(block) and self.options.skip_footer is None:
-                block = self._without_totals(block, sums, parser)
+                block.notes += self._late_note(at, mark, parser.formats[at].decimal)
+            first = block.numbers[:, :1].copy() if not rows else first
+            if parsed.last and len(block) and self.options.skip_footer != 0:
+                block = self._closed(parsed, sums, parser)
+                block.notes += opening_totals(first[:, 0], sums + parsed.sums, self.layout)
             self.admit(block, request)
             block.first_row, block.records = rows, block.records if request.keep_records else None
             sums, rows = sums + parsed.sums, rows + len(block)
             yield block
 
+    def _closed(self, parsed: _Parsed, earlier: Sums, parser: Parser) -> Block:
+        """The last block, without any totals."""
+        numbers = enumerate(parser.request.numbers)
+        used = {row: at for row, at in numbers if parser.formats[at].kind == NUMBER}
+        closing = Closing(parsed.block, earlier, used, self.layout, self.gaps)
+        if self.options.skip_footer is None:
+            return closing.without_totals(self.name, parsed.foot, parser.request.lenient)
+        parsed.block.notes += closing.notes_on_totals()
+        return parsed.block
+
+    def _late_note(self, position: int, decimal: str, settled: str | None) -> list[str]:
+        """On marks that the column's first cells did not have."""
+        if self.options.decimal or (decimal == "." and not settled):
+            return []
+        other = MARK_NAMES[".,".replace(decimal, "")]
+        how = f"a {other} between thousands" if settled else "a decimal comma"
+        return [f"Read {quoted(self.names.columns[position])} with {how} (--decimal)."]
+
     def _cuts(self, only_looking: bool = False) -> Iterator[Cut]:
         # pandas has a cost for each column of each block, so wide tables get larger blocks.
         size = sources.CHUNK_BYTES * (min(4, 1 + self.layout.width // 64) * 2 - 1) // 2
-        chunks = _after(self.source.chunks(only_looking), self.layout.data_offset)
+        chunks = self._data_chunks(only_looking)
         return cut(chunks, self.layout.sep, size, self.layout.data_line, self.name)
 
-    def _rows(self, block: Cut) -> tuple[Records, list[str]]:
-        return data_rows(block, self.layout, self.name, self.gaps, self.options.skip_footer)
+    def _data_chunks(self, only_looking: bool) -> Iterator[bytes]:
+        skipped = self.layout.data_offset
+        for chunk in self.source.chunks(only_looking):
+            self._ended = chunk.endswith(b"\n") if chunk else self._ended
+            yield chunk[skipped:]
+            skipped = max(0, skipped - len(chunk))
+
+    def _rows(self, raw: Cut) -> DataRows:
+        skip_footer = self.options.skip_footer
+        return data_rows(raw, self.layout, self.name, self.gaps, skip_footer, self._ended)
 
     def _parse(self, parser: Parser, raw: Cut) -> _Parsed:
-        records, notes = self._rows(raw)
-        block, marks = parser.parse(records)
-        block.notes = notes
-        block.records = records if raw.last or parser.request.keep_records else None
-        with np.errstate(all="ignore"):
-            return _Parsed(block, Sums.of(block.numbers), marks, raw.last)
-
-    def _without_totals(self, block: Block, earlier: Sums, parser: Parser) -> Block:
-        records, layout, request = block.records, self.layout, parser.request
-        assert records is not None
-        used = [row for row, at in enumerate(request.numbers) if parser.formats[at].kind == NUMBER]
-        positions = [request.numbers[row] for row in used]
-        percent = [
-            parser.formats[at].unit == "%" and not self.options.keep_percent for at in positions
-        ]
-        sample = layout.sample[:-1] if layout.sample_is_whole else layout.sample
-        filled = [all(row[at] for row in sample[:200]) for at in range(len(layout.names))]
-
-        def closing(at: int) -> ClosingRow:
-            cells = [cell.strip() for cell in records.cells(at)]
-            return ClosingRow(
-                cells, positions, block.numbers[used, at], np.where(percent, 0.01, 1), filled
-            )
-
-        end = first = len(block)
-        while first > max(0, end - MOST_TOTALS) and closing(first - 1).label(layout, self.gaps):
-            first -= 1
-        for start in range(min(first, end - 1), end):
-            with np.errstate(all="ignore"):
-                above = (earlier + Sums.of(block.numbers[:, :start])).of_columns(used)
-                verdicts = [
-                    closing(at).verdict(above, layout, self.gaps) for at in range(start, end)
-                ]
-            if verdicts[0] is False:
-                continue
-            line, text = block.lines[start], quoted(records.raw(start).decode())
-            if all(verdicts):
-                block.notes.append(f"Left out the totals on line {line}: {text} (--skip-footer 0).")
-                return _first_rows(block, start)
-            doubt = (
-                f"{text} looks like totals, but not all its figures are the columns' sums or means. "
-                "Leave it out with --skip-footer N, where N counts it and the lines with text "
-                "below it, or keep it with --skip-footer 0."
-            )
-            if not request.lenient:
-                raise DataError(f"{self.name}, line {line}: {doubt}")
-            block.notes.append(f"Line {line}: {doubt}")
-        return block
+        rows = self._rows(raw)
+        block, marks = parser.parse(rows.records)
+        block.notes = rows.notes
+        block.records = rows.records if raw.last or parser.request.keep_records else None
+        return _Parsed(block, Sums.of(block.numbers), marks, raw.last, rows.foot)
 
     def _first_cells(self, position: int) -> Counter[str]:
         return Counter(row[position] for row in self.layout.sample)
@@ -131,7 +120,7 @@ class CsvTable(Table):
             return
         parser = Parser.of(self, Request(), self.layout.width, [])
         for raw in self._cuts(only_looking=True):
-            records, _ = self._rows(raw)
+            records = self._rows(raw).records
             if len(records):
                 found = [parser.distinct_texts(records, at) for at in positions]
                 yield [
@@ -141,21 +130,3 @@ class CsvTable(Table):
 
     def _evidence_columns(self) -> Iterable[int]:
         return {*self._profiles, *(at for at in self.layout.numeric if at < len(self.header))}
-
-
-def _after(chunks: Iterator[bytes], skipped: int) -> Iterator[bytes]:
-    for chunk in chunks:
-        yield chunk[skipped:]
-        skipped = max(0, skipped - len(chunk))
-
-
-def _first_rows(block: Block, count: int) -> Block:
-    assert block.records is not None
-    return replace(
-        block,
-        numbers=block.numbers[:, :count],
-        texts=[text.take(slice(count)).compact() for text in block.texts],
-        lines=block.lines[:count],
-        bad={at: bad for at, bad in block.bad.items() if bad.row < count},
-        records=block.records.keep(np.arange(len(block)) < count),
-    )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import TracebackType
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -17,8 +18,8 @@ from linreg_cli.reading.sources import Source
 from linreg_cli.reading.table import Table
 from linreg_cli.wording import listed, quoted
 
-OneInput = str | os.PathLike[str] | pd.DataFrame | Source
-Data = OneInput | Sequence[OneInput]
+OneInput: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Source
+Data: TypeAlias = OneInput | Sequence[OneInput]
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,8 @@ class Dataset:
             each.sort(key=lambda pair: not (pair[1].unit or pair[1].stated_unit))
             for table, measure in each[1:]:
                 if not each[0][1].admits(measure, bare=False):
-                    raise _mismatch(
-                        table, name, measure, f"in {each[0][0].name} they are {each[0][1]}"
-                    )
+                    others = f"in {each[0][0].name} they are {each[0][1]}"
+                    raise _mismatch(table, name, measure, others)
             found[name] = each[0][1] if each else Measure(NUMBER)
         return found
 

@@ -1,159 +1,142 @@
-"""What closes a table without being data: notes, and rows of totals."""
+"""Notes below the table, told apart from last rows that are short or have a bad cell."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
-import numpy as np
-
-from linreg_cli.core.arrays import Floats
 from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.layout import Layout
 from linreg_cli.reading.profiles import is_value
-from linreg_cli.reading.records import Records
 from linreg_cli.reading.shapes import shape_of
+from linreg_cli.reading.totals import is_summary_label
 
 MOST_NOTES = 500
-MOST_TOTALS = 8
-NOTE_MARK = re.compile(r"#(?!\w)|[*†‡©(]|```|//|--|==|[^\W\d][\w .]*:(\s|$)")
-MEANS = "mean|average|avg|mittel(wert)?|durchschnitt|moyenne|promedio|m[eé]dia|gemiddelde|平均"
-SUMS = "(sub)?tota\\w{1,3}|sum|summe|(ins)?gesamt\\w*|som(me|ma|a)?|suma|all|overall|итого|всего|合计|合計|总计|Σ"
-MEAN_LABEL = re.compile(rf"\b({MEANS})\b", re.IGNORECASE)
-SUMMARY_LABEL = re.compile(
-    rf"\b({MEANS}|{SUMS})\b|^(min|max|count|median|sd|std\w*)\W*$", re.IGNORECASE
+MOST_LIKE_ROWS = 5  # notes that would fit the table; any more are just how its rows are named
+SURE_MARK = re.compile(
+    r"(sources?|(foot)?notes?|remarks?|quelle|fuente|fonte|bron|n\.?b\.?) ?:|"
+    r"(copyright )?(©|\(c\) )|# \D|\x1a",
+    re.IGNORECASE,
 )
+ROW_COUNT = re.compile(r"\(?\d[\d,.]* (rows?|records?)( \w+)*\.?\)?", re.IGNORECASE)
+LIKELY_MARK = re.compile(r"#(?!\w)|[*†‡(\[¹²³]|```|//|\+?--|==|[^\W\d][\w .]*:(\s|$)")
 
 
-def count_notes(records: Records, layout: Layout, gaps: Gaps) -> int:
-    """How many of the last records are notes. A row that was cut off is not one."""
-    count = pending = 0
-    for at in range(len(records) - 1, max(-1, len(records) - MOST_NOTES), -1):
-        cells = [cell.strip() for cell in records.cells(at)]
-        set_apart = at > 0 and records.lines[at] > records.lines[at - 1] + 1 + records.raw(
-            at - 1
-        ).count(b"\n")
-        verdict = _is_note(cells, layout, gaps, bool(set_apart))
-        if verdict is False:
-            break
-        pending += 1
-        if verdict:
-            count, pending = count + pending, 0
-    return count
-
-
-def _is_note(cells: list[str], layout: Layout, gaps: Gaps, set_apart: bool) -> bool | None:
-    """None where it is a note only if a note stands above it."""
-    numeric = [cells[at] for at in layout.numeric if at < len(cells)]
-    values = sum(is_value(shape_of(cell)) for cell in numeric)
-    words = sum(not gaps.in_numbers(cell) for cell in numeric) - values
-    whole = len(cells) in (layout.width, len(layout.names))
-    filled = [cell for cell in cells if cell]
-    first = filled[0] if filled else ""
-    if (whole and values and not words) or gaps.in_numbers(first) or is_value(shape_of(first)):
-        return False
-    if values and SUMMARY_LABEL.search(first):
-        return False
-    marked = NOTE_MARK.match(first) is not None
-    if whole and not words and (len(filled) > 1 or not layout.numeric):
-        return False
-    if marked or (set_apart and (not values or not whole)):
-        return True
-    if values:
-        return None if not whole else False
-    worded = bool(words and re.search(r"[^\W\d]{3}", first)) and (len(filled) == 1 or not whole)
-    return (
-        True
-        if (worded and layout.width > 1)
-        or (len(first.split()) > 2 and (not whole or ":" in first or first.endswith(".")))
-        else None
-    )
-
-
-@dataclass
-class Sums:
-    """Of each number column, over the rows so far."""
-
-    total: Floats
-    count: Floats
-    largest: Floats
-
-    @staticmethod
-    def of(numbers: Floats) -> "Sums":
-        total = numbers.sum(axis=1)
-        count = np.full(len(numbers), float(numbers.shape[1]))
-        for at in np.flatnonzero(np.isnan(total)):
-            present = numbers[at][~np.isnan(numbers[at])]
-            total[at], count[at] = present.sum(), len(present)
-        recent = np.abs(numbers[:, -1000:])
-        return Sums(total, count, np.fmax.reduce(recent, axis=1, initial=0))
-
-    def __add__(self, other: "Sums") -> "Sums":
-        largest = np.maximum(self.largest, other.largest)
-        return Sums(self.total + other.total, self.count + other.count, largest)
-
-    def of_columns(self, columns: list[int]) -> "Sums":
-        return Sums(self.total[columns], self.count[columns], self.largest[columns])
+class Is(Enum):
+    ROW = auto()
+    NOTE = auto()
+    NOTE_BELOW_A_NOTE = auto()  # a second line, say; on its own it is a row
 
 
 @dataclass(frozen=True)
-class ClosingRow:
-    cells: list[str]  # all of them
-    used: list[int]  # the positions of the used number columns
-    values: Floats  # of those
-    scale: Floats  # of a cell's last digit: 0.01 for a percentage, else 1
-    usually_filled: list[bool]
+class Columns:
+    """As much of a layout as the rules need."""
 
-    def label(self, layout: Layout, gaps: Gaps) -> str | None:
-        """Words that announce a summary, or any words where a number should stand."""
-        for at, cell in enumerate(self.cells):
-            if not is_value(shape_of(cell)) and not gaps.in_numbers(cell):
-                if at in layout.numeric or SUMMARY_LABEL.search(cell):
-                    return cell
-        return None
-
-    def verdict(self, above: Sums, layout: Layout, gaps: Gaps) -> bool | None:
-        """Whether it is a row of totals; None where only some of its cells are."""
-        present = np.isfinite(self.values)
-        rows, label = above.count.max(initial=0), self.label(layout, gaps)
-        if not present.any() or not rows:
-            return False
-        last_digit = self.scale * [
-            _last_digit(self.cells[at], v, s)
-            for at, v, s in zip(self.used, self.values, self.scale, strict=True)
-        ]
-        slack = last_digit / 2 + 1e-12 * above.count * above.largest
-        rounded_rows = last_digit / 2 * np.sqrt(above.count)  # they may show less than was summed
-        slack_of_sum = slack + np.where(rounded_rows < 0.02 * np.abs(self.values), rounded_rows, 0)
-        is_sum = present & (np.abs(self.values - above.total) <= slack_of_sum)
-        is_mean = present & (
-            np.abs(self.values - above.total / above.count)
-            <= slack + last_digit / 2 * (label is not None)
-        )
-        telling = is_sum & (np.abs(self.values) > above.largest)  # no ordinary row is so large
-        if label is not None:
-            means = MEAN_LABEL.search(label) is not None
-            if (is_sum | is_mean)[present].all() and (means or is_sum.any() or present.sum() > 1):
-                return True
-            return (
-                None if (is_sum & (self.values != 0)).any() or (means and is_mean.any()) else False
-            )
-
-        hollow = any(
-            usual and not cell for cell, usual in zip(self.cells, self.usually_filled, strict=False)
-        )
-        worded = any(cell and at not in layout.numeric for at, cell in enumerate(self.cells))
-        if telling.any() and rows >= (2 if hollow else 3) and (hollow or worded):
-            if is_sum[present].all() and (present.sum() > 1 or rows >= 5):
-                return True
-            return None if rows >= 5 and not is_sum[present].all() else False
-        precise = np.abs(self.values) >= 100 * last_digit
-        return bool(
-            hollow and rows >= 3 and present.sum() > 1 and (is_mean & precise)[present].all()
-        )
+    widths: tuple[int, int]  # of a row, with and without the empty cells that end it
+    numeric: frozenset[int]
+    gaps: Gaps
 
 
-def _last_digit(cell: str, value: float, scale: float) -> float:
-    """The worth of the last digit typed, whatever marks the number has."""
-    digits = re.sub(r"\D", "", re.split("[eE]", cell)[0]).lstrip("0")
-    if not digits or not np.isfinite(value) or not value or len(digits) > 30:
-        return 0.0
-    return abs(value) / scale / int(digits)
+class Line:
+    def __init__(
+        self, cells: Sequence[str], columns: Columns, set_apart: bool, ended: bool
+    ) -> None:
+        self.set_apart = set_apart  # by more empty lines than there are between rows
+        self.ended = ended  # by a line feed, as a file that was cut off is not
+        self.cells = [cell.strip() for cell in cells]
+        self.filled = [cell for cell in self.cells if cell]
+        self.first = self.filled[0] if self.filled else ""
+        self.is_whole = len(cells) in columns.widths
+        self.columns = columns
+        for_numbers = [self.cells[at] for at in columns.numeric if at < len(cells)]
+        self.numbers = sum(is_value(shape_of(cell)) for cell in for_numbers)
+        self.words = sum(not columns.gaps.in_numbers(cell) for cell in for_numbers) - self.numbers
+
+
+def _says_it_is_a_note(line: Line) -> bool:
+    """`Source: Smith, 2020` can have the very cells of a row. So can `Rows:,12`."""
+    if line.is_whole and line.numbers > 1:
+        return False
+    is_caption = line.first.endswith(":") and not is_summary_label(line.first)
+    return is_caption or SURE_MARK.match(line.first) is not None
+
+
+def _counts_the_rows(line: Line) -> bool:
+    """`(12 rows)`, as databases print."""
+    return ROW_COUNT.fullmatch(" ".join(line.filled)) is not None
+
+
+def _starts_as_data(line: Line) -> bool:
+    return line.columns.gaps.in_numbers(line.first) or is_value(shape_of(line.first))
+
+
+def _may_be_totals(line: Line) -> bool:
+    """Its figures will decide."""
+    return line.numbers > 0 and is_summary_label(line.first)
+
+
+def _fits_the_table(line: Line) -> bool:
+    has_data = line.numbers > 0 or len(line.filled) > 1 or not line.columns.numeric
+    return line.is_whole and has_data and not line.words
+
+
+def _has_one_bad_cell(line: Line) -> bool:
+    """`(none),pending,5` is a row, whatever it starts with."""
+    return line.is_whole and line.numbers >= max(1, line.words) and not line.set_apart
+
+
+def _is_marked(line: Line) -> bool:
+    return LIKELY_MARK.match(line.first) is not None
+
+
+def _is_set_apart(line: Line) -> bool:
+    return line.set_apart and not (line.is_whole and line.numbers)
+
+
+def _has_numbers(line: Line) -> bool:
+    return line.numbers > 0
+
+
+def _has_words_for_numbers(line: Line) -> bool:
+    """`Provisional`, where a row would start with a number."""
+    stands_alone = not line.is_whole or line.filled == line.cells[:1]
+    is_a_word = re.search(r"[^\W\d]{3}", line.first) is not None
+    return bool(line.words) and is_a_word and stands_alone and line.columns.widths[0] > 1
+
+
+def _is_a_sentence(line: Line) -> bool:
+    """`New York City` is not one where the file breaks off there, or a row's cells follow it."""
+    is_punctuated = ":" in line.first or line.first.endswith(".")
+    return len(line.first.split()) > 2 and (is_punctuated or (line.ended and not line.is_whole))
+
+
+RULES: Sequence[tuple[Callable[[Line], bool], Is]] = (  # the first that applies decides
+    (_says_it_is_a_note, Is.NOTE),
+    (_counts_the_rows, Is.NOTE),
+    (_starts_as_data, Is.ROW),
+    (_may_be_totals, Is.ROW),
+    (_fits_the_table, Is.ROW),
+    (_has_one_bad_cell, Is.ROW),
+    (_is_marked, Is.NOTE),
+    (_is_set_apart, Is.NOTE),
+    (_has_numbers, Is.NOTE_BELOW_A_NOTE),
+    (_has_words_for_numbers, Is.NOTE),
+    (_is_a_sentence, Is.NOTE),
+)
+
+
+def count_notes(
+    cells_of: Callable[[int], Sequence[str]], spacing: Sequence[int], columns: Columns, ended: bool
+) -> int:
+    """How many of the last records are notes. `spacing` has the empty lines above each record."""
+    total, usual = len(spacing), min(spacing[1:], default=0)
+    count = like_rows = count_below_them = 0
+    for at in reversed(range(max(0, total - MOST_NOTES), total)):
+        line = Line(cells_of(at), columns, spacing[at] > usual, ended or at < total - 1)
+        verdict = next((what for applies, what in RULES if applies(line)), Is.NOTE_BELOW_A_NOTE)
+        if verdict is Is.ROW:
+            break
+        like_rows += line.numbers > 0 and _fits_the_table(line)
+        if verdict is Is.NOTE:
+            count = total - at
+            count_below_them = count_below_them if like_rows else count
+    return count_below_them if like_rows > MOST_LIKE_ROWS or count == total else count

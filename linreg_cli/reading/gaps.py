@@ -21,6 +21,8 @@ class Gaps:
         self._folded = {token.casefold() for token in self.tokens}
         self.values, self.words = [], set(self.tokens)
         for token in self.tokens:
+            if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", token):
+                continue  # 1,000 has two values, so it matches only as typed
             with suppress(ValueError):
                 self.values.append(float(token.replace(",", ".").replace("−", "-")))
                 self.words.remove(token)

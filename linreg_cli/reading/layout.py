@@ -1,15 +1,17 @@
 """Work out once, from the start of a file, where its table is and how its cells are separated."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice, pairwise
 
 from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
+from linreg_cli.reading.foot import Columns, count_notes
 from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.header import Guess, Row, guess_header, rows_of
+from linreg_cli.reading.head import Row, rows_of
+from linreg_cli.reading.header import Guess
+from linreg_cli.reading.margins import has_row_names, holds_units
 from linreg_cli.reading.records import ALIGNED, LONGEST_RECORD, too_long
 from linreg_cli.reading.sources import Source, decoded, undecodable
 from linreg_cli.wording import counted, listed, quoted
@@ -18,7 +20,7 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", ALIG
 HEAD_BYTES = 256 << 10
 HEAD_LINES = 8  # the head has this many, however long they are
 SAMPLE_ROWS, SAMPLE_CELLS = 1000, 20_000
-RULE = re.compile(r"[-=+|:,;\s]*(---|===)[-=+|:,;\s]*")
+SEPARATOR_LINE = re.compile(rb'"?sep=([\t -/:-@[-`{-~])"?[,;\t]*\n', re.IGNORECASE)  # Excel's
 
 
 @dataclass(frozen=True)
@@ -41,195 +43,186 @@ def separator_name(sep: str) -> str:
     return SEPARATORS.get(sep, quoted(sep))
 
 
-def find_layout(source: Source, options: Reading, wanted: Sequence[str]) -> Layout:
-    head, whole, start = _read_head(source, options.skip_rows or 0)
-    line = (options.skip_rows or 0) + 1
-    text = decoded(head, source.name, line)
-    hint = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
-    offset, line = (len(hint[0].encode()), line + 1) if hint else (0, line)
-    stated = options.sep or (hint[1] if hint and hint[1].isascii() else None)
-    candidates = [stated] if stated else [s for s in SEPARATORS if s in text or s in ",;"]
+@dataclass(frozen=True)
+class _Head:
+    """The whole lines at a file's start."""
 
-    gaps, best = Gaps(options.na), None
-    for sep in candidates:
-        guess = guess_header(rows_of(head, sep, offset, line), sep, wanted, options, gaps)
-        if best is None or guess.score > best.score:
-            best = guess
-        if best.is_beyond_doubt:
+    data: bytes
+    skipped: int  # the bytes before it
+    is_all: bool
+    ended: bool = True  # the last line had its line feed
+
+
+def find_layout(source: Source, options: Reading, wanted: Sequence[str]) -> Layout:
+    head = _read_head(source, options.skip_rows or 0)
+    offset, line, stated = 0, (options.skip_rows or 0) + 1, options.sep
+    decoded(head.data, source.name, line)
+    if hint := SEPARATOR_LINE.match(head.data):
+        offset, line, stated = hint.end(), line + 1, stated or hint[1].decode()
+    # A semicolon is tried even where there is none: it reads one column with decimal commas.
+    candidates = [sep for sep in SEPARATORS if sep in ",;" or sep.encode() in head.data]
+
+    guesses, gaps = [], Gaps(options.na)
+    for sep in [stated] if stated else candidates:
+        guesses.append(Guess(rows_of(head.data, sep, offset, line), sep, wanted, options, gaps))
+        if guesses[-1].is_beyond_doubt:
             break
-    assert best is not None
-    if not best.rows:
+    best = max(guesses, key=lambda guess: guess.score)
+    _require_header(best, source.name, options)
+    builder = _Builder(source.name, best, options, head)
+    if best.sep != "," and best.grid.width > 1 and not stated:
+        builder.notes.append(f"Cells are separated by {separator_name(best.sep)} (--sep).")
+    return builder.layout()
+
+
+def _require_header(guess: Guess, name: str, options: Reading) -> None:
+    if not guess.rows:
         past = f" below line {options.skip_rows}" if options.skip_rows else ""
-        raise DataError(f"{source.name} is empty{past}: it needs a header and rows of data.")
-    if best.header is None and not options.no_header:
-        if "\0" in text[:64]:
-            raise undecodable(source.name, 1, options.encoding)
-        first = best.rows[0]
+        raise DataError(f"{name} is empty{past}: it needs a header and rows of data.")
+    if guess.header is None and not options.no_header:
+        first = guess.rows[0]
+        if "\0" in first.text:
+            raise undecodable(name, first.line, options.encoding)
         raise DataError(
-            f"{source.name}, line {first.line}: {quoted(first.text)} looks like data, with no header "
+            f"{name}, line {first.line}: {quoted(first.text)} looks like data, with no header "
             "above it. Add --no-header to call the columns c1, c2, ..., or --skip-rows N if the "
             "header is the line after the first N."
         )
-    return _Builder(source.name, best, options, head, start, whole, stated is not None).layout()
 
 
-def _read_head(source: Source, skipped_lines: int) -> tuple[bytes, bool, int]:
-    """The whole lines at the start, whether they are all there is, and the bytes skipped."""
-    head, skipped, line = b"", 0, skipped_lines + 1
+def _read_head(source: Source, skipped_lines: int) -> _Head:
+    data, skipped, line = b"", 0, skipped_lines + 1
     for chunk in source.chunks(only_looking=True):
         if skipped_lines:
             *above, rest = chunk.split(b"\n", skipped_lines)
             skipped_lines -= len(above)
             rest = b"" if skipped_lines else rest
             skipped, chunk = skipped + len(chunk) - len(rest), rest
-        head += chunk
-        if len(head) > HEAD_BYTES:
-            ends = [match.end() for match in islice(re.finditer(b"\n", head), HEAD_LINES)]
-            if len(head) - (ends or [0])[-1] > LONGEST_RECORD and len(ends) < HEAD_LINES:
+        data += chunk
+        if len(data) > HEAD_BYTES:
+            ends = [match.end() for match in islice(re.finditer(b"\n", data), HEAD_LINES)]
+            if len(ends) < HEAD_LINES and len(data) - max(ends, default=0) > LONGEST_RECORD:
                 raise too_long(source.name, line + len(ends))
-            if len(ends) == HEAD_LINES or (len(ends) > 1 and len(head) > LONGEST_RECORD):
-                return head[: max(ends[-1], head.rfind(b"\n", 0, HEAD_BYTES) + 1)], False, skipped
-    return head if head.endswith(b"\n") else head + b"\n", True, skipped
+            if len(ends) == HEAD_LINES or (len(ends) > 1 and len(data) > LONGEST_RECORD):
+                end = max(ends[-1], data.rfind(b"\n", 0, HEAD_BYTES) + 1)
+                return _Head(data[:end], skipped, is_all=False)
+    ended = data.endswith(b"\n")
+    return _Head(data if ended else data + b"\n", skipped, True, ended)
 
 
 class _Builder:
     """Turns the best guess into a layout, with a note for each thing that was assumed."""
 
-    def __init__(
-        self,
-        name: str,
-        guess: Guess,
-        options: Reading,
-        head: bytes,
-        start: int,
-        whole: bool,
-        sep_stated: bool,
-    ) -> None:
-        self.name, self.guess, self.options = name, guess, options
-        self.head, self.start, self.whole = head, start, whole
+    def __init__(self, name: str, guess: Guess, options: Reading, head: _Head) -> None:
+        self.name, self.options, self.head = name, options, head
+        self.guess, self.grid = guess, guess.grid
         self.notes: list[str] = []
-        if guess.sep != "," and guess.width > 1 and not sep_stated:
-            self.notes.append(f"Cells are separated by {separator_name(guess.sep)} (--sep).")
 
     def layout(self) -> Layout:
         guess = self.guess
         above = guess.rows[: guess.first_below]
         self._note_skipped(above[:-1] if guess.header else above)
-        names, width = self._columns()
-        units: list[str] = []
-        for row in guess.rows[guess.first_below : guess.first_below + 2]:
-            if not RULE.fullmatch(row.text):
-                if units or not guess.header or not self._holds_units(row, len(names)):
-                    break
-                units = (
-                    ["", *row.cells] if len(row.cells) < len(names) and not names[0] else row.cells
-                )
-                shown = listed([quoted(unit) for unit in units if unit], 4)
-                self.notes.append(f"Line {row.line} holds units, not data: {shown} (--units-row).")
-            above.append(row)
-        offset, line = (above[-1].end, above[-1].next_line) if above else guess.origin
-        furniture = {text for text in self.head[:offset].split(b"\n") if text.strip()}
-        furniture = furniture - {row.text.encode() for row in above if guess.is_data(row)}
-        furniture |= (
-            {guess.header.text.encode()}
-            if guess.header and not guess.is_data(guess.header)
-            else set()
-        )
-        rows = rows_of(self.head, guess.sep, offset, line)
-        sample = list(
-            islice(self._cells(rows, furniture, width, len(names)), self._sample_size(width))
-        )
-        whole = self.whole and next(rows, None) is None
+        names = self._names()
+        width = self._width(names)
+        below, units = self._below_header(names) if guess.header else ([], [])
+        above += below
+        first = guess.rows[0]
+        offset, line = (above[-1].end, above[-1].next_line) if above else (first.start, first.line)
+        furniture = self._furniture(above, offset)
+        columns = Columns((width, len(names)), self.grid.numeric, self.grid.gaps)
+        sample, sample_is_whole = self._sample(offset, line, furniture, columns)
         return Layout(
-            guess.sep,
-            guess.header.line if guess.header else None,
-            names,
-            width,
-            [unit.strip("()[] ") for unit in islice(chain(units, [""] * width), len(names))],
-            guess.numeric,
-            self.start + offset,
-            line,
-            frozenset(furniture),
-            sample,
-            whole,
-            self.notes,
+            sep=guess.sep,
+            header_line=guess.header.line if guess.header else None,
+            names=names,
+            width=width,
+            units=[unit.strip("()[] ") for unit in (units + [""] * width)[: len(names)]],
+            numeric=self.grid.numeric,
+            data_offset=self.head.skipped + offset,
+            data_line=line,
+            furniture=furniture,
+            sample=sample,
+            sample_is_whole=sample_is_whole,
+            notes=self.notes,
         )
-
-    @staticmethod
-    def _sample_size(width: int) -> int:
-        return max(HEAD_LINES * 4, min(SAMPLE_ROWS, SAMPLE_CELLS // width))
-
-    def _cells(
-        self, rows: Iterator[Row], furniture: set[bytes], width: int, named: int
-    ) -> Iterator[list[str]]:
-        for row in rows:
-            repeated = row.text.lstrip("\ufeff").encode() in furniture
-            if len(row.cells) in (width, named) and not repeated:
-                yield row.cells
 
     def _note_skipped(self, skipped: list[Row]) -> None:
         if not skipped or self.options.skip_rows is not None:
             return
-        guess = self.guess
-        if len(guess.numeric) > 1 and sum(map(guess.is_full_data, skipped)) > 1:
-            row = next(filter(guess.is_full_data, skipped))
-            header_line = guess.rows[guess.first_below - 1].line
+        data = list(filter(self.grid.is_full_data, skipped))
+        # With one number column, details such as `Year,2024` look like data: then all must.
+        are_rows = len(data) > 1 if len(self.grid.numeric) > 1 else len(data) == len(skipped) > 2
+        if are_rows and self.guess.header:
+            line = self.guess.header.line
             raise DataError(
-                f"{self.name}, line {row.line}: {quoted(row.text)} looks like data, but the header "
-                f"is on line {header_line}. Move the header up, or add --skip-rows {header_line - 1}."
+                f"{self.name}, line {data[0].line}: {quoted(data[0].text)} looks like data, but "
+                f"the header is on line {line}. Move the header up, or add --skip-rows {line - 1}."
             )
         self.notes.append(
-            f"Skipped {counted(len(skipped), 'line')} above the table, from line {skipped[0].line}: "
-            f"{quoted(skipped[0].text)} (--skip-rows)."
+            f"Skipped {counted(len(skipped), 'line')} above the table, from line "
+            f"{skipped[0].line}: {quoted(skipped[0].text)} (--skip-rows)."
         )
 
-    def _columns(self) -> tuple[list[str], int]:
-        """The names, and how many cells a row must have."""
-        guess = self.guess
-        names = list(guess.header.names) if guess.header else [""] * guess.width
-        stated = self.options.row_names
-        if guess.header and (stated == "yes" or (stated is None and guess.has_row_names)):
+    def _names(self) -> list[str]:
+        names, stated = list(self.guess.names), self.options.row_names
+        if not self.guess.header:
+            names = [""] * self.grid.width
+        elif stated == "yes":
             names.insert(0, "")
-            if stated is None:
-                self.notes.append(
-                    "Each row starts with a name that the header lacks (--row-names)."
-                )
-        room = len(names)
-        filled = Counter(at for row in guess.body for at, cell in enumerate(row.cells) if cell)
-        while (
-            len(names) > 1
-            and not names[-1]
-            and 2 * filled[len(names) - 1] < max(1, len(guess.body))
-        ):
+        elif stated is None and has_row_names(names, self.grid):
+            names.insert(0, "")
+            self.notes.append("Each row starts with a name that the header lacks (--row-names).")
+        while len(names) > 1 and not names[-1] and self.grid.is_mostly_empty(len(names) - 1):
             names.pop()
-        padded = all(2 * filled[at] < len(guess.body) for at in range(len(names), guess.width))
-        return names, guess.width if guess.width >= len(names) and padded else max(
-            len(names), min(room, guess.width)
-        )
+        return names
 
-    def _holds_units(self, row: Row, columns: int) -> bool:
-        if self.options.units_row is not None:
-            return self.options.units_row == "yes"
-        cells = dict(enumerate(row.cells))
-        units = [cells.get(at, "") for at in self.guess.numeric]
-        words = [unit for unit in units if not self.guess.gaps.in_numbers(unit)]
-        others = [other for other in self.guess.body if other is not row]
-        recurs = any(
-            cell
-            and at not in self.guess.numeric
-            and any(cell in o.cells[at : at + 1] for o in others)
-            for at, cell in cells.items()
-        )
-        return (
-            bool(words)
-            and (
-                2 * len(words) >= len(units)
-                or not any(cells[at] for at in cells if at not in self.guess.numeric)
-            )
-            and not any(row.values)
-            and not any(
-                re.search(r"(^|\s)[-+<>~]?\d+([.,]\d+)?(\s|$)|^[-+]?inf", word, re.I)
-                for word in words
-            )
-            and not recurs
-        )
+    def _width(self, names: list[str]) -> int:
+        """How many cells a row must have: more than the names, if separators end each row."""
+        is_padded = all(map(self.grid.is_mostly_empty, range(len(names), self.grid.width)))
+        return max(len(names), self.grid.width) if is_padded else len(names)
+
+    def _below_header(self, names: list[str]) -> tuple[list[Row], list[str]]:
+        """The ruled lines, comments and units between the header and the data; and the units."""
+        rows: list[Row] = []
+        units: list[str] = []
+        for row in self.guess.rows[self.guess.first_below :]:
+            is_comment = row.is_comment and not self.grid.is_data(row) and self.grid.numeric
+            if not row.is_ruled_line and not is_comment:
+                if units or not self._holds_units(row):
+                    break
+                lacks_row_name = len(row.cells) < len(names) and not names[0]
+                units = [""] * lacks_row_name + row.cells
+                shown = listed([quoted(unit) for unit in units if unit], 4)
+                self.notes.append(f"Line {row.line} holds units, not data: {shown} (--units-row).")
+            rows.append(row)
+        return rows, units
+
+    def _holds_units(self, row: Row) -> bool:
+        stated = self.options.units_row
+        if stated is not None:
+            return stated == "yes"
+        is_the_header_again = self.guess.header and row.text == self.guess.header.text
+        return not is_the_header_again and holds_units(row, self.grid)
+
+    def _furniture(self, above: list[Row], offset: int) -> frozenset[bytes]:
+        """Not bare numbers, such as a title `2024` over one column: a row may be the same."""
+        lines = {line for line in self.head.data[:offset].split(b"\n") if line.strip()}
+        bare = [row for row in above if sum(row.values) == sum(map(bool, row.cells))]
+        return frozenset(lines - {row.text.encode() for row in bare})
+
+    def _sample(
+        self, offset: int, line: int, furniture: frozenset[bytes], columns: Columns
+    ) -> tuple[list[list[str]], bool]:
+        """The first rows' cells, and whether they are all there are."""
+        size = max(HEAD_LINES * 4, min(SAMPLE_ROWS, SAMPLE_CELLS // columns.widths[0]))
+        records = rows_of(self.head.data, self.guess.sep, offset, line)
+        others = (row for row in records if row.text.lstrip("\ufeff").encode() not in furniture)
+        rows = list(islice(others, size))
+        is_whole = self.head.is_all and next(others, None) is None
+        if is_whole and rows:  # the foot must have no say in what a column holds
+            foot = self.options.skip_footer
+            if foot is None:
+                spacing = [0, *(lower.line - upper.next_line for upper, lower in pairwise(rows))]
+                foot = count_notes(lambda at: rows[at].cells, spacing, columns, self.head.ended)
+            rows = rows[: max(0, len(rows) - foot)]
+        return [row.cells for row in rows if len(row.cells) in columns.widths], is_whole

@@ -1,4 +1,4 @@
-"""Numbers as people write them: `1.250,65`, `($12.50)`, `−3 kg`, `12%`."""
+"""Numbers as people write them: `1.250,65`, `($12.50)`, `-3 kg`, `12%`."""
 
 import io
 import re

@@ -10,10 +10,11 @@ import numpy as np
 from linreg_cli.options import Reading
 from linreg_cli.reading import dates
 from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.numbers import numeral
+from linreg_cli.reading.numbers import Numeral, numeral
 from linreg_cli.reading.shapes import as_cells, byte_matrix, shape_of
 
 NUMBER, DATE, TEXT, EMPTY = "number", "date", "text", "empty"
+NEARLY = "nearly"  # a cell such as `<0.5` or `1.2.3`: a bad number among numbers, else text
 NEARLY_A_NUMBER = re.compile(
     r"\s*(?:[<>≤≥~≈]=?\s*[-+]?[09.,]+|[-+]?[09][09.,]*|[-+]?inf(inity)?)\s*", re.I
 )
@@ -36,6 +37,8 @@ def is_value(shape: str) -> bool:
 
 
 class Profile:
+    """A count of the evidence. Cells that dissent from the majority are refused on reading."""
+
     def __init__(self, options: Reading, gaps: Gaps) -> None:
         self._options, self._gaps = options, gaps
         self.cells: Counter[str] = Counter()  # by kind
@@ -69,35 +72,43 @@ class Profile:
             self.distinct[kind] += len(members)
 
     def _add_shape(self, shape: str, members: list[str], count: int) -> str:
-        pattern = self._options.date_format
-        if (
-            pattern
-            and "9" in shape
-            and not np.isnan(dates.days_by_pattern(as_cells(members), pattern)).any()
-        ):
+        """The kind of these cells, which have one shape."""
+        if "9" in shape and self._fit_date_format(members):
             return DATE
         if found := numeral(shape):
-            if len(found.decimals) == 1:
-                self.decimals[min(found.decimals)] += count
-            self.marks.update(found.marks)
-            self.ambiguous.update(found.marks * found.ambiguous)
-            self.units[found.unit(members[0])] += count * (shape.strip() != "0")
-            self.plain &= found.plain
-            self.has_small_integers |= not found.marks and found.digits[1] - found.digits[0] <= 3
+            self._add_numbers(found, members[0], count)
             return NUMBER
-        if form := dates.date_form(shape):
-            matrix = byte_matrix(as_cells(members))
-            day, month = (
-                np.isfinite(dates.days_of(matrix, form, order))
-                for order in (dates.DAY_FIRST, dates.MONTH_FIRST)
-            )
-            self.needs_order |= dates.needs_order(form)
-            self.orders[dates.DAY_FIRST] += int((day & ~month).sum())
-            self.orders[dates.MONTH_FIRST] += int((month & ~day).sum())
-            if (day | month).all() or len(shape.strip()) > len("2019-20"):
-                return DATE
+        if (form := dates.date_form(shape)) and self._add_dates(form, members):
+            return DATE
         self.a_word = self.a_word or members[0]
-        return "nearly" if NEARLY_A_NUMBER.fullmatch(shape) else TEXT
+        return NEARLY if NEARLY_A_NUMBER.fullmatch(shape) else TEXT
+
+    def _fit_date_format(self, cells: list[str]) -> bool:
+        pattern = self._options.date_format
+        if not pattern:
+            return False
+        return not np.isnan(dates.days_by_pattern(as_cells(cells), pattern)).any()
+
+    def _add_numbers(self, found: Numeral, example: str, count: int) -> None:
+        if len(found.decimals) == 1:
+            self.decimals[min(found.decimals)] += count
+        self.marks.update(found.marks)
+        if found.ambiguous:
+            self.ambiguous.update(found.marks)
+        if found.shape.strip() != "0":  # zero is zero in any unit
+            self.units[found.unit(example)] += count
+        self.plain &= found.plain
+        self.has_small_integers |= not found.marks and found.digits[1] - found.digits[0] <= 3
+
+    def _add_dates(self, form: re.Match[str], cells: list[str]) -> bool:
+        """Whether they are dates, even if some are wrong; `2019-20` is a season."""
+        matrix = byte_matrix(as_cells(cells))
+        day_first = np.isfinite(dates.days_of(matrix, form, dates.DAY_FIRST))
+        month_first = np.isfinite(dates.days_of(matrix, form, dates.MONTH_FIRST))
+        self.needs_order |= dates.needs_order(form)
+        self.orders[dates.DAY_FIRST] += int((day_first & ~month_first).sum())
+        self.orders[dates.MONTH_FIRST] += int((month_first & ~day_first).sum())
+        return bool((day_first | month_first).all()) or len(form[0].strip()) > len("2019-20")
 
     @property
     def kind(self) -> str:
@@ -105,9 +116,9 @@ class Profile:
         for counts in (self.cells, self.distinct):
             if counts[DATE] and counts[DATE] >= counts[TEXT] + counts[NUMBER]:
                 return DATE
-            if counts[NUMBER] and counts[NUMBER] + counts["nearly"] >= counts[TEXT] + counts[DATE]:
+            if counts[NUMBER] and counts[NUMBER] + counts[NEARLY] >= counts[TEXT] + counts[DATE]:
                 return NUMBER
-        return TEXT if self.cells[TEXT] or self.cells["nearly"] else EMPTY
+        return TEXT if self.cells[TEXT] or self.cells[NEARLY] else EMPTY
 
     @property
     def decimal(self) -> str | None:

@@ -103,9 +103,9 @@ class Table(ABC):
         form, profile = self.format(position), self.profile(position)
         if form.kind == DATE:
             return profile.needs_order and form.order is None
-        return form.kind == EMPTY or (
-            form.kind == NUMBER and bool(profile.ambiguous) and not form.decimal
-        )
+        if form.kind == NUMBER:
+            return bool(profile.ambiguous) and not form.decimal
+        return form.kind == EMPTY
 
     def format(self, position: int) -> Format:
         profile = self.profile(position)
@@ -117,17 +117,18 @@ class Table(ABC):
 
     def _decimal_elsewhere(self, own: Profile) -> str | None:
         """For a column that does not settle its decimal mark: that of the file's other numbers."""
-        if marks := self._marks_in_file():
-            return (
-                min(marks)
-                if len(marks) == 1
-                else "."
-                if self.sep == "," and "," not in own.ambiguous
-                else None
-            )
-        if self.sep == "," and ("," not in own.ambiguous or own.has_small_integers):
-            return "."  # among whole numbers, "1,200" is one too
-        return "." if own.unit in ("$", "£") and "." not in own.ambiguous else None
+        marks = self._marks_in_file()
+        if len(marks) == 1:
+            return min(marks)
+        if self.sep == "," and "," not in own.ambiguous:
+            return "."  # 1.234, where commas separate the cells
+        if marks:
+            return None  # the other columns disagree
+        if self.sep == "," and own.has_small_integers:
+            return "."  # "1,200" among 950 and 80
+        if own.unit in ("$", "£") and "." not in own.ambiguous:
+            return "."  # $1,200
+        return None
 
     def decimal_mark(self) -> str:
         """The one that the file's numbers use."""
@@ -147,17 +148,24 @@ class Table(ABC):
             order = f"{form.order}, " if form.order and profile.needs_order else ""
             return f"as dates, {order}in days since 1970-01-01 (--date-format)"
         said = []
-        if form.decimal and not self.options.decimal:
-            guessed = self.sep != "," and profile.ambiguous and not profile.decimal
-            if form.decimal in profile.marks and (form.decimal == "," or guessed):
-                said.append(f"a decimal {MARK_NAMES[form.decimal]}")
-            said += [
-                f"a {MARK_NAMES[mark]} between thousands" for mark in profile.marks - {form.decimal}
-            ]
-        marks = [f"with {' and '.join(said)} (--decimal)"] if said else []
         if form.unit == "%" and not self.options.keep_percent:
-            return ", ".join(["as fractions, so 12% is 0.12 (--keep-percent)", *marks])
-        return ", ".join([f"in {quoted(form.unit)}"] * bool(form.unit) + marks) or None
+            said.append("as fractions, so 12% is 0.12 (--keep-percent)")
+        elif form.unit:
+            said.append(f"in {quoted(form.unit)}")
+        if marks := self._guessed_marks(form.decimal, profile):
+            said.append(f"with {' and '.join(marks)} (--decimal)")
+        return ", ".join(said) or None
+
+    def _guessed_marks(self, decimal: str | None, profile: Profile) -> list[str]:
+        if self.options.decimal or not decimal:
+            return []
+        # A decimal point goes without saying, unless only other columns showed it to be one.
+        is_borrowed = self.sep != "," and bool(profile.ambiguous) and not profile.decimal
+        is_notable = decimal in profile.marks and (decimal == "," or is_borrowed)
+        thousands = [
+            f"a {MARK_NAMES[mark]} between thousands" for mark in profile.marks - {decimal}
+        ]
+        return [f"a decimal {MARK_NAMES[decimal]}"] * is_notable + thousands
 
     def admit(self, block: Block, request: Request) -> None:
         """Refuse its first bad cell, and take NA for a gap, as R writes it."""
@@ -167,8 +175,7 @@ class Table(ABC):
             raise DataError(f"{self.name}, {self.place} {bad.line}, column {column}: {bad.problem}")
         for at, text in enumerate(block.texts):
             if "NA" in text.labels and not self.options.keep_na:
-                block.first_na[at] = int(
-                    block.lines[np.argmax(text.codes == text.labels.index("NA"))]
-                )
+                row = np.argmax(text.codes == text.labels.index("NA"))
+                block.first_na[at] = int(block.lines[row])
                 labels = [None if label == "NA" else label for label in text.labels]
                 block.texts[at] = Coded.merged(text.codes, labels)

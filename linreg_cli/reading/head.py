@@ -1,0 +1,113 @@
+"""A file's first lines under one separator, and the shape of the table that they show."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from linreg_cli.reading.gaps import Gaps
+from linreg_cli.reading.profiles import is_value
+from linreg_cli.reading.records import quoted_spans, split_cells
+from linreg_cli.reading.shapes import shape_of
+
+GRID_ROWS = 20  # rows of data that show the table's width and its number columns
+RULED_LINE = re.compile(r"[-=+|:,;\s]*(---|===)[-=+|:,;\s]*")
+
+
+@dataclass(eq=False)
+class Row:
+    text: str
+    sep: str
+    line: int
+    next_line: int
+    end: int  # the offset of the byte after it
+
+    @property
+    def start(self) -> int:
+        return self.end - len(self.text.encode()) - 1
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return [cell.strip() for cell in split_cells(self.text, self.sep)]
+
+    @cached_property
+    def values(self) -> list[bool]:
+        """Which cells are numbers or dates."""
+        return [is_value(shape_of(cell)) for cell in self.cells]
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text.startswith(("# ", "#\t", "##")) or self.text == "#"
+
+    @property
+    def is_ruled_line(self) -> bool:
+        return RULED_LINE.fullmatch(self.text) is not None
+
+    @property
+    def is_quoted(self) -> bool:
+        return self.text.startswith('"')
+
+
+def rows_of(head: bytes, sep: str, offset: int, line: int) -> Iterator[Row]:
+    """The records that are not blank. Where a quote is left open, each line is one."""
+    opens, closes = (each.tolist() for each in quoted_spans(head[offset:], sep))
+    base, span, blank = offset, 0, f' \t"{sep}'
+    while offset < len(head):
+        end = head.index(b"\n", offset)
+        while span < len(closes) and base + opens[span] < end:
+            end = max(end, head.index(b"\n", base + closes[span]))
+            span += 1
+        text = head[offset:end].decode()
+        next_line = line + 1 + text.count("\n")
+        if text.strip(blank):
+            yield Row(text, sep, line, next_line, end + 1)
+        offset, line = end + 1, next_line
+
+
+def filled_width(cells: Sequence[str]) -> int:
+    """How many cells there are, without the empty ones at the end."""
+    return next((at for at in range(len(cells), 0, -1) if cells[at - 1]), 0)
+
+
+class Grid:
+    """What the rows of data agree on. The last are asked, since titles come first."""
+
+    def __init__(self, rows: Sequence[Row], expected_width: int, gaps: Gaps) -> None:
+        self.gaps = gaps
+        plain = [row for row in rows if not row.is_comment]
+        asked = ([row for row in plain if any(row.values)] or plain)[-GRID_ROWS:]
+        widths = Counter(len(row.cells) for row in asked)
+        self.width = max(
+            widths, key=lambda each: (widths[each], each == expected_width), default=expected_width
+        )
+        self.agreement = widths[self.width] / len(asked) if asked else 1
+        self.rows = [row for row in asked if len(row.cells) == self.width]
+        self.filled_width = max((filled_width(row.cells) for row in self.rows), default=0)
+        self.numeric = frozenset(filter(self._holds_values, range(self.width)))
+
+    def _holds_values(self, at: int) -> bool:
+        values = sum(row.values[at] for row in self.rows)
+        return values > 0 and values >= sum(self.is_word(row, at) for row in self.rows)
+
+    def is_word(self, row: Row, at: int) -> bool:
+        return not row.values[at] and not self.gaps.in_numbers(row.cells[at])
+
+    def is_mostly_empty(self, at: int) -> bool:
+        filled = sum(bool(row.cells[at]) for row in self.rows) if at < self.width else 0
+        return 2 * filled < max(1, len(self.rows))
+
+    def is_data(self, row: Row) -> bool:
+        """It has numbers or gaps wherever the table has numbers."""
+        if len(row.cells) != self.width or not any(row.values[at] for at in self.numeric):
+            return False
+        return not any(self.is_word(row, at) for at in self.numeric)
+
+    def is_full_data(self, row: Row) -> bool:
+        return self.is_data(row) and all(row.values[at] for at in self.numeric)
+
+    def recurs(self, row: Row) -> bool:
+        """Whether another row of data has one of its words in the same column."""
+        words = [at for at in range(min(self.width, len(row.cells))) if self.is_word(row, at)]
+        others = [other for other in self.rows if other.text != row.text]
+        return any(other.cells[at] == row.cells[at] for at in words for other in others)
