@@ -169,8 +169,7 @@ def scene_of(outcome: Outcome, name: str | None = None) -> Scene | None:
         _normal_quantiles(standardised, stands_for),
         measures.leverage,
         np.where(measurable, measures.cook, np.nan),
-        flagged
-        & (solution.rows > solution.rank)[fits],  # with no row to spare, all have leverage 1
+        flagged,
         rows.weights(encoding.weight),
         rows.file,
         rows.line,

@@ -63,12 +63,10 @@ def _section(scene: Scene, asked: Sequence[str], with_notes: bool) -> Section:
         method, *remarks = [part for part in rest if isinstance(part, Remarks)]
         details = [part for part in rest if not isinstance(part, Remarks)]
         lead = [equation, Remarks("", [source, *method.items])]
+        if not pages.findings_of(summary):
+            lead.append(Remarks("Findings", [Remark("", "None.")]))
         lead += [part for part in remarks if with_notes or part.title != "Notes"]
         lead += pages.warnings_part(summary.warnings if with_notes else ())
-        if not pages.findings_of(summary):
-            lead.append(
-                Remarks("Findings", [Remark("", "None of the diagnostics found a problem.")])
-            )
     return Section(
         f"{scene.name}: {headline(scene)}" if scene.name else headline(scene),
         lead,
@@ -80,8 +78,7 @@ def _section(scene: Scene, asked: Sequence[str], with_notes: bool) -> Section:
 
 def _picture(chart: Chart) -> Picture:
     """As an image, an SVG can run nothing, and its ids cannot clash with another's."""
-    axes = " against ".join(filter(None, [chart.y.label, chart.x.label]))
     return Picture(
         f"data:image/svg+xml;base64,{base64.b64encode(chart_svg(chart)).decode()}",
-        sentences(f"{chart.title}: {axes}.", chart.note),
+        sentences(f"{chart.title}: {chart.subject}.", chart.note),
     )

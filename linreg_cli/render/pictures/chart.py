@@ -12,7 +12,7 @@ from linreg_cli.wording import printable
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION = COLOURS
 INK, GREY, FAINT = "#1f2933", "#6b7580", "#b4bcc4"
-SHAPES = "os^DvP"  # in matplotlib's codes, as are "*", "X", and "ring" for a hollow circle
+SHAPES = "os^DvP"  # in matplotlib's codes, as are "*" and "X"; "ring" is a hollow circle
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,15 @@ class Chart:
     def legend(self) -> list[Layer]:
         labelled = [layer for layer in self.layers if layer.label]
         return sorted(labelled, key=lambda layer: not isinstance(layer, Dots))
+
+    @property
+    def subject(self) -> str:
+        """Its axes, in words."""
+        if not self.y.label:
+            return self.x.label
+        if self.y.kind == "names":
+            return f"{self.x.label} by {self.y.label}"
+        return f"{self.y.label} against {self.x.label}"
 
 
 def short(name: str, most: int = 40) -> str:

@@ -168,5 +168,5 @@ def surface(scene: Scene) -> list[Chart]:
         fine = np.linspace(0, steps[-1], 12 * steps[-1] + 1)
         x, y = (np.interp(fine, steps, each) for each in (layers[0].x, layers[0].y))
         layers[0] = replace(layers[0], x=x, y=y)
-    heights = Scale.around("MSE", grid, 0), grid, [cost.mse(each.x, each.y) for each in layers]
+    heights = Scale.around("MSE", grid), grid, [cost.mse(each.x, each.y) for each in layers]
     return [replace(walk, title="The cost surface", layers=layers, heights=heights)]

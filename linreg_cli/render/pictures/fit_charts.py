@@ -41,7 +41,7 @@ def fit(scene: Scene) -> list[Chart]:
     note = sentences(
         "This is the least-squares fit, which descent missed." * (scene.failure is not None),
         chart.note,
-        f"Left out: the fit for {counted(scene.curves_left_out, 'smaller group')}."
+        f"Only the {len(scene.curves)} groups with the most points show their fit."
         * bool(scene.curves_left_out),
         "Larger points weigh more." * bool(np.ptp(scene.points.weight)),
     )

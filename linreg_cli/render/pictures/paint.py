@@ -205,6 +205,6 @@ def _paint_solid(sheet: Sheet, chart: Chart, body: Box) -> None:
         axis.set_ticks([at for at, _ in ticks], [text for _, text in ticks])
         axis.set_tick_params(labelsize=SMALL - 1, pad=longest - 4, colors=GREY)
         axis.set_label_text(short(scale.label, 24), size=NORMAL, color=INK)
-        axis.labelpad = 2.5 * longest - 9
+        axis.labelpad = max(-1, 2.5 * longest - 9)
         axis.set_pane_color("white")
         axis.line.set_color(FAINT)

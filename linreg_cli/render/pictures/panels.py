@@ -38,8 +38,8 @@ def obstacle(scene: Scene, panel: str) -> str | None:
         return "the fit is exact, so it has no residuals to judge"
     if panel in ("contour", "surface") and scene.surface is None:
         return "it needs one fit with an intercept and exactly one other coefficient"
-    if panel in ("loss", "contour", "surface") and not np.isfinite(scene.trail.path.mse[0]).all():
-        return "the MSE is too large for a number"
+    if panel in ("loss", "contour", "surface") and not 0 < scene.trail.path.mse[0].max() < np.inf:
+        return "the MSE is zero from the start, or too large for a number"
     return None
 
 

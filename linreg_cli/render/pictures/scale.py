@@ -19,6 +19,7 @@ Ticks = list[tuple[float, str]]
 
 MARGIN = 0.05
 RESOLUTION = 1e-13  # a narrower range than this, for its size, is rounding noise
+TINY = 1e-300
 DAY = 86_400
 CALENDAR_STEPS = (  # numpy's unit, how many of it, and about how many seconds that unit is
     *(("s", step, 1) for step in (1, 5, 15, 30)),
@@ -47,8 +48,8 @@ class Scale:
         low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
         size = max(abs(low), abs(high))
         margin = high * pad - low * pad
-        if high - low <= RESOLUTION * size:
-            margin = 1 if kind != "linear" or not size else size / 10
+        if high - low <= max(RESOLUTION * size, TINY):
+            margin = 1 if kind != "linear" or size < 10 * TINY else size / 10
         return Scale(label, low - margin, high + margin, kind)
 
     @staticmethod
@@ -98,7 +99,7 @@ class Scale:
                 exponents = _multiples(decades, max(low, -307), min(high, 308))
                 yield [(10.0**at, _short(f"{10.0**at:.4g}")) for at in exponents]
         else:
-            least = max((high - low) / (most + 1), self.kind == "whole", 1e-307)
+            least = max((high - low) / (most + 1), self.kind == "whole")
             for step in _round_steps(least):
                 yield _numbers(_multiples(step, low, high), step)
 

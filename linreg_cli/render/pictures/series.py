@@ -18,7 +18,7 @@ from linreg_cli.render.pictures.chart import (
     look_of,
     short,
 )
-from linreg_cli.wording import counted, number
+from linreg_cli.wording import number
 
 RAMP = ("#440154", "#3b528b", "#21918c", "#5ec962", "#d8c21a")  # viridis, with a darker end
 MOST_LABELLED = 8
@@ -47,7 +47,7 @@ def series_of(scene: Scene) -> list[Series]:
     else:
         named = commonest(codes, MOST_CURVES)
         rest = (codes >= 0) & ~np.isin(codes, named)
-        found.append(Series(counted(len(labels) - len(named), "other"), Look(FAINT), rest))
+        found.append(Series("(others)", Look(FAINT), rest))
         for at, code in enumerate(named):
             found.append(Series(short(labels[code], 28), look_of(at), codes == code, code))
     return [each for each in found if each.rows.any()]

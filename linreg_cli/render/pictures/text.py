@@ -14,12 +14,14 @@ from rich.text import Text
 from linreg_cli.core.arrays import Floats
 from linreg_cli.jobs.scene import Scene
 from linreg_cli.render.pictures.chart import (
+    FAINT,
     INK,
     Area,
     Chart,
     Dots,
     Layer,
     Line,
+    Marks,
     sentences,
     short,
 )
@@ -30,7 +32,7 @@ from linreg_cli.render.terminal import UNLIMITED, console_on
 PIPE_WIDTH, LEAST_WIDTH, MOST_WIDTH = 80, 20, 100
 HEIGHT, MOST_NAMES = 14, 40
 MANY_DOTS = 1000
-SYMBOLS = dict(zip(["o", "s", "^", "D", "v", "P", "X", "*", "ring"], "•x+#v=?*O", strict=True))
+SYMBOLS = dict(zip([*"os^DvPX*", "ring"], "•x+#v=?*O", strict=True))
 TO_ASCII = str.maketrans("│┤└─┬•·━╌", "|++-+o.*-")
 BRAILLE = "braille"  # plotext's marker with eight dots to a cell
 
@@ -70,26 +72,36 @@ class _Screen:
 
     def show(self, chart: Chart, prefix: str) -> None:
         console = self._console
-        # At this resolution a confidence band would only blur its line.
-        sharp = [each for each in chart.layers if not isinstance(each, Area) or each.outlined]
-        chart = replace(chart, layers=sharp)
+        # At this resolution a confidence band would only blur its line, and close contours merge.
+        rings = [each for each in chart.layers if isinstance(each, Area) and each.outlined]
+        others = [each for each in chart.layers if not isinstance(each, Area)]
+        chart = replace(chart, layers=[*rings[:6:2], *others])
         console.print()
         title = self.text(prefix + chart.title, "bold cyan")
-        axes = f"{chart.y.label} against {chart.x.label}" if chart.y.label else chart.x.label
-        console.print(Text.assemble(title, self.text(f": {axes}")))
+        console.print(Text.assemble(title, self.text(f": {chart.subject}")))
         for line in self._framed(chart):
             console.print(line, no_wrap=True, overflow="crop")
-        if chart.legend:
-            console.print(Text("   ").join(self._key(each, chart) for each in chart.legend))
+        for line in self._legend(chart):
+            console.print(line)
         if chart.note:
             console.print(self.text(chart.note, "dim"))
+
+    def _legend(self, chart: Chart) -> list[Text]:
+        lines: list[Text] = []
+        for key in (self._key(each, chart) for each in chart.legend):
+            if lines and lines[-1].cell_len + key.cell_len + 3 <= self._console.width:
+                lines[-1] = Text("   ").join([lines[-1], key])
+            else:
+                lines.append(key)
+        return lines
 
     def _key(self, layer: Layer, chart: Chart) -> Text:
         symbol = _symbol(layer, chart)
         if symbol == BRAILLE:
             symbol = "·" if _is_guide(layer) else "━"
         key = self._drawn(symbol, "" if layer.look.colour == INK else layer.look.colour)
-        return Text.assemble(key, self.text(f" {layer.label}"))
+        named = f": {'; '.join(layer.texts)}" if isinstance(layer, Marks) and layer.texts else ""
+        return Text.assemble(key, self.text(f" {layer.label}{named}"))
 
     def _framed(self, chart: Chart) -> list[Text]:
         count, room = len(chart.y.names), self._console.width
@@ -159,7 +171,9 @@ def _symbol(layer: Layer, chart: Chart) -> str:
     if isinstance(layer, Line | Area):
         return "╌" if _is_guide(layer) and not np.ptp(layer.y) else BRAILLE
     crowded = sum(len(each.x) for each in chart.layers if isinstance(each, Dots)) > MANY_DOTS
-    if crowded and isinstance(layer, Dots) and layer.look.shape == "o":
+    if layer.look.colour == FAINT or (
+        crowded and isinstance(layer, Dots) and layer.look.shape == "o"
+    ):
         return "·"
     return SYMBOLS[layer.look.shape]
 

@@ -1,0 +1,131 @@
+import base64
+import html
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+IRIS = ("--y", "petal_width", "--x", "sepal_length")
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+BROWSER = next(filter(None, map(shutil.which, BROWSERS)), None)
+BROWSER_FLAGS = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+# The report allows no script, so a page around it does the measuring.
+MEASURER = """<!DOCTYPE html><meta charset="utf-8">
+<iframe width="360" srcdoc="REPORT"></iframe><iframe width="1200" srcdoc="REPORT"></iframe>
+<script>
+onload = () => document.body.textContent = JSON.stringify([frames[0], frames[1]].map(frame => {
+  const page = frame.document, images = [...page.images];
+  return {
+    heading: page.querySelector("h1").textContent,
+    scripts: page.scripts.length,
+    fetched: frame.performance.getEntriesByType("resource").length,
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    drawn: images.filter(image => image.naturalWidth > 0 && image.width > 280).length,
+    columns: new Set(images.map(image => image.offsetLeft)).size,
+  };
+}));
+</script>"""
+
+
+@pytest.fixture
+def report(linreg, tmp_path):
+    def report(*arguments, code=0):
+        linreg(*arguments, "--report", tmp_path / "r.html", code=code)
+        return (tmp_path / "r.html").read_text("utf-8")
+
+    return report
+
+
+@pytest.fixture
+def hostile(write):
+    rows = "".join(f"{at},{at * at % 7},{'ab'[at % 2]}\x1b{'w' * 90}\n" for at in range(20))
+    path = write(f"<script>x</script>,$y^$,kind\n{rows}")
+    return "fit", path, "--y", "$y^$", "--x", "<script>x</script>", "--x", "kind"
+
+
+def words(page):
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page.partition("<body>")[2])).split())
+
+
+def pictures(page):
+    return [base64.b64decode(each).decode() for each in re.findall('base64,([^"]*)', page)]
+
+
+def test_it_tells_the_whole_fit_and_its_command_makes_it_again(
+    report, linreg, iris, write, tmp_path
+):
+    path = write(iris.read_text() + "5.0,3.0,1.0,,setosa\n", "my iris.csv")
+    page = report("fit", path, *IRIS)
+    for expected in (
+        "petal_width = -3.20022 + 0.752918 × sepal_length",
+        f"Data: {path}",
+        "151 read, 150 used, 1 dropped (petal_width: 1)",
+        "curvature: The residuals bend",
+        "sepal_length 0.752918 0.04353",
+        "Durbin-Watson",
+    ):
+        assert expected in words(page)
+    titles = ["The fit", "Residuals", "Normal Q-Q", "Influence"]
+    assert all(title in svg for title, svg in zip(titles, pictures(page), strict=True))
+    assert all(each.startswith("data:") for each in re.findall('(?:src|href)="([^"]*)', page))
+    assert "url(" not in page and "@import" not in page
+
+    (tmp_path / "r.html").unlink()
+    linreg(*shlex.split(html.unescape(re.search("<code>(.*)</code>", page)[1]))[1:])
+    assert (tmp_path / "r.html").read_text("utf-8") == page
+
+
+def test_names_stay_text(report, hostile):
+    page = report(*hostile, "--panels", "fit")
+    assert "<script" not in page + pictures(page)[0] and "\x1b" not in page
+    assert "$y^$ against <script>x</script>" in words(page) and "kind[b\\x1b" in words(page)
+
+
+def test_a_diverging_run_has_a_report(report, iris):
+    page = report("fit", iris, *IRIS, "--lr", 0.06, "--panels", "loss", code=4)
+    assert "largest stable rate here is just under 0.0559" in words(page)
+    assert "150 read" in words(page) and "MSE by epoch" in pictures(page)[0]
+
+
+def test_groups_that_fail_are_named(report, iris, write):
+    path = write(iris.read_text() + "5.0,3.0,1.0,0.2,lonely\n")
+    text = words(report("fit", path, *IRIS, "--by", "species", "--panels", "fit"))
+    assert "failed: lonely: 1 usable row" in text
+    assert "Left out: 1 group that could not be fitted." in text
+
+
+def test_verdicts_lead_and_each_check_has_its_section(report, iris, write):
+    config = "".join(
+        f"[checks.{name}]\ndata = {json.dumps(str(iris))}\ny = 'petal_width'\nx = '{x}'\n"
+        "assert = 'r2 > 0.9'\n"
+        for name, x in (("sepals", "sepal_length"), ("petals", "petal_length"))
+    )
+    page = report("check", "--config", write(config, "checks.toml"), "--panels", "fit", code=1)
+    assert words(page).startswith("Linear regression Checks failed FAILED: 1 of 2 checks")
+    assert re.findall("<h2>(.*)</h2>", page) == [
+        "sepals: petal_width against sepal_length",
+        "petals: petal_width against petal_length",
+    ]
+    assert len(pictures(page)) == 2
+
+
+@pytest.mark.skipif(BROWSER is None, reason="no Chromium or Chrome on the PATH")
+def test_a_browser_shows_it_on_a_phone_and_a_desktop(report, hostile, write, tmp_path):
+    around = write(MEASURER.replace("REPORT", html.escape(report(*hostile))), "around.html")
+    flags = [*BROWSER_FLAGS.split(), f"--user-data-dir={tmp_path / 'profile'}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")  # it refuses to start as root otherwise
+    command = [BROWSER, *flags, "--dump-dom", around.as_uri()]
+    shown = subprocess.run(command, capture_output=True, check=True, timeout=60).stdout.decode()
+    phone, desktop = json.loads(words(shown))
+    expected = {"heading": "$y^$ against <script>x</script>", "drawn": 5}
+    expected |= {"scripts": 0, "fetched": 0, "overflow": 0}
+    assert phone == expected | {"columns": 1}
+    assert desktop == expected | {"columns": 2}
