@@ -83,6 +83,11 @@ def test_years_as_names(describe):
     ]
 
 
+def test_one_column_of_names_is_not_split_at_spaces(describe):
+    facts, columns = describe("name\nAl Smith\nBo Jones\n")
+    assert (facts["rows"], list(columns)) == (2, ["name"])
+
+
 def test_blocks_add_up(describe, small_blocks):
     rows = "".join(f"{'x' if n in (700, 900) else n},{'ab'[n % 3 == 0]}\n" for n in range(1000))
     facts, columns = describe("n,kind\n" + rows)

@@ -89,6 +89,7 @@ FORMS = {
     "comment below the header": ("x,y\n# from 2 scales\n" + rows(), None),
     "grouped header": (",measured,\n" + NAMED, "Skipped 1 line"),
     "units": ("x,y\nkg,EUR\n" + rows(), "--units-row"),
+    "units with numbers": ("x,y\n1/s,(1000 t)\n" + rows(), "--units-row"),
     "unknown units": ("x,y\nfurlongs,guineas\n" + rows(), "--units-row"),
     "units beside text": ("shop,x,y\nname,[m/s],-\n" + rows("{shop},{x},{y}"), "--units-row"),
     "empty rows": (halves(PLAIN, "\n,\n  \n") + ",\n,\n\n", None),
@@ -110,6 +111,7 @@ FORMS = {
     "foot sentence": (NAMED + "Figures are not final\n", "not final"),
     "foot note like a row": (NAMED + "Source: Smith, Jones, 2020\n", "Smith"),
     "foot longer than the table": (PLAIN + "".join(f"Note: {n} a,\n" for n in range(15)), "15 l"),
+    "export stamp": (NAMED + "\nExported,2024-03-01,\n", "Exported"),
     "end-of-file mark": (NAMED + "\x1a", "1 line"),
     "totals": (NAMED + f"Total,{SUM_X},{SUM_Y}\n", "totals on line 14"),
     "rounded totals": (NAMED + f"Sum:,{float(SUM_X):.0f},{float(SUM_Y):.0f}\n", "totals"),
@@ -161,8 +163,11 @@ def test_a_form_gives_the_clean_result(form, write):
     assert note is None or note in " ".join(summary.notes)
 
 
-# With no names, a second line of unknown words may as well be the header below a title.
-@pytest.mark.parametrize("form", [each for each in FORMS if each != "unknown units"])
+# With no names, such a second line may as well be the header below a title, or a bad row.
+UNCLEAR_UNITS = ("unknown units", "units with numbers")
+
+
+@pytest.mark.parametrize("form", [each for each in FORMS if each not in UNCLEAR_UNITS])
 def test_columns_finds_the_same_table_with_no_names_to_go_by(form, write, linreg):
     facts = linreg("columns", write(FORMS[form][0]), "--format", "json").json
     x = next(each for each in facts["columns"] if each["name"].lower() == "x")
@@ -310,6 +315,11 @@ def test_none_is_a_level_and_na_a_gap(write):
         ["(intercept)", 2],
         ["x[Oak]", 6],
     ]
+
+
+def test_a_first_row_of_1000_t_is_data_among_tonnes(write):
+    path = write("x,y\n1000 t,1000 t\n900 t,5 t\n700 t,8 t\n")
+    assert read(path)[0] == line_through([1000, 900, 700], [1000, 5, 8])
 
 
 def test_ranges_are_levels(write):

@@ -21,6 +21,7 @@ from linreg_cli.wording import printable, quote_name, quoted, typed
 
 MARK_NAMES = {".": "point", ",": "comma"}
 INFINITY = re.compile(r"\s*[-+]?(inf(inity)?|∞)\s*", re.IGNORECASE)
+MONTH_AND_DIGITS = re.compile(rf"^({'|'.join(m[:3] for m in dates.MONTHS.split())})(?=-\d)", re.I)
 LEADS_WITH_A_NUMBER = re.compile(r"\W{0,3}\d|\w{1,3}\W{0,2}\d+[.,]\d\d$")
 RANGE = re.compile(r"\W?[\d.,]+ ?(-|–|,|to) ?\W?\d[\d.,]*(\W|\s?\w+)?")
 LOOK_ALIKES = 8  # so many levels that differ only in their digits are numbers
@@ -242,7 +243,7 @@ def numbers_among_words(levels: Coded, name: str) -> BadCell | None:
 
 def _look_alikes(labels: list[str]) -> list[int]:
     """`1200 sq ft`, `1:05:30`, `'0042`: levels that differ only in their digits, if most do."""
-    asked = labels[:200]
+    asked = [MONTH_AND_DIGITS.sub("0/", label) for label in labels[:200]]  # Excel's Jan-24
     frames = {
         at: re.sub(r"[-+]?[\d.,]+", "0", label)
         for at, label in enumerate(asked)

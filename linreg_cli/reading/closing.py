@@ -54,7 +54,7 @@ class Closing:
                 note = f"Left out the totals on line {line}{below}: {text} (--skip-footer 0)."
                 return _first_rows(replace(block, notes=[*block.notes, note]), start)
             if verdict is Verdict.KEPT:
-                block.notes.append(f"Kept line {line}, {text}, as {verdict.value} ({mend}).")
+                block.notes.append(f"Kept line {line}, {text}, which {verdict.value} ({mend}).")
                 continue
             doubt = f"{text} {verdict.value}. Leave it out with {mend}, or keep it with "
             if not lenient:

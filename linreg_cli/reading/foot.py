@@ -17,6 +17,7 @@ SURE_MARK = re.compile(
     r"(copyright )?(©|\(c\) )|# \D|\x1a",
     re.IGNORECASE,
 )
+STAMP = re.compile(r"(last |report )?(exported|generated|created|updated|printed)\b", re.IGNORECASE)
 ROW_COUNT = re.compile(r"\(?\d[\d,.]* (rows?|records?)( \w+)*\.?\)?", re.IGNORECASE)
 LIKELY_MARK = re.compile(r"#(?!\w)|[*†‡(\[¹²³]|```|//|\+?--|==|[^\W\d][\w .]*:(\s|$)")
 
@@ -57,7 +58,8 @@ def _says_it_is_a_note(line: Line) -> bool:
     if line.is_whole and line.numbers > 1:
         return False
     is_caption = line.first.endswith(":") and not is_summary_label(line.first)
-    return is_caption or SURE_MARK.match(line.first) is not None
+    is_stamp = line.set_apart and STAMP.match(line.first) is not None
+    return is_caption or is_stamp or SURE_MARK.match(line.first) is not None
 
 
 def _counts_the_rows(line: Line) -> bool:

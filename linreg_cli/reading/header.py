@@ -10,7 +10,7 @@ from linreg_cli.reading.gaps import Gaps
 from linreg_cli.reading.head import GRID_ROWS, Grid, Row, filled_width
 from linreg_cli.reading.margins import is_failed_number, is_mostly_units
 from linreg_cli.reading.names import loose
-from linreg_cli.reading.records import split_cells
+from linreg_cli.reading.records import ALIGNED, split_cells
 
 MOST_DETAILS = 200  # lines with numbers in them that may stand above a header
 MOST_ROWS = 5000  # lines of any kind
@@ -54,11 +54,13 @@ class Guess:
     def score(self) -> Score:
         grid = self.grid
         sound = grid.agreement > 0.5 and (self.header is None or self._spans_table(self.header))
+        # Any text splits at its spaces, so only numbers show that they separate cells.
+        has_cells = grid.width > 1 and self.sep != ALIGNED
         share = len(grid.numeric) / grid.width * grid.agreement
         return Score(
             names_a_table=sound and self._found > 0,
             wanted_names=self._found,
-            is_a_table=sound and (grid.width > 1 or bool(grid.numeric)),
+            is_a_table=sound and (has_cells or bool(grid.numeric)),
             # `1,5` is more likely two cells than one, where the header allows both.
             numeric_share=share if grid.width > 1 else share / 2,
         )

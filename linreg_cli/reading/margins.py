@@ -20,7 +20,8 @@ FAILED_NUMBER = re.compile(
     r"^(missing|unknown|pending|absent|err(or)?|fail(ed)?|tb[acd]|n\.?d\.?|no data)$",
     re.IGNORECASE,
 )
-SPLIT_NUMBER = re.compile(r"\W{0,2}\d+,(\d+|\d{3}\.\d+)")
+UNIT_WITH_A_NUMBER = re.compile(r"[(\[]?(1/|1[,.' ]?000 )[^\W\d]+[)\]]?")  # 1/s, 1000 t
+SPLIT_NUMBER = re.compile(r"\W{0,2}\d+(,\d+|[, ]\d{3}([.,]\d+)?)")
 
 
 def is_failed_number(cell: str) -> bool:
@@ -36,12 +37,21 @@ def holds_units(row: Row, grid: Grid) -> bool:
     """Whether the row below the header has units, and is not a first row with a bad cell."""
     cells = {at: cell for at, cell in enumerate(row.cells) if not grid.gaps.in_numbers(cell)}
     units = [cell for at, cell in cells.items() if at in grid.numeric]
-    if not units or any(row.values) or grid.recurs(row):
+    values = [at for at, is_value in enumerate(row.values) if is_value]
+    if not units or grid.recurs(row) or not all(_is_only_a_unit(row, at, grid) for at in values):
         return False
-    if any(map(LIKE_A_UNIT.fullmatch, units)):
+    if values or any(map(LIKE_A_UNIT.fullmatch, units)):
         return True
     # Words that we do not know will do, unless the row has a name, as in `Alice,away`.
     return len(units) == len(cells) and not any(map(is_failed_number, units))
+
+
+def _is_only_a_unit(row: Row, at: int, grid: Grid) -> bool:
+    """`1000 t` is one above bare numbers, and a number above `900 t`."""
+    if at >= grid.width or not UNIT_WITH_A_NUMBER.fullmatch(row.cells[at]):
+        return False
+    others = [other.cells[at] for other in grid.rows if other is not row and other.values[at]]
+    return bool(others) and all(cell[-1].isdigit() for cell in others)
 
 
 def has_row_names(names: Sequence[str], grid: Grid) -> bool:
@@ -75,7 +85,7 @@ def _counts_rows(firsts: Sequence[str]) -> bool:
 
 
 def _has_split_numbers(grid: Grid) -> bool:
-    """Whether two columns may be the halves of numbers that hold a comma."""
+    """Whether two columns may be the halves of numbers that hold a comma or a space."""
     for at in range(grid.filled_width - 1):
         halves = [row.sep.join(row.cells[at : at + 2]) for row in grid.rows]
         if all(SPLIT_NUMBER.fullmatch(text) for text in halves if text != ","):

@@ -33,7 +33,7 @@ class Verdict(Enum):
 
     DATA = ""
     TOTALS = "holds totals"
-    KEPT = "its figures do not show that it holds totals"
+    KEPT = "may hold totals"
     PARTLY = "looks like totals, but not all its figures are the columns' sums or means"
     SUBTOTALS = "looks like totals, and rows above it seem to be subtotals: remove those too"
 
