@@ -182,8 +182,8 @@ def _bad_date(cell: str, form: Format) -> str:
 
 
 def normal_level(text: str, merge: bool) -> str:
-    level = unicodedata.normalize("NFC", text.strip())
-    return level.lower().removesuffix(".") or level if merge else level
+    level = unicodedata.normalize("NFKC" if merge else "NFC", text.strip())
+    return (level.casefold().removesuffix(".") or level) if merge else level
 
 
 def read_levels(
