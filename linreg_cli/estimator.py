@@ -93,8 +93,9 @@ class LinearRegression:
         predicted = self.predict(X)
         target, weights = _target_and_weights(y, sample_weight, len(predicted))
         errors = Errors.of(np.zeros(len(target), int), 1, target, target - predicted, weights)
-        with np.errstate(all="ignore"):
-            return float(errors.metrics(centred=True)["r2"][0]) if errors.spread[0] else np.nan
+        if not errors.sd[0]:  # R² is undefined, and a search needs a number
+            return float(not errors.rmse[0])
+        return float(errors.metrics(centred=True)["r2"][0])
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PARAMETERS}
@@ -117,14 +118,16 @@ class LinearRegression:
 
 
 def _numbers(values: ArrayLike, name: str) -> Floats:
+    array = np.asarray(values)
+    wrong = DataError(f"{name} must hold real numbers. For text and dates, use linreg_cli.fit.")
+    if array.dtype.kind not in "biufO":
+        raise wrong
     try:
-        numbers = np.asarray(values).astype(float, copy=False, casting="unsafe")
-    except (ValueError, TypeError) as error:
-        raise DataError(
-            f"{name} must hold numbers ({error}). For text, use linreg_cli.fit."
-        ) from None
-    if np.iscomplexobj(values) or not np.isfinite(numbers).all():
-        raise DataError(f"{name} holds NaN, inf or complex values. Remove or fill them.")
+        numbers = array.astype(float, copy=False)
+    except (ValueError, TypeError):
+        raise wrong from None
+    if not np.isfinite(numbers).all():
+        raise DataError(f"{name} holds NaN or inf. Remove or fill them.")
     return numbers
 
 
@@ -141,7 +144,5 @@ def _target_and_weights(y: ArrayLike, weights: ArrayLike | None, rows: int) -> l
     vectors = [_numbers(values, name) for name, values in named.items()]
     for name, vector in zip(named, vectors, strict=True):
         if vector.shape not in ((rows,), (rows, 1)):
-            raise DataError(
-                f"{name} must have a value for each of X's {rows} rows, not the shape {vector.shape}."
-            )
+            raise DataError(f"{name} must have X's {rows} rows, not the shape {vector.shape}.")
     return [vector.ravel() for vector in vectors]

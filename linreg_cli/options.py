@@ -2,9 +2,11 @@
 
 import codecs
 import math
-from collections.abc import Mapping, Sequence
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
+from numbers import Integral, Real
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from linreg_cli.errors import UsageError
@@ -13,6 +15,11 @@ from linreg_cli.wording import nearest
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 SEPARATOR_NAMES |= {"space": " ", "spaces": " "}
 DEFAULT_EPOCHS = 10_000
+SCALARS: dict[type, tuple[Any, str]] = {
+    str: (str | Real, "text, such as a column's name"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+}
 
 
 def option(default: Any, help: str, metavar: str | None = None, *flags: str) -> Any:
@@ -25,7 +32,7 @@ def flag(name: str) -> str:
 
 def require(holds: bool, name: str, value: object, wanted: str) -> None:
     if not holds:
-        raise UsageError(f"{flag(name)} must be {wanted}, not {value!r}.")
+        raise UsageError(f"{flag(name)} must be {wanted}, not {reprlib.repr(value)}.")
 
 
 @dataclass(frozen=True)
@@ -33,13 +40,10 @@ class Group:
     """Options that are shown together. A repeatable one also takes a single value."""
 
     def __post_init__(self) -> None:
-        for name, repeats, choices in _constraints(type(self)):
+        for name, kind, optional in _kinds(type(self)):  # type: ignore[arg-type]
             value = getattr(self, name)
-            if repeats:
-                many = [value] if isinstance(value, str | int | float) else value
-                self._set(name, () if value is None else tuple(map(str, many)))
-            elif choices and value is not None:
-                require(value in choices, name, value, " or ".join(choices))
+            if value is not None or not optional:
+                self._set(name, _converted(name, value, kind))
         self._check()
 
     def _check(self) -> None:
@@ -51,25 +55,40 @@ class Group:
     def _at_least(self, least: int, *names: str) -> None:
         for name in names:
             value = getattr(self, name)
-            whole = value is None or (hasattr(value, "__index__") and least <= value < 2**62)
-            require(whole, name, value, f"a whole number, {least} or more")
-            self._set(name, value if value is None else int(value))
+            require(value is None or least <= value < 2**62, name, value, f"{least} or more")
 
     def _share(self, *names: str) -> None:
         for name in names:
             value = getattr(self, name)
             require(value is None or 0 < value < 1, name, value, "between 0 and 1")
-            self._set(name, value if value is None else float(value))
 
 
 @cache
-def _constraints(group: type[Group]) -> list[tuple[str, bool, tuple[str, ...]]]:
+def _kinds(group: type[Group]) -> list[tuple[str, Any, bool]]:
+    """Each option's name, its type, and whether it may be None."""
     found = []
     for each in fields(group):
-        literals = [t for t in (each.type, *get_args(each.type)) if get_origin(t) is Literal]
-        choices = get_args(literals[0]) if literals else ()
-        found.append((each.name, get_origin(each.type) is Sequence, choices))
+        optional = type(None) in get_args(each.type)
+        found.append((each.name, get_args(each.type)[0] if optional else each.type, optional))
     return found
+
+
+def _converted(name: str, value: Any, kind: Any) -> Any:
+    """From Python, a value may be numpy's own type, or a column's label may be a number."""
+    if kind is bool:
+        require(getattr(value, "size", 1) == 1 and value in (0, 1), name, value, "True or False")
+    elif kind in SCALARS:
+        accepted, wanted = SCALARS[kind]
+        require(isinstance(value, accepted), name, value, wanted)
+    elif get_origin(kind) is Literal:
+        choices = get_args(kind)
+        require(isinstance(value, str) and value in choices, name, value, " or ".join(choices))
+        return str(value)
+    else:
+        one = isinstance(value, str) or not isinstance(value, Iterable)
+        many = () if value is None else [value] if one else value
+        return tuple(_converted(name, each, str) for each in many)
+    return kind(value)
 
 
 @dataclass(frozen=True)

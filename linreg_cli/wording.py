@@ -6,8 +6,10 @@ import re
 import shlex
 from collections.abc import Iterable, Sequence
 
-# Control codes, and the marks that reorder or break a line of text.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Control codes, and the invisible marks that hide in, reorder or break a line of text.
+UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:

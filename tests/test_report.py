@@ -90,7 +90,7 @@ def test_names_stay_text(report, hostile):
 
 def test_a_diverging_run_has_a_report(report, iris):
     page = report("fit", iris, *IRIS, "--lr", 0.06, "--panels", "loss", code=4)
-    assert "largest stable rate here is just under 0.0559" in words(page)
+    assert "largest stable rate here is 0.0558" in words(page)
     assert "150 read" in words(page) and "MSE by epoch" in pictures(page)[0]
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from linreg_cli.cli.groups import Data, SavedModel, Writing
-from linreg_cli.cli.output import working, remark, shown_safely, write
+from linreg_cli.cli.output import remark, shown_safely, working, write
 from linreg_cli.errors import UsageError
 from linreg_cli.options import Group, Predicting, Reading, Threads, option
 from linreg_cli.wording import counted, listed, quoted

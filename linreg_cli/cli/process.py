@@ -21,6 +21,10 @@ def prepare() -> None:
             stream.reconfigure(errors="backslashreplace")
         setattr(sys, name, stream)
     if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # a larger pipe lets its writer run on while we parse
+            fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, 1 << 20)
         # glibc hands each block's memory back to the system, to be faulted in again for the next.
         with suppress(AttributeError):
             mallopt = ctypes.CDLL(None).mallopt

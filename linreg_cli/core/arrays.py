@@ -26,7 +26,7 @@ def row_lengths(matrices: Floats) -> Floats:
     return unit * np.sqrt(np.square(matrices / unit[..., None]).sum(axis=-1))
 
 
-def reciprocal(values: Floats) -> Floats:
+def reciprocal(values: Array) -> Floats:
     """1 / values, with 0 for 0."""
     return np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values != 0)
 

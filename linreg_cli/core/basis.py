@@ -4,7 +4,7 @@ Raw columns such as year^4 cancel away every digit, so rows are expanded about t
 and the exact coefficients are mapped to those working columns before they are rounded.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,16 +12,16 @@ from math import comb, prod
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Floats, Ints
+from linreg_cli.core.arrays import Floats, Ints
 from linreg_cli.core.exact import Exact
 from linreg_cli.core.rows import CONSTANT, Cell, Column, Monomial, Rows
 
 CHUNK_VALUES = 2**18  # of a dense design at a time
 
 
-def lower_monomials(monomial: Monomial, shifted: Flags) -> list[Monomial]:
+def lower_monomials(monomial: Monomial, shifted: Collection[int]) -> list[Monomial]:
     """All that turn up when the shifted variables of `monomial` are expanded about a centre."""
-    choices = [range(0 if shifted[v] else power, power + 1) for v, power in monomial]
+    choices = [range(0 if v in shifted else power, power + 1) for v, power in monomial]
     return [
         tuple((v, power) for (v, _), power in zip(monomial, powers, strict=True) if power)
         for powers in product(*choices)
@@ -41,7 +41,7 @@ class Basis:
         for monomial, _ in columns:
             if len(monomial) > 8:  # expanding doubles the columns with each variable
                 centre[:, [variable for variable, _ in monomial[8:]]] = 0
-        shifted = centre.any(axis=0)
+        shifted = _shifted(centre)
         working = [(low, cell) for high, cell in columns for low in lower_monomials(high, shifted)]
         return Basis(list(dict.fromkeys([CONSTANT, *working])), centre)
 
@@ -51,7 +51,7 @@ class Basis:
 
     def carry(self, columns: Sequence[Column], weights: Exact) -> Exact:
         """Weights on the model's `columns`, as the weights on working columns that equal them."""
-        centre, shifted = Exact.of(self.centre), self.centre.any(axis=0)
+        centre, shifted = Exact.of(self.centre), _shifted(self.centre)
         degree = max(sum(power for _, power in monomial) for monomial, _ in columns)
         index = {column: at for at, column in enumerate(self.columns)}
         fits, _, width = weights.ints.shape
@@ -99,6 +99,10 @@ class Basis:
                 categories = tuple(category for category, _ in cell)
                 others.setdefault(categories, {}).setdefault(monomial, {})[cell] = at
         return as_index(list(plain)), as_index(list(plain.values())), others
+
+
+def _shifted(centre: Floats) -> set[int]:
+    return set(np.flatnonzero(centre.any(axis=0)).tolist())
 
 
 def as_index(positions: list[int]) -> Ints | slice:

@@ -28,6 +28,7 @@ CURVE_SHARE = 0.05
 VARIANCE_SWING = 0.25
 NEIGHBOUR_CORRELATION = 0.2
 OUTLIER_SHARE = 0.2
+OUTLIER_T = 10  # skewed and heavy-tailed noise reaches the normal limits too often
 TANGLED_VIF = 10
 IN_THE_MODEL = 1e-9  # a probe with less than this share left over adds nothing new
 
@@ -41,7 +42,7 @@ def measurable(best: LeastSquares) -> Flags:
 
 def outlier_limit(rows: Ints, df: Ints) -> Floats:
     """The squared studentised residual beyond which one row is both clear and large."""
-    t = -special.stdtrit(df - 1, CLEAR / rows / 2)
+    t = np.maximum(OUTLIER_T, -special.stdtrit(df - 1, CLEAR / rows / 2))
     return df * np.maximum(OUTLIER_SHARE, t * t / (t * t + df - 1))
 
 
@@ -82,14 +83,24 @@ def _reset(evidence: Evidence, df: Ints) -> Floats:
     return np.where(np.isfinite(square) | np.isfinite(cube), special.fdtrc(2, df - 2, f), np.nan)
 
 
-def _breusch_pagan(evidence: Evidence, rows: Ints, rank: Ints) -> tuple[Floats, Floats]:
-    """Koenker's p, and how far the fitted variance swings about its mean, as a share of it."""
+def _breusch_pagan(
+    evidence: Evidence, rows: Ints, rank: Ints, add_constant: bool = False
+) -> tuple[Floats, Floats]:
+    """Koenker's p, and how far the fitted variance swings about its mean, as a share of it.
+
+    lmtest takes the columns as they are. With weights or no intercept they lack a constant.
+    """
     products, explained = evidence.sums["products"], evidence.sums["explained"]
     variance = products[:, ONE, SQUARE] / rows
-    fitted = np.square(explained[..., SQUARE] - variance[:, None] * explained[..., ONE]).sum(axis=1)
+    slopes = explained[..., SQUARE] - variance[:, None] * explained[..., ONE]
+    fitted, df = np.square(slopes).sum(axis=1), rank - 1
+    if add_constant:
+        lacking = _left_over(evidence)[:, ONE]
+        fitted += np.square(np.vecdot(slopes, explained[..., ONE])) / lacking
+        df = df + np.isfinite(lacking)
     total = products[:, SQUARE, SQUARE] - rows * variance**2
-    statistic = np.where((rank > 1) & (total > 1e-12 * rows), rows * fitted / total, np.nan)
-    return special.chdtrc(rank - 1, statistic), np.sqrt(fitted / rows) / variance
+    statistic = np.where((df > 0) & (total > 1e-12 * rows), rows * fitted / total, np.nan)
+    return special.chdtrc(df, statistic), np.sqrt(fitted / rows) / variance
 
 
 def _jarque_bera(products: Floats, rows: Ints) -> Floats:
@@ -129,7 +140,7 @@ def curvature(evidence: Evidence, df: Ints) -> tuple[Symptom, Ints]:
 
 
 def unequal_variance(evidence: Evidence, rows: Ints, rank: Ints) -> Symptom:
-    p, swing = _breusch_pagan(evidence, rows, rank)
+    p, swing = _breusch_pagan(evidence, rows, rank, add_constant=True)
     return Symptom((p < CLEAR) & (swing >= VARIANCE_SWING), p, swing)
 
 

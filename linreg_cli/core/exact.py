@@ -101,7 +101,7 @@ def _quotient(ints: Array, divisor: Array | int) -> Floats:
     try:
         return (ints / divisor).astype(float)
     except OverflowError:
-        huge = abs(ints) > abs(divisor) * int(sys.float_info.max)
+        huge = np.abs(ints) > np.abs(np.array(divisor, object)) * int(sys.float_info.max)
         finite = (np.where(huge, 0, ints) / divisor).astype(float)
         return np.where(huge, np.where((ints > 0) == (divisor > 0), np.inf, -np.inf), finite)
 

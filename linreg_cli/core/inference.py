@@ -142,7 +142,7 @@ def metrics(
         "adj_r2": (total * df - left * (rows - intercept)).over(total * df),
         "mse": rss.over(weight),
         "rmse": rmse,
-        "mae": np.minimum(evidence.sums["absolute"] / weight.rounded(), rmse),
+        "mae": np.minimum(evidence.sums["absolute"] / rows, rmse),
         "r": r,
         "residual_sd": residual_sd(rss, df),
         "df": df,

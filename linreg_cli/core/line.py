@@ -49,7 +49,8 @@ class Lines:
             if with_error and self.error_root is not None:
                 error[at] = row_lengths(segments.apply(self.error_root, working).T)
             if self.ties.size:
-                broken = np.abs(segments.apply(self.ties, working)) > TIE_TOLERANCE
+                rounding = 1e-14 * segments.apply(np.abs(self.ties), np.abs(working))
+                broken = np.abs(segments.apply(self.ties, working)) > TIE_TOLERANCE + rounding
                 unseen[at], untied[at] = broken[self.tie_is_a_level].any(axis=0), broken.any(axis=0)
         for text, levels, seen in zip(rows.texts, self.levels, self.seen, strict=False):
             level = text.lookup({name: at for at, name in enumerate(levels)})
@@ -70,7 +71,7 @@ def working_ties(
 ) -> tuple[Floats, Flags]:
     """The fits' ties, scaled to the size of one row, and which of them belong to a level."""
     ties = best.whitening.ties
-    tied = np.flatnonzero(ties.any(axis=(0, 1)))
+    tied = np.flatnonzero(ties.any(axis=(0, 1))).tolist()
     carried = basis.carry(columns, Exact.of(ties[:, :, tied])).rounded()
-    is_level = np.array([bool(columns[at][1]) for at in tied], bool)
+    is_level = np.array([bool(columns[at][1]) for at in tied], np.bool_)
     return carried * best.total_weight.sqrt()[:, None, None], is_level

@@ -27,6 +27,7 @@ class Plan:
     basis: Basis
     target: int
     weight: int | None
+    mean_weight: Floats
     intercept: bool
     transform: Floats  # working columns to whitened ones, then the optimum, then the line reached
     inverse_sd: Floats  # of the residuals; zero where they are only rounding error
@@ -103,11 +104,12 @@ def _examine_chunk(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMea
     root_weight = None
     if plan.weight is not None:
         weight = rows.values[plan.weight]
-        root_weight = np.sqrt(weight)
-        whitened *= root_weight
-        scaled *= root_weight
-        absolute *= weight
         sums["log_weight"] = segments.sum(np.log(weight))
+        whitened *= np.sqrt(weight)
+        scaled *= np.sqrt(weight)
+        relative = weight / segments.spread(plan.mean_weight)
+        absolute *= relative
+        root_weight = np.sqrt(relative)
     sums["absolute"] = segments.sum(absolute)
 
     probes = _probes(scaled, fitted, centred, root_weight, segments, plan)

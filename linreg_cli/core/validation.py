@@ -23,15 +23,15 @@ def is_held_out(positions: Ints, share: float, seed: int) -> Flags:
 
 @dataclass
 class Errors:
-    """For each fit, running sums of prediction errors and of the target's spread."""
+    """For each fit, the mean errors of its predictions so far, and the spread of the target."""
 
     rows: Floats
     skipped: Floats  # rows that the line cannot predict
     weight: Floats
-    squared: Floats
-    absolute: Floats
+    rmse: Floats
+    mae: Floats
     mean: Floats
-    spread: Floats
+    sd: Floats
 
     @staticmethod
     def of(fits: Ints, count: int, target: Floats, errors: Floats, weights: Floats) -> "Errors":
@@ -40,29 +40,38 @@ class Errors:
         errors, weights = np.where(known, errors, 0), weights * known
 
         def total(values: Floats | Flags) -> Floats:
+            if count == 1:
+                return np.array([values.sum()], float)
             return np.bincount(fits, values, count).astype(float)
 
+        def root_mean_square(values: Floats) -> Floats:
+            unit = np.abs(values).max(initial=0) or 1  # so that no square overflows
+            return unit * np.sqrt(total(shares * np.square(values / unit)))
+
         weight = total(weights)
-        mean = total(weights * target) * reciprocal(weight)
-        mean += total(weights * (target - mean[fits])) * reciprocal(weight)  # exact if constant
-        squared, absolute = total(weights * errors * errors), total(weights * np.abs(errors))
-        spread = total(weights * np.square(target - mean[fits]))
-        return Errors(total(known), total(~known), weight, squared, absolute, mean, spread)
+        shares = weights * reciprocal(weight)[fits]
+        mean = total(shares * target)
+        mean += total(shares * (target - mean[fits]))  # which makes it exact for a constant
+        rmse, sd = root_mean_square(errors), root_mean_square((target - mean[fits]) * known)
+        mae = total(shares * np.abs(errors))
+        return Errors(total(known), total(~known), weight, rmse, mae, mean, sd)
 
     @staticmethod
     def empty(count: int) -> "Errors":
         return Errors(*np.zeros((7, count)))
 
     def add(self, other: "Errors") -> None:
-        share = other.weight * reciprocal(self.weight + other.weight)
+        both = self.weight + other.weight
+        mine, theirs = (each / np.where(both > 0, both, 1) for each in (self.weight, other.weight))
         shift = other.mean - self.mean
-        self.spread += other.spread + shift * shift * self.weight * share
-        self.mean += shift * share
-        for name in ("rows", "skipped", "weight", "squared", "absolute"):
-            getattr(self, name)[:] += getattr(other, name)
+        within = np.hypot(self.sd * np.sqrt(mine), other.sd * np.sqrt(theirs))
+        self.sd = np.hypot(within, shift * np.sqrt(mine * theirs))
+        self.rmse = np.hypot(self.rmse * np.sqrt(mine), other.rmse * np.sqrt(theirs))
+        self.mae = self.mae * mine + other.mae * theirs
+        self.mean, self.weight = self.mean + shift * theirs, both
+        self.rows, self.skipped = self.rows + other.rows, self.skipped + other.skipped
 
     def metrics(self, centred: bool) -> dict[str, Floats]:
-        total = self.spread if centred else self.spread + self.weight * self.mean**2
-        mse = self.squared / self.weight
-        mae = self.absolute / self.weight
-        return {"r2": 1 - self.squared / total, "mse": mse, "rmse": np.sqrt(mse), "mae": mae}
+        rmse, mae = (np.where(self.weight > 0, each, np.nan) for each in (self.rmse, self.mae))
+        r2 = 1 - np.square(rmse / (self.sd if centred else np.hypot(self.sd, self.mean)))
+        return {"r2": r2, "mse": np.square(rmse), "rmse": rmse, "mae": mae}

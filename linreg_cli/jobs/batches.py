@@ -27,15 +27,20 @@ def inputs_for(
     texts: Sequence[str],
     words_only: Iterable[str] = (),
     still_empty: Sequence[str] = (),
-    keep_records: bool = False,
+    every_row: bool = False,
 ) -> list[Input]:
     inputs = []
     for file, table in enumerate(dataset.tables):
         watched = [name for name in still_empty if name in table.names]
-        wanted = [
-            [*map(table.names.position, each)] for each in (numbers, texts, words_only, watched)
-        ]
-        inputs.append(Input(table, Request(*wanted, keep_records=keep_records), file))  # type: ignore[misc, arg-type]
+        at = table.names.position
+        request = Request(
+            [*map(at, numbers)],
+            [*map(at, texts)],
+            [*map(at, words_only)],
+            [*map(at, watched)],
+            every_row,
+        )
+        inputs.append(Input(table, request, file))
     return inputs
 
 
@@ -121,7 +126,8 @@ class Encoder:
         """For each column that has any. A gap in the hue drops no row."""
         names = names or self.encoding.numbers
         found = {
-            names[at]: np.isnan(numbers[at]) for at in np.flatnonzero(np.isnan(numbers.sum(axis=1)))
+            names[at]: np.isnan(numbers[at])
+            for at in np.flatnonzero(np.isnan(numbers.sum(axis=1))).tolist()
         }
         hue = len(self.encoding.categories) + (self.cluster is not None) if self.hue else None
         for at, (name, text) in enumerate(zip(self.texts, block.texts, strict=True)):

@@ -55,7 +55,7 @@ def _gate(check: Check) -> _Gate:
     rules = check.rules
     if not (rules.assert_ or rules.warn or rules.deny or rules.baseline):
         raise UsageError(
-            "There is nothing to check. Add --assert 'r2 >= 0.6', --warn, --deny CODE or --baseline."
+            "There is nothing to check. Add --assert 'r2 >= 0.6', --warn, --deny or --baseline."
         )
     for code in rules.deny:
         if code not in FINDING_CODES:

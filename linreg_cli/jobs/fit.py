@@ -12,18 +12,16 @@ from linreg_cli.errors import DataError, NoFitError
 from linreg_cli.jobs.fitting.analysis import Analysis, analyse, schedule_of, take_survey
 from linreg_cli.jobs.fitting.setup import Setup, names_in, set_up
 from linreg_cli.jobs.fitting.solution import Bases, Solution, solve
-from linreg_cli.jobs.fitting.summary import row_counts, summarise
 from linreg_cli.jobs.fitting.survey import Account, Survey
+from linreg_cli.jobs.fitting.warnings import warnings_for
 from linreg_cli.jobs.model import Model, model_of
 from linreg_cli.jobs.results import Summary
+from linreg_cli.jobs.summary import row_counts, summarise
 from linreg_cli.options import FitOptions
 from linreg_cli.reading.dataset import Data, Dataset, may_be_a_code
 from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
-from linreg_cli.terms.columns import look_alikes
 from linreg_cli.wording import counted, listed, quoted
-
-FEW_CLUSTERS = 30
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ def run_fit(
     plan, evidence = analysis.inspector.plan, analysis.inspection.evidence
     spread = inference.uncertainty(solution.best, solution.rows, withheld, plan, evidence)
     notes = [*dataset.notes(design.encoding.numbers, survey.account.notes), *setup.notes]
-    return Outcome(options, setup, analysis, spread, notes, _warnings(analysis, spread, options))
+    return Outcome(options, setup, analysis, spread, notes, warnings_for(analysis, spread, options))
 
 
 @np.errstate(all="ignore")
@@ -152,7 +150,7 @@ def _refuse_unusable(survey: Survey, setup: Setup, dataset: Dataset) -> None:
         others = sorted(survey.levels.get(at, groups))
         if may_be_a_code(others):
             raise DataError(
-                f"{place}, column {quoted(texts[at])}: among codes such as {listed([*map(quoted, others[:2])])}, "
+                f"{place}, column {quoted(texts[at])}: among codes such as {quoted(others[0])}, "
                 "'NA' may be a level or a gap. Add --keep-na for a level, or --na NA for a gap."
             )
     refuse_no_rows(survey.account, dataset)
@@ -170,36 +168,3 @@ def refuse_no_rows(account: Account, dataset: Dataset) -> None:
             f"{dataset.name} has no usable row: of {counted(rows.read, 'row')}, all were dropped, "
             f"for {causes}. `linreg columns` shows each column's gaps."
         )
-
-
-def _warnings(analysis: Analysis, spread: Uncertainty, options: FitOptions) -> list[str]:
-    solution, warnings = analysis.solution, []
-    encoding, good = solution.design.encoding, ~solution.failed
-    levels = dict(zip(encoding.categories, solution.model.levels, strict=True))
-    if options.modelling.cluster is not None:
-        levels[options.modelling.cluster] = sorted(solution.survey.levels[len(encoding.categories)])
-    for name, labels in (levels | ({encoding.by: solution.groups} if encoding.by else {})).items():
-        alike = [listed([*map(quoted, members)]) for members in look_alikes(labels)]
-        if alike:
-            warnings.append(
-                f"In {quoted(name)}, these levels look alike but were kept apart: {'; '.join(alike[:5])}. "
-                "If they are the same, add --merge-levels."
-            )
-    if (
-        spread.clusters is not None
-        and (few := spread.clusters[good].min(initial=FEW_CLUSTERS)) < FEW_CLUSTERS
-    ):
-        warnings.append(
-            f"With only {counted(few, 'cluster')}, clustered standard errors tend to be too "
-            f"small. They are dependable from about {FEW_CLUSTERS} clusters."
-        )
-    if skipped := int(analysis.inspection.errors.skipped[good].sum()):
-        warnings.append(
-            f"Validation skipped {counted(skipped, 'row')} that the other rows cannot predict, "
-            "as when a level occurs only there."
-        )
-    if not good.all() and good.any():
-        warnings.append(
-            f"{counted(int((~good).sum()), 'group')} of {len(good):,} could not be fitted."
-        )
-    return warnings

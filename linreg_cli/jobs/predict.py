@@ -22,10 +22,11 @@ from linreg_cli.reading.table import Block
 from linreg_cli.running.passes import LocalPasses, Progress
 from linreg_cli.running.threads import thread_map
 from linreg_cli.terms import functions
-from linreg_cli.wording import quoted
+from linreg_cli.wording import quoted, typed
 
 STATUSES = ("ok", "extrapolated", "missing", "unseen_level")
 OK, EXTRAPOLATED, MISSING, UNSEEN_LEVEL = range(len(STATUSES))
+TYPED = "--at"
 R = TypeVar("R")
 
 
@@ -56,11 +57,10 @@ class Predictor:
             self._require_weight(encoding.variables[self._weight].column)
         self._numbers = [encoding.numbers[at] for at in self._sources]
         self._encoder = Encoder(encoding, Encoder.places_in(self.dataset))
+        self._require_typed([*self._numbers, *self._encoder.texts])
         self.dataset.settle(self._numbers)
         self.dataset.hold_to({name: model.measures[name] for name in self._numbers})
-        self._inputs = inputs_for(
-            self.dataset, self._numbers, self._encoder.texts, keep_records=True
-        )
+        self._inputs = inputs_for(self.dataset, self._numbers, self._encoder.texts, every_row=True)
         self._t = t_quantile(model.df, 1 - (self.options.level or model.modelling.level))
         self._later_notes: dict[tuple[int, str], None] = {}
 
@@ -71,6 +71,12 @@ class Predictor:
                     f"{table.name}: the model is weighted, so a prediction interval needs each "
                     f"row's weight. Add the column {quoted(column)}, or use --interval mean."
                 )
+
+    def _require_typed(self, columns: list[str]) -> None:
+        table = self.dataset.first
+        absent = [typed("--at", f"{name}=VALUE") for name in columns if name not in table.names]
+        if absent and table.name == TYPED:
+            raise DataError(f"The model needs more values. Add {' '.join(absent)}")
 
     @property
     def notes(self) -> list[str]:
@@ -142,7 +148,7 @@ class Predictor:
             if interval == "prediction":
                 weights = rows.weights(self._weight)
                 error = np.hypot(error, model.residual_sd[fits] / np.sqrt(weights))
-                status[~(weights > 0)] = MISSING
+                error[~(weights > 0)], status[~(weights > 0)] = np.nan, MISSING
             ends = [
                 functions.undo(steps, found.fitted + side * self._t[fits] * error)
                 for side in (-1, 1)
@@ -174,4 +180,4 @@ def typed_row(assignments: Sequence[str]) -> Source:
     names, _, values = zip(*(each.partition("=") for each in assignments), strict=True)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([names, values])
-    return Source("--at", "utf-8", text.getvalue().encode(errors="replace"))
+    return Source(TYPED, "utf-8", text.getvalue().encode(errors="replace"))

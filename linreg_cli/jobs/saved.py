@@ -18,7 +18,7 @@ from linreg_cli.errors import DataError
 from linreg_cli.jobs.files import PathLike, write_file
 from linreg_cli.jobs.model import Conventions, Model
 from linreg_cli.jobs.results import DIAGNOSTICS, METRICS, Fit, GroupedFit, good_fits
-from linreg_cli.options import Modelling
+from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.dataset import Measure
 from linreg_cli.terms.design import Encoding
 from linreg_cli.terms.syntax import FUNCTIONS, MOST_POWER
@@ -120,6 +120,7 @@ def _validator() -> TypeAdapter[_Document]:
 
 def _model(saved: _Document) -> Model:
     _check_references(saved)
+    saved.conventions.added_to(Reading())
     encoding, groups = saved.encoding, len(saved.groups)
     working, terms = len(saved.working_columns), len(saved.terms)
 

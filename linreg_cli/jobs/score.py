@@ -9,10 +9,10 @@ from linreg_cli.core.tally import Piece
 from linreg_cli.core.validation import Errors
 from linreg_cli.jobs.batches import USED, Batch, Encoder, inputs_for
 from linreg_cli.jobs.fit import refuse_no_rows
-from linreg_cli.jobs.fitting.summary import by_fit, row_counts
 from linreg_cli.jobs.fitting.survey import Account
 from linreg_cli.jobs.model import Model
 from linreg_cli.jobs.results import Score
+from linreg_cli.jobs.summary import by_fit, row_counts
 from linreg_cli.options import Reading, Scale
 from linreg_cli.reading.dataset import Data, Dataset
 from linreg_cli.reading.table import Block

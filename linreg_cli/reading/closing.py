@@ -12,7 +12,7 @@ from linreg_cli.reading.layout import Layout
 from linreg_cli.reading.margins import is_failed_number
 from linreg_cli.reading.profiles import is_value
 from linreg_cli.reading.shapes import shape_of
-from linreg_cli.reading.table import Block
+from linreg_cli.reading.table import Block, Request
 from linreg_cli.reading.totals import (
     RECENT_ROWS,
     ClosingRow,
@@ -44,8 +44,13 @@ class Closing:
         self._cells = {at: [cell.strip() for cell in self._records.cells(at)] for at in window}
         self._labels = {at: self._label(cells) for at, cells in self._cells.items()}
 
-    def without_totals(self, name: str, notes_below: int, lenient: bool) -> Block:
+    def without_totals(self, name: str, notes_below: int, request: Request) -> Block:
         block, verdicts = self._block, self._verdicts()
+        if request.every_row:  # a row too many is plain to see there, and a row too few is not
+            sure = [
+                at for at, each in verdicts.items() if each is Verdict.TOTALS and self._labels[at]
+            ]
+            verdicts = dict.fromkeys(sure, Verdict.TOTALS)
         for start, verdict in verdicts.items():
             line, text = self._shown(start)
             mend = f"--skip-footer {len(block) - start + notes_below}"
@@ -57,7 +62,7 @@ class Closing:
                 block.notes.append(f"Kept line {line}, {text}, which {verdict.value} ({mend}).")
                 continue
             doubt = f"{text} {verdict.value}. Leave it out with {mend}, or keep it with "
-            if not lenient:
+            if not request.lenient:
                 raise DataError(f"{name}, line {line}: {doubt}--skip-footer 0.")
             block.notes.append(f"Line {line}: {doubt}--skip-footer 0.")
         return block

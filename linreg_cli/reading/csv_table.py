@@ -66,7 +66,7 @@ class CsvTable(Table):
                 block = self._closed(parsed, sums, parser)
                 block.notes += opening_totals(first[:, 0], sums + parsed.sums, self.layout)
             self.admit(block, request)
-            block.first_row, block.records = rows, block.records if request.keep_records else None
+            block.first_row, block.records = rows, block.records if request.every_row else None
             sums, rows = sums + parsed.sums, rows + len(block)
             yield block
 
@@ -76,7 +76,7 @@ class CsvTable(Table):
         used = {row: at for row, at in numbers if parser.formats[at].kind == NUMBER}
         closing = Closing(parsed.block, earlier, used, self.layout, self.gaps)
         if self.options.skip_footer is None:
-            return closing.without_totals(self.name, parsed.foot, parser.request.lenient)
+            return closing.without_totals(self.name, parsed.foot, parser.request)
         parsed.block.notes += closing.notes_on_totals()
         return parsed.block
 
@@ -101,15 +101,15 @@ class CsvTable(Table):
             yield chunk[skipped:]
             skipped = max(0, skipped - len(chunk))
 
-    def _rows(self, raw: Cut) -> DataRows:
-        skip_footer = self.options.skip_footer
-        return data_rows(raw, self.layout, self.name, self.gaps, skip_footer, self._ended)
+    def _rows(self, raw: Cut, keep_empty: bool = False) -> DataRows:
+        foot = self.options.skip_footer
+        return data_rows(raw, self.layout, self.name, self.gaps, foot, self._ended, keep_empty)
 
     def _parse(self, parser: Parser, raw: Cut) -> _Parsed:
-        rows = self._rows(raw)
+        rows = self._rows(raw, parser.request.every_row)
         block, marks = parser.parse(rows.records)
         block.notes = rows.notes
-        block.records = rows.records if raw.last or parser.request.keep_records else None
+        block.records = rows.records if raw.last or parser.request.every_row else None
         return _Parsed(block, Sums.of(block.numbers), marks, raw.last, rows.foot)
 
     def _first_cells(self, position: int) -> Counter[str]:

@@ -35,15 +35,15 @@ class FrameTable(Table):
         super().__init__("the DataFrame", header, "the DataFrame", replace(options, keep_na=True))
         self.frame = frame
         self._columns: dict[int, pd.Series] = {}
+        self._formats: dict[int, Format | None] = {}
 
     def format(self, position: int) -> Format:
-        column = self._column(position)
-        if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
-            return Format(TEXT)
-        if column.dtype.kind in "iuf":
-            empty = column.dtype.kind == "f" and pd.isna(column.array).all()
-            return Format(EMPTY if empty else NUMBER, ".")
-        return Format(DATE) if column.dtype.kind == "M" else super().format(position)
+        return self._typed_format(position) or super().format(position)
+
+    def _typed_format(self, position: int) -> Format | None:
+        if position not in self._formats:
+            self._formats[position] = _format_of(self._column(position))
+        return self._formats[position]
 
     def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
         formats = {at: self.format(at) for at in (*request.numbers, *request.texts)}
@@ -56,12 +56,13 @@ class FrameTable(Table):
 
     def _column(self, position: int) -> pd.Series:
         if position not in self._columns:
-            self._columns[position] = self.frame.iloc[:, position]
+            column = self.frame.iloc[:, position]
+            is_duration = column.dtype.kind == "m"
+            self._columns[position] = column / pd.Timedelta(days=1) if is_duration else column
         return self._columns[position]
 
     def _holds_strings(self, position: int) -> bool:
-        dtype = self._column(position).dtype
-        return dtype.kind not in "iufbM" and not isinstance(dtype, pd.CategoricalDtype)
+        return self._typed_format(position) is None
 
     def _block(self, request: Request, formats: dict[int, Format], rows: slice) -> Block:
         lines = np.arange(*rows.indices(len(self.frame)))
@@ -104,6 +105,16 @@ class FrameTable(Table):
         if any(map(self._holds_strings, positions)):
             for rows in chunks(len(self.frame), BLOCK_VALUES):
                 yield [Counter(_strings(self._column(at).array[rows])) for at in positions]
+
+
+def _format_of(column: pd.Series) -> Format | None:
+    """None for strings and other objects, whose cells must decide."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
+        return Format(TEXT)
+    if column.dtype.kind in "iuf":
+        empty = pd.isna(column.array[:1]).all() and pd.isna(column.array).all()
+        return Format(EMPTY if empty else NUMBER, ".")
+    return Format(DATE) if column.dtype.kind == "M" else None
 
 
 def _strings(cells: pd.api.extensions.ExtensionArray) -> list[str]:

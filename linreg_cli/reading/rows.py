@@ -34,20 +34,29 @@ class DataRows:
 
 
 def data_rows(
-    block: Cut, layout: Layout, name: str, gaps: Gaps, skip_footer: int | None, ended: bool
+    block: Cut,
+    layout: Layout,
+    name: str,
+    gaps: Gaps,
+    skip_footer: int | None,
+    ended: bool,
+    keep_empty: bool,
 ) -> DataRows:
-    """`ended` is whether the file's last line had its line feed."""
+    """`ended` is whether the file's last line had its line feed.
+
+    With `keep_empty`, a row whose cells are all empty is still a row, unless it ends the table.
+    """
     if not block.data.isascii():
         decoded(block.data, name, block.first_line)
-    records = find_records(block, layout.sep, name)
+    found = find_records(block, layout.sep, name)
     notes, foot = [], 0
-    if len(block.spans[0]) and _has_line_breaks_in_cells(records):
+    if len(block.spans[0]) and _has_line_breaks_in_cells(found):
         _refuse_ditto_marks(block, layout, name)
         notes.append("Some quoted cells run over several lines.")
-    repeated = _repeats_furniture(records, layout)
+    repeated, blank = _repeats_furniture(found, layout), _is_blank(found, layout)
     if repeated.any():
         notes.append("Left out the header where it repeats, as it does in files that were joined.")
-    records = records.keep(~repeated & ~_is_blank(records, layout))
+    records = found.keep(~repeated & ~blank)
     if block.last:
         foot = _count_notes(records, layout, gaps, ended) if skip_footer is None else skip_footer
         first = max(0, len(records) - foot)
@@ -57,6 +66,9 @@ def data_rows(
                 f"{records.lines[first]}: {quoted(records.raw(first).decode())} (--skip-footer)."
             )
             records = records.keep(np.arange(len(records)) < first)
+    if keep_empty and (empty := blank & (found.widths == layout.width)).any():
+        inside = found.lines <= records.lines.max(initial=0) if block.last else True
+        records = found.keep(inside & ~repeated & (empty | ~blank))
     _refuse_broken_rows(records, layout, name, block.last)
     return DataRows(records, notes, foot)
 

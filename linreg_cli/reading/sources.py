@@ -127,7 +127,7 @@ class Source:
         _, stream, remembered = self._pipe
         remembered.seek(0)
         yield from iter(lambda: remembered.read(CHUNK_BYTES), b"")
-        while chunk := stream.read(CHUNK_BYTES):
+        while chunk := _fill_chunk(stream):
             self.bytes_read += len(chunk)
             if only_looking:
                 with temporary_space():
@@ -146,6 +146,15 @@ class Source:
             raw = files.enter_context(open(self.path, "rb"))  # noqa: SIM115
         unpack = ARCHIVES.get(Path(self.path).suffix.lower())
         return raw, files.enter_context(unpack(raw)) if unpack else raw
+
+
+def _fill_chunk(pipe: Any) -> bytes:
+    """Piece by piece: one long read would not heed Ctrl-C until the writer sent more."""
+    pieces, wanted = [], CHUNK_BYTES
+    while wanted and (piece := pipe.read1(wanted)):
+        pieces.append(piece)
+        wanted -= len(piece)
+    return b"".join(pieces)
 
 
 def _with_line_feeds(chunk: bytes) -> bytes:

@@ -58,12 +58,11 @@ def figure(value: float | None, digits: int = 6) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     short = number(value, digits)
-    return (
-        short
-        if float(short) == value
-        or ("." not in short and "e" not in short and abs(value) >= 10 ** (digits - 1))
-        else f"{value:#.{digits}g}".removesuffix(".")
-    )
+    if float(short) == value or (
+        short.lstrip("-").isdecimal() and abs(value) >= 10 ** (digits - 1)
+    ):
+        return short
+    return f"{value:#.{digits}g}".removesuffix(".")
 
 
 def probability(p: float | None) -> str:

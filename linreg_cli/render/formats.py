@@ -44,9 +44,10 @@ def is_formula(cell: str) -> bool:
     if not FORMULA.match(cell) or cell.strip() in ("", "-"):
         return False
     found = numeral(shape_of(cell))
-    return found is None or (
-        found.unit(cell).isalpha() and not cell.removesuffix(found.unit(cell)).endswith(" ")
-    )
+    if found is None:
+        return True
+    unit = found.unit(cell)
+    return unit[:1].isalpha() and f" {unit}" not in cell  # -5 kg is a number; -5kg is in doubt
 
 
 def csv_line(cells: Iterable[object], sep: str = ",", verbatim: bool = False) -> str:

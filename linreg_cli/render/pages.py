@@ -109,7 +109,8 @@ def equation(fit: Fit) -> str:
     offset, rmse = abs(dict(terms).get(INTERCEPT, 0)), fit.metrics["rmse"]
     digits = min(15, max(6, 3 + int(math.log10(min(1e20, 1 + offset / rmse))))) if rmse else 15
     pieces = [
-        f"{'-' if value < 0 else '+'} {number(abs(value), digits)}{'' if term == INTERCEPT else f' × {term}'}"
+        f"{'-' if value < 0 else '+'} {number(abs(value), digits)}"
+        + ("" if term == INTERCEPT else f" × {term}")
         for term, value in terms[:EQUATION_TERMS]
     ]
     if len(terms) > EQUATION_TERMS:
@@ -217,11 +218,12 @@ def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
     rates = sorted({each.descent.learning_rate for each in fits})
     rate = " to ".join(dict.fromkeys([number(rates[0]), number(rates[-1])]))
     ended = "converged" if all(each.descent.converged for each in fits) else "not converged"
+    epochs = counted(descent.epochs, "epoch")
     items = [
         Remark("Rows", rows_text(rows)),
         Remark(
             "Descent",
-            f"{ended} after {counted(descent.epochs, 'epoch')} (scale {descent.scale}, rate {rate})",
+            f"{ended} after {epochs} (scale {descent.scale}, rate {rate})",
         ),
     ]
     if method.weights:
@@ -262,7 +264,7 @@ def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
         heading = _label(name, good[0].method.intercept)
         columns.append(column(heading, [figure(fit.metrics[name], 4) for fit in good]))
     if good and (held := good[0].validation):
-        cells = [figure(fit.validation and fit.validation.rmse, 4) for fit in good]
+        cells = [figure(getattr(fit.validation, "rmse", None), 4) for fit in good]
         columns.append(column(f"{_validation_name(held)} RMSE", cells))
     for name, (heading, _) in DIAGNOSTICS.items() if diagnostics else ():
         columns.append(column(heading, [_diagnostic(name, fit) for fit in good]))

@@ -86,5 +86,5 @@ def model_columns(
             wanted = np.ones(fits, bool) & np.all(np.broadcast_arrays(*flags), axis=0)
             if wanted.any():
                 found.setdefault((monomial, cell), (":".join(names), term, wanted))
-    names, terms, flags = map(list, zip(*found.values(), strict=True))
-    return ModelColumns(names, list(found), terms, np.array(flags).T, levels, seen, bases)
+    names, terms, flags = zip(*found.values(), strict=True)
+    return ModelColumns([*names], [*found], [*terms], np.array(flags).T, levels, seen, bases)

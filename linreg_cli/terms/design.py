@@ -127,7 +127,9 @@ def bind(
     def bound(factor: Factor) -> Powers | Levels:
         if is_category(factor):
             return Levels(categories.index(header_name(factor.value.column)), factor.text)
-        if variable(factor.value) == variable(target[0]) and factor.powers[0][0] == 1:
+        if factor.powers[0][1] == target[1] or (
+            variable(factor.value) == variable(target[0]) and factor.powers[0][0] == 1
+        ):
             raise UsageError(f"{quoted(factor.text)} is the target, so it cannot be in --x too.")
         return Powers(variable(factor.value), factor.powers)
 
@@ -151,7 +153,7 @@ def bind(
 def _choose_bases(terms: list[BoundTerm], intercept: bool) -> list[BoundTerm]:
     """R's rule: a category drops its base where an earlier term covers the rest of its own.
 
-    Without an intercept, the first category that would drop its base keeps it instead.
+    Without an intercept, the first category keeps its base.
     """
     coded, stands_in = [], not intercept
     for at, term in enumerate(terms):
@@ -161,6 +163,6 @@ def _choose_bases(terms: list[BoundTerm], intercept: bool) -> list[BoundTerm]:
                 rest = set(term) - {factor}
                 drops = not rest or any(rest <= set(earlier) for earlier in terms[:at])
                 factors[position] = Levels(factor.category, factor.name, drops and not stands_in)
-                stands_in &= not drops
+                stands_in = False
         coded.append(tuple(factors))
     return coded

@@ -74,11 +74,12 @@ def _setting(key: str, value: Any) -> tuple[str, Any]:
     if key not in FIELDS:
         raise UsageError(f"unknown key {quoted(key)}.{nearest(key, [*FIELDS, 'data'])}")
     field = FIELDS[key]
+    kind: Any = field.type
     if field.default == () and not isinstance(value, list):
         value = [value]
     if key in NUMBER_OR_TEXT:
         value = [*map(str, value)] if isinstance(value, list) else str(value)
     try:
-        return field.name, TypeAdapter(field.type).validate_python(value, strict=True)
+        return field.name, TypeAdapter(kind).validate_python(value, strict=True)
     except ValidationError as error:
         raise UsageError(f"{key} = {value!r}: {error.errors()[0]['msg']}.") from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class _Side:
 
     def levels(self, category: int) -> list[str]:
         lines = self.model.lines
-        return [lines.levels[category][at] for at in np.flatnonzero(lines.seen[category][self.at])]
+        return list(compress(lines.levels[category], lines.seen[category][self.at]))
 
     def base(self, category: int) -> str:
         return self.model.lines.levels[category][self.model.bases[self.at, category]]
@@ -106,8 +107,8 @@ def _compare(old: _Side, new: _Side, share: float, tails: float) -> Iterator[Ver
     )
     margins = drift_margin(old_error, old.model.df[old.at], new_error, new.model.df[new.at], tails)
     names = [AT_THE_MEAN, *(terms[at] for at in slopes)]
-    for name, *figures in zip(names, was_at, now_at, margins, strict=True):
-        yield _judge(name, *figures, share=share)
+    for name, first, second, noise in zip(names, was_at, now_at, margins, strict=True):
+        yield _judge(name, first, second, noise, share)
 
 
 def _title(name: str, share: float) -> str:

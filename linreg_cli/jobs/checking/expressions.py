@@ -59,10 +59,8 @@ class Quantity:
         fits = [fit for _, fit in good_fits(summary)]
         if self.term is not None and fits and not any(map(self._coefficient, fits)):
             terms = list(dict.fromkeys(each.term for fit in fits for each in fit.coefficients))
-            known = f" There are {listed([*map(quoted, terms)], 12)}."
-            raise UsageError(
-                f"The fit has no coefficient {quoted(self.term)}.{nearest(self.term, terms) or known}"
-            )
+            known = nearest(self.term, terms) or f" There are {listed([*map(quoted, terms)], 12)}."
+            raise UsageError(f"The fit has no coefficient {quoted(self.term)}.{known}")
 
     def _coefficient(self, fit: Fit) -> Coefficient | None:
         typed = str(self.term)
@@ -108,13 +106,12 @@ class Comparison:
 
     def holds(self, fit: Fit) -> bool | None:
         """None where a value is undefined."""
-        values = [each.of(fit) if isinstance(each, Quantity) else each for each in self.operands]
-        if None in values:
+        found = [each.of(fit) if isinstance(each, Quantity) else each for each in self.operands]
+        values = [value for value in found if value is not None]
+        if len(values) < len(found):
             return None
-        return all(
-            COMPARISONS[sign](*pair)
-            for sign, pair in zip(self.signs, pairwise(values), strict=True)
-        )  # type: ignore[arg-type]
+        links = zip(self.signs, pairwise(values), strict=True)
+        return all(COMPARISONS[sign](left, right) for sign, (left, right) in links)
 
 
 def parse_comparison(text: str) -> Comparison:
@@ -128,7 +125,7 @@ def parse_comparison(text: str) -> Comparison:
     operands.append(text[start:])
     if not signs or not set(signs) <= COMPARISONS.keys() or not all(map(str.strip, operands)):
         raise UsageError(
-            f"Cannot read the check {quoted(text)}. Compare with {listed([*COMPARISONS], last='or')}, "
+            f"Cannot read the check {quoted(text)}. Compare with {' '.join(COMPARISONS)}, "
             "as in 'r2 >= 0.6' or '0.9 < coef(x) < 1.1'."
         )
     comparison = Comparison(text.strip(), [*map(_operand, operands)], signs)

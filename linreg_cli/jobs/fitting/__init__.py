@@ -1,1 +1,1 @@
-"""The steps of a fit: setup, survey, solution, residual pass, findings, summary."""
+"""The steps of a fit: setup, survey, solution and the residual pass."""

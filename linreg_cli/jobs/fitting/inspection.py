@@ -43,6 +43,7 @@ def residual_plan(solution: Solution, modelling: Modelling) -> Plan:
         basis,
         encoding.target,
         encoding.weight,
+        best.total_weight.rounded() * reciprocal(solution.rows),
         design.intercept,
         np.concatenate([solution.whitening, optimum[:, :, None], reached[:, :, None]], axis=2),
         np.where(measurable, 1 / residual_sd(best.rss, df), 0),
@@ -87,7 +88,7 @@ class Inspector:
         quota = np.maximum(LEAST_GROUP_SAMPLE, budget * solution.rows / solution.rows.sum())
         validated = None
         if validation.folds > 1:
-            validated = solution.fold_lines()
+            validated = solution.fold_fits[0]
         elif validation.holdout is not None:
             validated = solution.lines
         plan, parts = residual_plan(solution, modelling), solution.design.parts()

@@ -14,6 +14,7 @@ from linreg_cli.terms.design import Design, bind
 from linreg_cli.terms.syntax import Value, parse_terms, parse_value, possible_names
 from linreg_cli.wording import counted, listed, quoted
 
+MOST_HUES = 100  # distinct numbers in the first rows
 ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
 
 
@@ -50,7 +51,8 @@ def set_up(dataset: Dataset, options: FitOptions, hue: str | None = None) -> Set
     cluster, by, hue = (
         name and header_name(name) for name in (modelling.cluster, modelling.by, hue)
     )
-    predictors, still_empty, notes = list(modelling.x), [], []
+    predictors, notes = list(modelling.x), []
+    still_empty: list[str] = []
     if not terms:
         predictors, still_empty, note = _other_numbers(dataset, {*others, cluster, by})
         terms = [term for name in predictors for term in parse_terms(name, is_column)]
@@ -72,6 +74,8 @@ def set_up(dataset: Dataset, options: FitOptions, hue: str | None = None) -> Set
     encoding = design.encoding
     check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
     _refuse_text(dataset, encoding.numbers, target[0])
+    if hue and dataset.first.profile(names.position(hue)).distinct[NUMBER] > MOST_HUES:
+        raise UsageError(f"--hue needs a column with a few levels; {quoted(hue)} is a measurement.")
     encoder = Encoder(
         encoding,
         Encoder.places_in(dataset),
@@ -97,10 +101,9 @@ def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str],
     passed = [f"{quoted(name)} ({kind})" for kind, names in by_kind.items() for name in names]
     passed_over = f" Passed over {listed(passed)}." if passed else ""
     if not chosen:
-        raise DataError(
-            f"{table.name} has no other column of numbers to predict from.{passed_over} "
-            "Name the predictors with --x."
-        )
+        has_rows = any(table.format(at).kind != EMPTY for at in range(len(table.header)))
+        lack = "other column of numbers to predict from" if has_rows else "rows of data"
+        raise DataError(f"{table.name} has no {lack}.{passed_over} Name the predictors with --x.")
     using = f"{counted(len(chosen), 'other numeric column')}: {listed([*map(quoted, chosen)], 30)}"
     return chosen, by_kind[EMPTY], f"With no --x, used the {using}.{passed_over}"
 

@@ -21,7 +21,7 @@ from linreg_cli.terms.design import Design
 from linreg_cli.wording import counted, listed, nearest, number, quoted
 
 Bases = Mapping[tuple[str, int], str]  # the base level to prefer, by group and category
-LENGTH_RANGE = 1e-290, 1e290
+LARGEST_EXPONENT = 280  # floats end at 1e308, and descent needs room on both sides
 
 
 @dataclass
@@ -87,17 +87,19 @@ class Solution:
             basis, target, working, *working_ties(basis, model.columns, best), model.levels, seen
         )
 
-    def fold_lines(self) -> Lines:
-        """For each group and fold, the fit to the other folds: the total less that one."""
+    @cached_property
+    def fold_fits(self) -> tuple[Lines, Flags]:
+        """For each group and fold, the fit to the other folds: the total less that one.
+
+        Also, for each group, whether descent diverges in any of them.
+        """
         groups, folds, size, _ = self.by_fold.ints.shape
         others = self.best.moments[:, None] - self.by_fold
         moments = Exact(others.ints.reshape(groups * folds, size, size), others.denominator)
         best = LeastSquares(moments, self.best.kept.repeat(folds, 0))
         schedule = Schedule(self.schedule.scale, self.schedule.rate, self.schedule.epochs)
         reached, run = follow(best, schedule)
-        lines = self.lines_of(best, reached, folds)
-        lines.coefficients[run.diverged] = np.nan
-        return lines
+        return self.lines_of(best, reached, folds), run.diverged.reshape(groups, folds).any(axis=1)
 
     def without(self, removed: Moments, fits: list[int]) -> LeastSquares:
         """These fits, less some of their rows."""
@@ -177,21 +179,27 @@ def _settle_columns(
 def _refuse_extremes(moments: Exact, names: list[str]) -> None:
     squares = moments.diagonal()
     lengths = squares.sqrt()
-    extreme = (squares.ints != 0) & ((lengths < LENGTH_RANGE[0]) | (lengths > LENGTH_RANGE[1]))
+    slopes = lengths[:, -1:] / lengths  # about the size of a coefficient
+    extreme = (squares.ints != 0) & ~(np.abs(np.log10(lengths)) < LARGEST_EXPONENT)
+    extreme |= (
+        (lengths > 0) & (lengths[:, -1:] > 0) & ~(np.abs(np.log10(slopes)) < LARGEST_EXPONENT)
+    )
     if extreme.any():
+        name = names[np.flatnonzero(extreme.any(axis=0))[-1]]
         raise DataError(
-            f"The values of {quoted(names[extreme.any(axis=0).argmax()])} lie outside the range "
-            f"that can be fitted, {LENGTH_RANGE[0]:g} to {LENGTH_RANGE[1]:g}. Change their unit."
+            f"The values of {quoted(name)}, or its coefficient, lie outside the range that can be "
+            f"fitted, 1e-{LARGEST_EXPONENT} to 1e{LARGEST_EXPONENT}. Change their unit."
         )
 
 
 def _divergence(rate: float, limit: float, scale: str) -> str:
-    shown = number(limit, 3 if number(limit, 3) != number(rate, 3) else 8)
+    unit = 10.0 ** (np.floor(np.log10(limit)) - 2)
+    stable = (np.ceil(limit / unit) - 1) * unit  # three digits, rounded down
     rescale = (
         "--scale standard, where rates near 0.5 suit" if scale == "none" else "--scale whiten alone"
     )
     return (
         f"Descent diverges at the learning rate {number(rate)}: each step overshoots by more than "
-        f"the last. The largest stable rate here is just under {shown}. "
+        f"the last. The largest stable rate here is {number(stable, 3)}. "
         f"Try --learning-rate {number(limit * 0.9, 2)}, or {rescale}."
     )

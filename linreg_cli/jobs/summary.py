@@ -11,8 +11,8 @@ from linreg_cli.core.inference import Uncertainty
 from linreg_cli.core.tally import Tally
 from linreg_cli.jobs import results
 from linreg_cli.jobs.batches import HELD_OUT, READ, USED
+from linreg_cli.jobs.findings.collect import findings
 from linreg_cli.jobs.fitting.analysis import Analysis
-from linreg_cli.jobs.fitting.findings import findings
 from linreg_cli.jobs.fitting.solution import Solution
 from linreg_cli.options import FitOptions
 from linreg_cli.terms.design import Levels, categories_of
@@ -20,7 +20,7 @@ from linreg_cli.terms.design import Levels, categories_of
 
 def defined(values: Array) -> Any:
     """As lists, with None for what is not finite."""
-    return np.where(np.isfinite(values), values + 0, None).tolist()
+    return np.where(np.isfinite(values), values + 0, np.array(None)).tolist()
 
 
 def by_fit(figures: dict[str, Array]) -> list[results.Figures]:
@@ -147,18 +147,13 @@ def _validation(analysis: Analysis, options: FitOptions) -> list[results.Validat
     solution, errors, validation = analysis.solution, analysis.inspection.errors, options.validation
     if validation.holdout is None and validation.cv is None:
         return [None] * len(solution.groups)
-    method = (
-        "holdout"
-        if validation.cv is None
-        else "loo"
-        if validation.cv == "loo"
-        else f"{validation.folds}-fold"
-    )
-    figures = errors.metrics(solution.design.intercept)
-    if method == "loo":  # the shortcut through leverage holds only at the optimum
-        figures = {
-            name: np.where(solution.run.converged, each, np.nan) for name, each in figures.items()
-        }
+    method, undefined = "holdout", solution.failed
+    if validation.folds > 1:
+        method, undefined = f"{validation.folds}-fold", solution.fold_fits[1]
+    elif validation.cv == "loo":  # the shortcut through leverage holds only at the optimum
+        method, undefined = "loo", ~solution.run.converged
+    metrics_of_all = errors.metrics(solution.design.intercept).items()
+    figures = {name: np.where(undefined, np.nan, each) for name, each in metrics_of_all}
     return [
         results.Validated(method, int(rows), int(skipped), **metrics)
         for rows, skipped, metrics in zip(errors.rows, errors.skipped, by_fit(figures), strict=True)

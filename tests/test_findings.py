@@ -1,0 +1,141 @@
+import shlex
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from linreg_cli import fit
+
+
+def codes(frame, **options):
+    return [finding.code for finding in fit(frame, y="y", **options).findings]
+
+
+def message(frame, code, **options):
+    return next(f.message for f in fit(frame, y="y", **options).findings if f.code == code)
+
+
+def sound(rows=200, seed=0):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"x": np.sort(random.uniform(1, 10, rows)), "z": random.normal(size=rows)})
+    return frame.assign(y=frame.x + frame.z + random.normal(size=rows))
+
+
+def noise(frame, seed=99):
+    return np.random.default_rng(seed).normal(size=len(frame))
+
+
+FAULTS = {
+    "curvature": lambda f, e: f.assign(y=f.y + 0.08 * (f.x - 5) ** 2),
+    "collinear": lambda f, e: f.assign(twin=f.x + 0.3 * e),
+    "influential": lambda f, e: f.assign(y=f.y + 25 * (f.index == 190)),
+    "unequal_variance": lambda f, e: f.assign(y=f.x + f.x * e),
+    "autocorrelated": lambda f, e: f.assign(y=f.x + np.convolve(e, [1, 0.7, 0.4], "same")),
+    "sentinel": lambda f, e: f.assign(z=f.z.mask(f.index % 20 == 3, -999)),
+}
+
+
+@pytest.mark.parametrize(
+    ("number", "expected"),
+    [(1, []), (2, ["curvature"]), (3, ["influential"]), (4, ["influential"])],
+)
+def test_anscombe(data, number, expected):
+    assert codes(data / f"anscombe-{number}.csv") == expected
+
+
+@pytest.mark.parametrize(("rows", "fits"), [(30, 400), (500, 150)])
+def test_sound_data_seldom_gets_a_finding(rows, fits):
+    fired = Counter(code for seed in range(fits) for code in codes(sound(rows, seed)))
+    assert max(fired.values(), default=0) <= 0.02 * fits, fired
+
+
+@pytest.mark.parametrize("code", FAULTS)
+def test_a_plain_fault_is_found(code):
+    frames = (FAULTS[code](f := sound(seed=seed), noise(f, 1000 + seed)) for seed in range(40))
+    assert sum(code in codes(frame) for frame in frames) >= 36
+
+
+def test_a_clear_but_tiny_fault_is_no_finding():
+    frame = sound(200_000)
+    result = fit(frame.assign(y=frame.y + 0.01 * frame.x**2), y="y")
+    assert result.diagnostics["reset_p"] < 1e-20
+    assert result.findings == []
+
+
+@pytest.mark.parametrize("code", ["curvature", "unequal_variance", "autocorrelated", "sentinel"])
+def test_the_advice_cures_the_finding(linreg, write, code):
+    frame = FAULTS[code](sound(), noise(sound()))
+    command = [
+        "fit",
+        write(frame.to_csv(index=False)),
+        "--y",
+        "y",
+        "--x",
+        "x,z",
+        "--format",
+        "json",
+    ]
+    said = next(f["message"] for f in linreg(*command).json["findings"] if f["code"] == code)
+    advice = shlex.split(said[said.index(" --") :].removesuffix(".").split(", or ")[0])
+    assert code not in [f["code"] for f in linreg(*command, *advice).json["findings"]]
+
+
+def test_curvature_names_the_term():
+    frame = sound()
+    assert "poly(z,2)" in message(frame.assign(y=frame.y + frame.z**2), "curvature")
+
+
+def test_influential_gives_the_line_and_the_fit_without_it(write, small_blocks):
+    frame = sound().round(4)
+    frame.loc[150, "x"] = 999999999.9
+    without = smf.ols("y ~ x + z", frame.drop(150)).fit().params
+    said = message(write(frame.to_csv(index=False)), "influential")
+    assert said.startswith("Line 152 ")
+    assert f"x is {without['x']:.4g} " in said
+
+
+def test_one_bad_row_gets_no_cure_for_what_it_caused():
+    frame = sound()
+    frame.loc[199, "y"] += 60
+    result = fit(frame, y="y")
+    assert result.diagnostics["reset_p"] < 1e-5
+    assert [finding.code for finding in result.findings] == ["influential"]
+
+
+def test_a_real_curve_outlasts_a_bad_row():
+    frame = sound()
+    frame["y"] += frame.x**2 + 200 * (frame.index == 199)
+    assert codes(frame)[:2] == ["influential", "curvature"]
+
+
+def test_own_powers_levels_and_interactions_are_not_collinear():
+    frame = sound().assign(x=lambda f: f.x + 2000, g=list("abcd") * 50)
+    result = fit(frame, y="y", x=["poly(x,2)", "x*z", "x*g"])
+    assert result.coefficients.vif.max() > 1e4
+    assert "collinear" not in [finding.code for finding in result.findings]
+
+
+def test_autocorrelation_needs_a_predictor_in_row_order():
+    frame = FAULTS["autocorrelated"](sound(), noise(sound()))
+    shuffled = frame.assign(x=noise(frame, 5), y=frame.y - frame.x)
+    assert fit(shuffled, y="y").diagnostics["durbin_watson"] < 1
+    assert "autocorrelated" not in codes(shuffled)
+
+
+@pytest.mark.parametrize("values", [[0] * 19 + [1], [1, 2, 3, 4, 5], [0, 999], [1, 2, 4, 8, 16]])
+def test_discrete_columns_hold_no_sentinel(values):
+    assert "sentinel" not in codes(sound().assign(z=np.resize(values, 200)))
+
+
+def test_an_exact_line_in_floats_has_no_findings():
+    frame = sound()
+    assert codes(frame.assign(y=0.1 * frame.x + frame.z / 3)) == []
+
+
+def test_each_group_has_its_own_findings():
+    straight, bent = sound(), FAULTS["curvature"](sound(seed=1), None)
+    groups = fit(pd.concat([straight.assign(g="a"), bent.assign(g="b")]), y="y", by="g").groups
+    assert groups["a"].findings == []
+    assert groups["b"].findings[0].code == "curvature"

@@ -1,0 +1,122 @@
+import errno
+import os
+import socket
+import tempfile
+import threading
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+from linreg_cli import fit
+from linreg_cli.reading import sources
+from linreg_cli.running import cluster, spill
+
+MODELS = [
+    ["--x", "x,g", "--cv", 5, "--se", "hac"],
+    ["--x", "poly(x,2)", "--by", "g", "--holdout", 0.2, "--weights", "w", "--se", "hc3"],
+    ["--x", "x", "--cluster", "g", "--cv", "loo"],
+]
+
+
+def table(rows, seed=0):
+    random = np.random.default_rng(seed)
+    x, g = random.normal(size=rows), random.choice(list("abcd"), rows)
+    y = x + x * x + random.normal(size=rows) + 80 * (np.arange(rows) == 7) * (seed == 1)
+    return pd.DataFrame({"x": x, "g": g, "w": random.uniform(1, 2, rows), "y": y})
+
+
+@pytest.fixture
+def parts(write, small_blocks):
+    return [write(table(90, seed).to_csv(index=False), f"part-{seed}.csv") for seed in range(3)]
+
+
+@pytest.fixture(scope="module")
+def dask():
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **settings) as running:
+        yield running
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_results_are_identical_on_any_threads_and_on_dask(linreg, parts, dask, model):
+    command = "fit", *parts, "--y", "y", *model, "--format", "json"
+    alone = linreg(*command, "--jobs", 1).out
+    assert '"std_error": 0.' in alone
+    assert linreg(*command, "--jobs", 5).out == alone
+    assert linreg(*command, "--scheduler", dask.scheduler_address).out == alone
+
+
+def test_a_bad_cell_on_dask_names_its_line(linreg, parts, dask):
+    parts[2].write_text(parts[2].read_text() + "1,a,1,oops\n1,a,1,1\n")
+    run = linreg("fit", *parts, "--y", "y", "--scheduler", dask.scheduler_address, code=3)
+    assert "part-2.csv, line 92" in run.err
+
+
+def test_a_lost_worker_costs_only_time(linreg, write):
+    paths = [write(table(3000, seed).to_csv(index=False), f"{seed}.csv") for seed in range(8)]
+    command = "fit", *paths, "--y", "y", "--se", "hc1", "--format", "json"
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 100}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as running:
+        lost = []
+
+        def kill_a_busy_worker():
+            while not (busy := [w for w in running.scheduler.workers.values() if w.processing]):
+                threading.Event().wait(0.005)
+            lost.append(busy[0].name)
+            os.kill(running.workers[busy[0].name].pid, 9)
+
+        threading.Thread(target=kill_a_busy_worker, daemon=True).start()
+        assert (
+            linreg(*command, "--scheduler", running.scheduler_address).out == linreg(*command).out
+        )
+    assert lost
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(linreg, parts, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # held, and never listened on
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        assert address in linreg("fit", *parts, "--y", "y", "--scheduler", address, code=5).err
+
+
+def test_a_cluster_cannot_read_our_pipe(linreg, dask):
+    command = "fit", "-", "--y", "y", "--scheduler", dask.scheduler_address
+    assert "standard input" in linreg(*command, stdin="x,y\n1,2\n", code=2).err
+
+
+@pytest.mark.parametrize("share", [0.5, 0])
+def test_spilled_or_reread_blocks_give_the_same_result(linreg, parts, monkeypatch, share):
+    command = "fit", *parts, "--y", "y", *MODELS[0], "--format", "json"
+    in_memory = linreg(*command).out
+    monkeypatch.setattr(spill, "MEMORY_BYTES", 2000)
+    monkeypatch.setattr(spill, "DISK_SHARE", share)
+    assert linreg(*command).out == in_memory
+
+
+def test_a_full_disk(linreg, parts, monkeypatch):
+    def full(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    expected = linreg("fit", parts[0], "--y", "y").out
+    monkeypatch.setattr(spill, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(tempfile, "TemporaryFile", full)
+    assert linreg("fit", parts[0], "--y", "y").out == expected  # a file is read again instead
+    assert "TMPDIR" in linreg("fit", "-", "--y", "y", stdin=parts[0].read_text(), code=3).err
+
+
+def test_memory_is_flat_in_rows(write, monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 1 << 18)
+    monkeypatch.setattr(spill, "MEMORY_BYTES", 0)
+    header, _, body = table(40_000).round(3).to_csv(index=False).partition("\n")
+    peaks = []
+    for copies in (2, 20):
+        path = write(f"{header}\n{body * copies}")
+        tracemalloc.start()
+        assert fit(path, y="y", x="x,g", jobs=1).rows.used == 40_000 * copies
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.25 * peaks[0]
