@@ -27,7 +27,9 @@ from linreg_cli.options import (
     sort_keywords,
 )
 from linreg_cli.reading.dataset import Data
-from linreg_cli.render import formats, html, pages, terminal
+from linreg_cli.render import formats, html, terminal
+from linreg_cli.render.pages.fit import fit_page
+from linreg_cli.render.pages.parts import warnings_part
 
 
 def fit(data: Data, y: str, x: str | Sequence[str] | None = None, **options: Any) -> "FitResult":
@@ -133,10 +135,10 @@ class FitResult:
         return orjson.loads(formats.as_json(self.summary))
 
     def __repr__(self) -> str:
-        return terminal.as_text(pages.fit_page(self.summary) + pages.warnings_part(self.warnings))
+        return terminal.as_text(fit_page(self.summary) + warnings_part(self.warnings))
 
     def _repr_html_(self) -> str:
-        return html.as_html(pages.fit_page(self.summary) + pages.warnings_part(self.warnings))
+        return html.as_html(fit_page(self.summary) + warnings_part(self.warnings))
 
     def _only(self, what: str) -> Fit:
         if not isinstance(self.summary, Fit):

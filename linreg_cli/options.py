@@ -202,7 +202,7 @@ class Threads(Group):
     jobs: int | None = option(None, "The number of threads. Default: one a core, up to 8.", "N")
 
     def _check(self) -> None:
-        self._at_least(1, "jobs")
+        require(self.jobs is None or 0 < self.jobs <= 1024, "jobs", self.jobs, "from 1 to 1024")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
+from scipy import stats
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.stattools import jarque_bera
 
@@ -249,3 +251,15 @@ def test_limits_name_the_column(rows, options, words):
     at = np.arange(rows)
     with pytest.raises(DataError, match=words):
         fit(pd.DataFrame({"id": at, "x": at % 97, "y": at % 89}), "y", **options)
+
+
+def test_a_category_of_many_levels_with_robust_errors_and_intervals():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=3000), "g": np.arange(3000) % 120})
+    frame["y"] = frame.x * frame.g + random.normal(size=3000)
+    ours = fit(frame, "y", "x*cat(g)", se="hc3")
+    theirs = smf.ols("y ~ x + C(g) + x:C(g)", frame).fit(cov_type="HC3")
+    assert_allclose(np.sort(ours.coefficients.std_error), np.sort(theirs.bse), rtol=1e-8)
+    bounds = theirs.get_prediction(frame[:200]).summary_frame()
+    upper = bounds["mean"] + bounds.mean_se * stats.t.ppf(0.975, theirs.df_resid)
+    assert_allclose(ours.predict(frame[:200], "mean").upper, upper, rtol=1e-8)

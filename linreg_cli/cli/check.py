@@ -57,7 +57,9 @@ def command(
     from linreg_cli.jobs.check import run_checks
     from linreg_cli.jobs.checking.config import Check, read_config
     from linreg_cli.jobs.files import write_file
-    from linreg_cli.render import formats, pages
+    from linreg_cli.render import formats
+    from linreg_cli.render.pages.check import check_page
+    from linreg_cli.render.pages.fit import fit_page
 
     options = FitOptions(reading, modelling, validation, descent, scale)
     checks, config = [Check(None, data or [], options, rules)], run.config
@@ -77,10 +79,8 @@ def command(
     artefacts.write(outcomes, result)
     if run.junit:
         write_file(run.junit, formats.as_junit(result))
-    fits = [
-        part for each in outcomes if run.diagnostics for part in pages.fit_page(each.summary, True)
-    ]
-    print_result(result, output, lambda _: pages.check_page(result) + fits, formats.check_rows)
+    fits = [part for each in outcomes if run.diagnostics for part in fit_page(each.summary, True)]
+    print_result(result, output, lambda _: check_page(result) + fits, formats.check_rows)
     artefacts.draw(beside_table=output.format == "table")
     if not result.passed:
         raise CheckFailed

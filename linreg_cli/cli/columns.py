@@ -21,8 +21,9 @@ def command(
 ) -> None:
     """Show how a file is read: its layout, and each column's kind, gaps and range."""
     from linreg_cli.jobs.describe import describe_file
-    from linreg_cli.render import formats, pages
+    from linreg_cli.render import formats
+    from linreg_cli.render.pages.columns import columns_page
 
     with working(output.quiet) as progress:
         facts = describe_file(data, reading, threads.jobs, progress)
-    print_result(facts, output, pages.columns_page, formats.column_rows)
+    print_result(facts, output, columns_page, formats.column_rows)

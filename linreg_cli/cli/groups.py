@@ -29,7 +29,7 @@ PICTURE_PANELS = (
 Data = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="DATA...",
+        metavar="DATA",
         help="CSV files (also .gz, .bz2, .xz), or - for standard input.",
         show_default=False,
     ),
@@ -116,7 +116,7 @@ def _parameter(field: Field[Any], panel: str) -> inspect.Parameter:
     described = typer.Option(
         *field.metadata["flags"] or [flag(field.name)],
         help=field.metadata["help"],
-        metavar=field.metadata["metavar"],
+        metavar=field.metadata["metavar"] or " ",  # a switch takes no value
         rich_help_panel=panel,
         show_default=bool(default),
     )

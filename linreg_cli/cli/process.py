@@ -8,7 +8,7 @@ import signal
 import sys
 from contextlib import suppress
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 def prepare() -> None:
@@ -30,6 +30,7 @@ def prepare() -> None:
             mallopt = ctypes.CDLL(None).mallopt
             mallopt(M_MMAP_THRESHOLD, 32 << 20)
             mallopt(M_TRIM_THRESHOLD, 256 << 20)
+            mallopt(M_ARENA_MAX, 1)  # so that what one thread frees, another can use
 
 
 def resume_collection() -> None:

@@ -11,8 +11,9 @@ def command(model: SavedModel, data: Data, output: Output, reading: Reading, sca
     """Give a saved model's metrics on other data."""
     from linreg_cli.jobs.saved import load_model
     from linreg_cli.jobs.score import run_score
-    from linreg_cli.render import formats, pages
+    from linreg_cli.render import formats
+    from linreg_cli.render.pages.score import score_page
 
     with working(output.quiet) as progress:
         score = run_score(load_model(model), data or [], reading, scale, progress)
-    print_result(score, output, pages.score_page, formats.score_rows)
+    print_result(score, output, score_page, formats.score_rows)

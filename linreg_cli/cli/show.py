@@ -32,12 +32,13 @@ def parse_figures(figures: Figures, output: Output) -> list["Quantity"]:
 
 def print_fit(summary: "Summary", output: Output, figures: Figures) -> None:
     from linreg_cli.jobs.results import Fit, each_fit
-    from linreg_cli.render import formats, pages
+    from linreg_cli.render import formats
+    from linreg_cli.render.pages.fit import findings_of, fit_page
 
-    findings = (f"{each.tag}: {each.text}" for each in pages.findings_of(summary))
+    findings = (f"{each.tag}: {each.text}" for each in findings_of(summary))
     quantities = parse_figures(figures, output)
     if not quantities:
-        page = partial(pages.fit_page, diagnostics=figures.diagnostics)
+        page = partial(fit_page, diagnostics=figures.diagnostics)
         print_result(summary, output, page, formats.coefficient_rows, findings)
         return
     for quantity in quantities:

@@ -15,8 +15,10 @@ import numpy as np
 from linreg_cli.core.arrays import Floats, Ints
 from linreg_cli.core.exact import Exact
 from linreg_cli.core.rows import CONSTANT, Cell, Column, Monomial, Rows
+from linreg_cli.core.segments import Segments
 
-CHUNK_VALUES = 2**18  # of a dense design at a time
+CHUNK_VALUES = 3 << 17  # of a design at a time
+MANY_CELLS = 100  # past this, dummy columns cost more than looking each row's up
 
 
 def lower_monomials(monomial: Monomial, shifted: Collection[int]) -> list[Monomial]:
@@ -47,7 +49,7 @@ class Basis:
 
     @property
     def chunk_rows(self) -> int:
-        return max(512, CHUNK_VALUES // max(len(self.columns), 12))
+        return max(256, CHUNK_VALUES // max(len(self.columns), 12))
 
     def carry(self, columns: Sequence[Column], weights: Exact) -> Exact:
         """Weights on the model's `columns`, as the weights on working columns that equal them."""
@@ -67,29 +69,28 @@ class Basis:
                 result[:, index[lower, cell]] += weights.ints[:, at] * factor
         return Exact(result, weights.denominator * centre.denominator**degree)
 
-    def expand(self, rows: Rows, centred: Floats) -> Floats:
+    def expand(self, rows: Rows, centred: Floats) -> "Working":
         """The working columns of these rows, given their values less the centre."""
-        plain_at, plain_variables, others = self._plan
-        result = (np.zeros if others else np.empty)((len(self.columns), len(rows)))
-        result[0] = 1
-        result[plain_at] = centred[plain_variables]
-        for categories, monomials in others.items():
+        plan = self._plan
+        dense = (np.zeros if plan.others else np.empty)((len(plan.dense), len(rows)))
+        dense[0] = 1
+        dense[plan.plain_at] = centred[plan.plain_variables]
+        scattered = []
+        for categories, monomials in plan.others.items():
             codes, cells = rows.cells(categories)
             for monomial, homes in monomials.items():
-                value = prod((integer_power(centred[v], power) for v, power in monomial), start=1.0)
-                if categories:
-                    at = np.array([homes.get(cell, -1) for cell in cells])[codes]
-                    inside = np.flatnonzero(at >= 0)
-                    result[at[inside], inside] = np.broadcast_to(value, len(rows))[inside]
+                powers = (integer_power(centred[variable], power) for variable, power in monomial)
+                values = prod(powers, start=np.ones(len(rows)))
+                at = np.array([homes.get(cell, -1) for cell in cells])[codes]
+                if len(homes) > MANY_CELLS:
+                    scattered.append((at, values * (at >= 0)))
                 else:
-                    result[homes[()]] = value
-        return result
+                    inside = np.flatnonzero(at >= 0)
+                    dense[plan.dense.searchsorted(at[inside]), inside] = values[inside]
+        return Working(dense, plan.dense, scattered)
 
     @cached_property
-    def _plan(
-        self,
-    ) -> tuple[Ints | slice, Ints | slice, dict[tuple[int, ...], dict[Monomial, dict[Cell, int]]]]:
-        """Plain variables are copied all at once; the other columns go by their categories."""
+    def _plan(self) -> "_Plan":
         plain: dict[int, int] = {}
         others: dict[tuple[int, ...], dict[Monomial, dict[Cell, int]]] = {}
         for at, (monomial, cell) in enumerate(self.columns[1:], 1):
@@ -98,7 +99,45 @@ class Basis:
             else:
                 categories = tuple(category for category, _ in cell)
                 others.setdefault(categories, {}).setdefault(monomial, {})[cell] = at
-        return as_index(list(plain)), as_index(list(plain.values())), others
+        few = [
+            homes for each in others.values() for homes in each.values() if len(homes) <= MANY_CELLS
+        ]
+        dense = np.sort([0, *plain, *(at for homes in few for at in homes.values())])
+        plain_at = as_index(dense.searchsorted(list(plain)).tolist())
+        return _Plan(dense, plain_at, as_index(list(plain.values())), others)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Plain variables are copied all at once; the other columns go by their categories."""
+
+    dense: Ints
+    plain_at: Ints | slice  # among the dense columns
+    plain_variables: Ints | slice
+    others: dict[tuple[int, ...], dict[Monomial, dict[Cell, int]]]
+
+
+@dataclass(frozen=True)
+class Working:
+    """Rows in working columns. For a large category, only each row's own column is held."""
+
+    dense: Floats
+    dense_at: Ints
+    scattered: list[tuple[Ints, Floats]]  # each row's column, and its value there
+
+    def __abs__(self) -> "Working":
+        scattered = [(at, np.abs(values)) for at, values in self.scattered]
+        return Working(np.abs(self.dense), self.dense_at, scattered)
+
+    def times(self, per_fit: Floats, segments: Segments) -> Floats:
+        """Each row times its fit's matrix, which has a row for each working column."""
+        dense_part = per_fit[:, self.dense_at] if self.scattered else per_fit
+        result = segments.apply(dense_part, self.dense)
+        for at, values in self.scattered:
+            chosen = per_fit[np.repeat(segments.keys, segments.sizes), at]
+            chosen *= values[:, None]
+            result += chosen.T
+        return result
 
 
 def _shifted(centre: Floats) -> set[int]:

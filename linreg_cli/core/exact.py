@@ -76,6 +76,9 @@ class Exact:
 
     def sqrt(self) -> Floats:
         """Square roots, right even where the squares lie beyond the range of a float."""
+        squares = self.rounded()
+        if (((squares > 1e-300) & (squares < np.inf)) | (self.ints == 0)).all():
+            return np.sqrt(squares)
         scaled = np.maximum(self.ints, 0) * (self.denominator << 128)
         return _quotient(np.frompyfunc(math.isqrt, 1, 1)(scaled), self.denominator << 64)
 

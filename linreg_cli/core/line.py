@@ -44,13 +44,13 @@ class Lines:
             some, segments = rows.take(at), Segments(fits[at])
             centre = segments.spread(self.basis.centre)
             working = self.basis.expand(some, some.values - centre)
-            offsets = segments.apply(self.coefficients[:, :, None], working)[0]
+            offsets = working.times(self.coefficients[:, :, None], segments)[0]
             fitted[at] = centre[self.target] + offsets
             if with_error and self.error_root is not None:
-                error[at] = row_lengths(segments.apply(self.error_root, working).T)
+                error[at] = row_lengths(working.times(self.error_root, segments).T)
             if self.ties.size:
-                rounding = 1e-14 * segments.apply(np.abs(self.ties), np.abs(working))
-                broken = np.abs(segments.apply(self.ties, working)) > TIE_TOLERANCE + rounding
+                rounding = 1e-14 * abs(working).times(np.abs(self.ties), segments)
+                broken = np.abs(working.times(self.ties, segments)) > TIE_TOLERANCE + rounding
                 unseen[at], untied[at] = broken[self.tie_is_a_level].any(axis=0), broken.any(axis=0)
         for text, levels, seen in zip(rows.texts, self.levels, self.seen, strict=False):
             level = text.lookup({name: at for at, name in enumerate(levels)})

@@ -14,7 +14,7 @@ from linreg_cli.core.segments import Segments
 from linreg_cli.core.tally import Piece, Tally
 
 CHUNK_ROWS = 2**15
-CHUNK_VALUES = 2**18
+CHUNK_VALUES = 3 << 17
 FEW_CELLS = 12
 
 Parts = dict[tuple[int, ...], list[Monomial]]  # the monomials crossed with each set of categories
@@ -60,11 +60,10 @@ def _digit_matrices(
 ) -> tuple[_Matrix, _Matrix]:
     """The digits of all monomials, and of the monomials times the weight."""
     bands = split(values, places)
-    products: dict[Monomial, Digits] = {
-        ((variable, 1),): band[at : at + 1]
-        for variables, band in bands
-        for at, variable in enumerate(variables.tolist())
-    }
+    products: dict[Monomial, Digits] = {}
+    if weight is not None or any(sum(dict(monomial).values()) > 1 for monomial in monomials):
+        for variables, band in bands:
+            products |= {((v, 1),): band[at : at + 1] for at, v in enumerate(variables.tolist())}
     stacks: list[tuple[list[Monomial], Digits]] = [([()], Digits.ones(values.shape[1]))]
     remaining = set(monomials) - {()}
     for variables, band in bands:

@@ -82,6 +82,8 @@ class RowMeasures:
 
 def examine(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMeasures]:
     """`rows` are sorted by their entry in `fits`."""
+    if len(rows) <= plan.basis.chunk_rows:
+        return _examine_chunk(rows, fits, plan)
     total = Evidence(Segments(fits).keys)
     measures = []
     for chunk in chunks(len(rows), plan.basis.chunk_rows):
@@ -94,7 +96,7 @@ def examine(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMeasures]:
 def _examine_chunk(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMeasures]:
     segments = Segments(fits)
     centred = rows.values - segments.spread(plan.basis.centre)
-    mapped = segments.apply(plan.transform, plan.basis.expand(rows, centred))
+    mapped = plan.basis.expand(rows, centred).times(plan.transform, segments)
     whitened, fitted, reached = mapped[:-2], mapped[-2], mapped[-1]
     residual = centred[plan.target] - fitted
     absolute = np.abs(centred[plan.target] - reached)

@@ -26,6 +26,8 @@ class Segments:
 
     def reduce(self, operation: np.ufunc, values: Array) -> Array:
         """One result per segment, with the segments first."""
+        if len(self.keys) == 1:  # unlike reduceat, this lets other threads run
+            return operation.reduce(values, axis=-1)[None]
         return operation.reduceat(values, self.starts, axis=-1).T
 
     def sum(self, values: Array) -> Array:
@@ -35,7 +37,7 @@ class Segments:
 
     def sum_of_squares(self, values: Floats) -> Floats:
         if len(self.keys) == 1:
-            return np.vecdot(values, values)[None]
+            return np.einsum("...i,...i", values, values)[None]
         return self.sum(values * values)
 
     def spread(self, per_key: Array) -> Array:
@@ -50,7 +52,7 @@ class Segments:
             products = stacked @ (stacked if right is left else self._stack(right)).mT
             return np.add.reduceat(products.astype(dtype, copy=False), self._tiles[0])
         bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
-        product = _exact_product if dtype is np.int64 else lambda a, b: a @ b.T
+        product = _exact_product if dtype is np.int64 else _product
         return np.stack([product(left[:, start:end], right[:, start:end]) for start, end in bounds])
 
     def apply(self, per_key: Floats, values: Floats) -> Floats:
@@ -81,6 +83,10 @@ class Segments:
         for target, source in zip(padded, values, strict=True):
             target[slots] = source
         return padded.reshape(len(values), counts.sum(), length).swapaxes(0, 1)
+
+
+def _product(left: Floats, right: Floats) -> Floats:
+    return np.dot(left, right.T)  # `@` holds the GIL when its result is small
 
 
 def _exact_product(left: Floats, right: Floats) -> Ints:

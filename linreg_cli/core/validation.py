@@ -9,7 +9,11 @@ from linreg_cli.core.arrays import Flags, Floats, Ints, reciprocal, scramble
 
 def fold_of(positions: Ints, folds: int, seed: int) -> Ints:
     """Each run of `folds` rows is dealt out to all the folds, from a random first one."""
-    return (positions + scramble(positions // folds, seed) % folds) % folds
+    runs = positions // folds
+    first = runs.min()
+    shifts = scramble(np.arange(first, runs.max() + 1), seed) % folds
+    dealt = positions + shifts[runs - first]
+    return dealt - dealt // folds * folds  # numpy divides far faster than it takes remainders
 
 
 def is_held_out(positions: Ints, share: float, seed: int) -> Flags:

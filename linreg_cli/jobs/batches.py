@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -21,26 +22,19 @@ from linreg_cli.wording import number, printable, quoted
 READ, USED, HELD_OUT = range(3)  # what is counted, beside the gaps of each column by name
 
 
-def inputs_for(
-    dataset: Dataset,
-    numbers: Sequence[str],
-    texts: Sequence[str],
-    words_only: Iterable[str] = (),
-    still_empty: Sequence[str] = (),
-    every_row: bool = False,
-) -> list[Input]:
+def inputs_for(dataset: Dataset, every_row: bool = False, **columns: Iterable[str]) -> list[Input]:
+    """`columns` has the fields of a request, by name: each file has its own positions."""
     inputs = []
     for file, table in enumerate(dataset.tables):
-        watched = [name for name in still_empty if name in table.names]
-        at = table.names.position
-        request = Request(
-            [*map(at, numbers)],
-            [*map(at, texts)],
-            [*map(at, words_only)],
-            [*map(at, watched)],
-            every_row,
-        )
-        inputs.append(Input(table, request, file))
+        positions: dict[str, Any] = {
+            role: [
+                table.names.position(name)
+                for name in names
+                if role != "still_empty" or name in table.names
+            ]
+            for role, names in columns.items()
+        }
+        inputs.append(Input(table, Request(every_row=every_row, **positions), file))
     return inputs
 
 

@@ -60,7 +60,9 @@ class Predictor:
         self._require_typed([*self._numbers, *self._encoder.texts])
         self.dataset.settle(self._numbers)
         self.dataset.hold_to({name: model.measures[name] for name in self._numbers})
-        self._inputs = inputs_for(self.dataset, self._numbers, self._encoder.texts, every_row=True)
+        self._inputs = inputs_for(
+            self.dataset, every_row=True, numbers=self._numbers, texts=self._encoder.texts
+        )
         self._t = t_quantile(model.df, 1 - (self.options.level or model.modelling.level))
         self._later_notes: dict[tuple[int, str], None] = {}
 

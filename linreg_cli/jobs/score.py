@@ -59,7 +59,9 @@ def run_score(
         dataset.settle(numbers)
         dataset.hold_to(model.measures)
         encoder = Encoder(encoding, Encoder.places_in(dataset), reading.missing == "error")
-        with start_passes(inputs_for(dataset, numbers, texts), scale, progress) as passes:
+        with start_passes(
+            inputs_for(dataset, numbers=numbers, texts=texts), scale, progress
+        ) as passes:
             total = passes.reduce(partial(_score_block, model, encoder), _Total)
     unseen = int(total.errors.skipped[0])
     total.account.counts.add(Piece.whole([[None], [USED, UNSEEN]], np.array([[-unseen, unseen]])))

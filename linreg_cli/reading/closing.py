@@ -47,10 +47,8 @@ class Closing:
     def without_totals(self, name: str, notes_below: int, request: Request) -> Block:
         block, verdicts = self._block, self._verdicts()
         if request.every_row:  # a row too many is plain to see there, and a row too few is not
-            sure = [
-                at for at, each in verdicts.items() if each is Verdict.TOTALS and self._labels[at]
-            ]
-            verdicts = dict.fromkeys(sure, Verdict.TOTALS)
+            totals = (at for at, each in verdicts.items() if each is Verdict.TOTALS)
+            verdicts = {at: Verdict.TOTALS for at in totals if self._labels[at]}
         for start, verdict in verdicts.items():
             line, text = self._shown(start)
             mend = f"--skip-footer {len(block) - start + notes_below}"

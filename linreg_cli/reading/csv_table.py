@@ -1,5 +1,6 @@
 """A CSV file as a table: cut in order, parsed side by side, and checked in order."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from linreg_cli.reading.table import Block, Mapper, Request, Table
 from linreg_cli.reading.totals import Sums
 from linreg_cli.wording import quoted
 
+WIDE_TABLES = (64, 512, 1024)  # columns; each step adds a chunk to a block
+
 
 @dataclass
 class _Parsed:
@@ -31,9 +34,11 @@ class _Parsed:
 
 
 class CsvTable(Table):
-    def __init__(self, source: sources.Source, options: Reading, wanted: Sequence[str]) -> None:
+    def __init__(
+        self, source: sources.Source, options: Reading, wanted: Sequence[str], share: float = 1
+    ) -> None:
         self.source = source
-        self.layout = layout = find_layout(source, options, wanted)
+        self.layout = layout = find_layout(source, options, wanted, share)
         where = f"{source.name}, line {layout.header_line}" if layout.header_line else source.name
         super().__init__(source.name, layout.names, where, options)
         self.sep, self.rereadable = layout.sep, source.is_file
@@ -90,7 +95,7 @@ class CsvTable(Table):
 
     def _cuts(self, only_looking: bool = False) -> Iterator[Cut]:
         # pandas has a cost for each column of each block, so wide tables get larger blocks.
-        size = sources.CHUNK_BYTES * (min(4, 1 + self.layout.width // 64) * 2 - 1) // 2
+        size = int(sources.CHUNK_BYTES * (bisect(WIDE_TABLES, self.layout.width) + 0.5))
         chunks = self._data_chunks(only_looking)
         return cut(chunks, self.layout.sep, size, self.layout.data_line, self.name)
 

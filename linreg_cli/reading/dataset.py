@@ -20,6 +20,7 @@ from linreg_cli.wording import listed, quoted
 
 OneInput: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Source
 Data: TypeAlias = OneInput | Sequence[OneInput]
+FULLY_SAMPLED = 8  # files; past that, the later ones share as many sampled rows
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ class Dataset:
         inputs = data if isinstance(data, list | tuple) else [data]
         if not inputs or sum(isinstance(each, str) and each == "-" for each in inputs) > 1:
             raise UsageError("Name the data: one or more files, or - once for standard input.")
-        self.tables = [_table(each, options, wanted) for each in inputs]
+        share = min(1, FULLY_SAMPLED / len(inputs))
+        self.tables = [
+            _table(each, options, wanted, share if at else 1) for at, each in enumerate(inputs)
+        ]
         self.first = self.tables[0]
 
     def __enter__(self) -> "Dataset":
@@ -116,14 +120,14 @@ class Dataset:
         return [f"{listed(list(files), 3)}: {note}" for note, files in said.items()]
 
 
-def _table(data: object, options: Reading, wanted: Sequence[str]) -> Table:
+def _table(data: object, options: Reading, wanted: Sequence[str], share: float) -> Table:
     if isinstance(data, pd.DataFrame):
         return FrameTable(data, options)
     if isinstance(data, str | os.PathLike):
         data = Source(os.fspath(data), options.encoding)
     if not isinstance(data, Source):
         raise UsageError(f"The data must be a path or a DataFrame, not {type(data).__name__}.")
-    return CsvTable(data, options, wanted)
+    return CsvTable(data, options, wanted, share)
 
 
 def _measure(table: Table, name: str) -> Measure | None:

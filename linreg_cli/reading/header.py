@@ -67,7 +67,8 @@ class Guess:
 
     @property
     def is_beyond_doubt(self) -> bool:
-        return self._found > 1 and self.grid.agreement == 1 and self.score.names_a_table
+        has_all = self._found > 1 or (self._found == len(self._wanted) and self.grid.width > 2)
+        return has_all and self.grid.agreement == 1 and self.score.names_a_table
 
     def _read_enough(self, rows: Iterator[Row]) -> tuple[list[Row], list[int]]:
         """Rows until well past the likeliest header, and how many wanted names each one has."""

@@ -53,7 +53,8 @@ class _Head:
     ended: bool = True  # the last line had its line feed
 
 
-def find_layout(source: Source, options: Reading, wanted: Sequence[str]) -> Layout:
+def find_layout(source: Source, options: Reading, wanted: Sequence[str], share: float) -> Layout:
+    """`share` of the usual sample is kept, so that thousands of files fit in memory."""
     head = _read_head(source, options.skip_rows or 0)
     offset, line, stated = 0, (options.skip_rows or 0) + 1, options.sep
     decoded(head.data, source.name, line)
@@ -69,7 +70,7 @@ def find_layout(source: Source, options: Reading, wanted: Sequence[str]) -> Layo
             break
     best = max(guesses, key=lambda guess: guess.score)
     _require_header(best, source.name, options)
-    builder = _Builder(source.name, best, options, head)
+    builder = _Builder(source.name, best, options, head, share)
     if best.sep != "," and best.grid.width > 1 and not stated:
         builder.notes.append(f"Cells are separated by {separator_name(best.sep)} (--sep).")
     return builder.layout()
@@ -113,8 +114,10 @@ def _read_head(source: Source, skipped_lines: int) -> _Head:
 class _Builder:
     """Turns the best guess into a layout, with a note for each thing that was assumed."""
 
-    def __init__(self, name: str, guess: Guess, options: Reading, head: _Head) -> None:
-        self.name, self.options, self.head = name, options, head
+    def __init__(
+        self, name: str, guess: Guess, options: Reading, head: _Head, share: float
+    ) -> None:
+        self.name, self.options, self.head, self.share = name, options, head, share
         self.guess, self.grid = guess, guess.grid
         self.notes: list[str] = []
 
@@ -214,7 +217,8 @@ class _Builder:
         self, offset: int, line: int, furniture: frozenset[bytes], columns: Columns
     ) -> tuple[list[list[str]], bool]:
         """The first rows' cells, and whether they are all there are."""
-        size = max(HEAD_LINES * 4, min(SAMPLE_ROWS, SAMPLE_CELLS // columns.widths[0]))
+        usual = min(SAMPLE_ROWS, SAMPLE_CELLS // columns.widths[0])
+        size = max(HEAD_LINES * 4, int(usual * self.share))
         records = rows_of(self.head.data, self.guess.sep, offset, line)
         others = (row for row in records if row.text.lstrip("\ufeff").encode() not in furniture)
         rows = list(islice(others, size))

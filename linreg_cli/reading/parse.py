@@ -15,11 +15,13 @@ from linreg_cli.core.rows import Coded
 from linreg_cli.reading import gaps
 from linreg_cli.reading.cells import BadCell, numbers_among_words, read_levels, read_values
 from linreg_cli.reading.numbers import numeral
-from linreg_cli.reading.profiles import Format
+from linreg_cli.reading.profiles import NUMBER, Format
 from linreg_cli.reading.records import Records
 from linreg_cli.reading.shapes import LONGEST_VALUE, byte_matrix, distinct, shape_of
 from linreg_cli.reading.table import Block, Request, Table
 from linreg_cli.wording import quoted
+
+FEW_NUMBERS = 100  # distinct ones in the first rows; more make a measurement
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,9 @@ class Parser:
             if read.mark:
                 marks[at] = read.mark
 
-        levels = {}
-        for at in {*request.texts, *request.still_empty}:
-            codes, texts = self.distinct_texts(records, at, frame[at].to_numpy())
-            levels[at] = read_levels(codes, texts, self.formats[at], table.options, table.gaps)
+        levels = {
+            at: self._levels(records, frame, at) for at in {*request.texts, *request.still_empty}
+        }
         for at in request.words_only:
             bad[at] = numbers_among_words(levels[at], table.names.columns[at])
         for at in request.still_empty:
@@ -84,6 +85,14 @@ class Parser:
         block = Block(numbers, [levels[at] for at in request.texts], records.lines)
         block.bad = {at: cell.among(records.lines) for at, cell in bad.items() if cell}
         return block, marks
+
+    def _levels(self, records: Records, frame: pd.DataFrame, at: int) -> Coded:
+        table, form = self.table, self.formats[at]
+        if at in self.request.rough and table.profile(at).distinct[NUMBER] > FEW_NUMBERS:
+            cells = self._cells(records, frame, [at])[at]
+            return _rounded_levels(read_values(cells, "", form, table.options, table.gaps).values)
+        codes, texts = self.distinct_texts(records, at, frame[at].to_numpy())
+        return read_levels(codes, texts, form, table.options, table.gaps)
 
     def distinct_texts(
         self, records: Records, at: int, cells: Array | None = None
@@ -148,6 +157,14 @@ class Parser:
             low_memory=False,
             **settings,
         )
+
+
+def _rounded_levels(values: Floats) -> Coded:
+    """To a hundredth of their range, or finer."""
+    spread = np.fmax.reduce(values) - np.fmin.reduce(values)
+    places = 2 - int(np.floor(np.log10(spread))) if 0 < spread < np.inf else 6
+    codes, levels = pd.factorize(values.round(places))
+    return Coded(codes, [repr(level) for level in levels.tolist()])
 
 
 def _may_be_cut_short(cells: Array) -> bool:

@@ -64,7 +64,7 @@ def cut(chunks: Iterator[bytes], sep: str, size: int, line: int, name: str) -> I
     """Blocks of about `size` bytes. The cuts depend on the bytes alone."""
     buffer, blank = b"", b' \t\n"' + sep.encode()
     for chunk in chunks:
-        buffer += chunk
+        buffer = b"".join([buffer, chunk])  # unlike +, this lets other threads run
         if len(buffer) < size:
             continue
         tail = buffer[-256:]

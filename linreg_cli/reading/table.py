@@ -30,6 +30,7 @@ class Request:
     texts: Sequence[int] = ()
     words_only: Sequence[int] = ()  # texts that must not turn out to be numbers
     still_empty: Sequence[int] = ()  # columns that were passed over because they began empty
+    rough: Sequence[int] = ()  # texts that may be rounded if they are numbers, to save time
     every_row: bool = False  # keep the records, and any row that may be data, to write back
     lenient: bool = False  # report bad cells, and do not refuse them
 

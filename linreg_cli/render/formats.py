@@ -21,7 +21,7 @@ from linreg_cli.jobs.results import (
 )
 from linreg_cli.reading.numbers import numeral
 from linreg_cli.reading.shapes import shape_of
-from linreg_cli.render.pages import subject
+from linreg_cli.render.pages.check import subject
 from linreg_cli.wording import printable
 
 Rows = tuple[list[str], list[list[Any]]]  # a header, and the rows

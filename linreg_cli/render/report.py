@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from linreg_cli import __version__
 from linreg_cli.jobs.results import CheckResult
 from linreg_cli.jobs.scene import Scene
-from linreg_cli.render import pages
 from linreg_cli.render.document import Page, Paragraph, Remark, Remarks
 from linreg_cli.render.html import templates
+from linreg_cli.render.pages.check import check_page
+from linreg_cli.render.pages.fit import findings_of, fit_page
+from linreg_cli.render.pages.parts import rows_text, warnings_part
 from linreg_cli.render.pictures.chart import Chart, sentences
 from linreg_cli.render.pictures.figure import chart_svg
 from linreg_cli.render.pictures.panels import caption, charts_of, chosen_panels, headline
@@ -39,7 +41,7 @@ def report_html(
     sections = [_section(scene, panels, with_notes=checked is None) for scene in scenes]
     verdicts, title = [], sections[0].title if sections else ""
     if checked:
-        verdicts = pages.check_page(checked) + pages.warnings_part(checked.warnings)
+        verdicts = check_page(checked) + warnings_part(checked.warnings)
         title = "Checks passed" if checked.passed else "Checks failed"
     return (
         templates()
@@ -56,17 +58,17 @@ def _section(scene: Scene, asked: Sequence[str], with_notes: bool) -> Section:
     source = Remark("Data", listed(scene.files))
     details: Page = []
     if summary is None:
-        read = Remarks("", [source, Remark("Rows", pages.rows_text(scene.counts))])
+        read = Remarks("", [source, Remark("Rows", rows_text(scene.counts))])
         lead: Page = [Paragraph(str(scene.failure), "fail"), read]
     else:
-        equation, *rest = pages.fit_page(summary, diagnostics=True)
+        equation, *rest = fit_page(summary, diagnostics=True)
         method, *remarks = [part for part in rest if isinstance(part, Remarks)]
         details = [part for part in rest if not isinstance(part, Remarks)]
         lead = [equation, Remarks("", [source, *method.items])]
-        if not pages.findings_of(summary):
+        if not findings_of(summary):
             lead.append(Remarks("Findings", [Remark("", "None.")]))
         lead += [part for part in remarks if with_notes or part.title != "Notes"]
-        lead += pages.warnings_part(summary.warnings if with_notes else ())
+        lead += warnings_part(summary.warnings if with_notes else ())
     return Section(
         f"{scene.name}: {headline(scene)}" if scene.name else headline(scene),
         lead,

@@ -12,9 +12,8 @@ from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, TEXT
 from linreg_cli.running.passes import Input
 from linreg_cli.terms.design import Design, bind
 from linreg_cli.terms.syntax import Value, parse_terms, parse_value, possible_names
-from linreg_cli.wording import counted, listed, quoted
+from linreg_cli.wording import listed, quoted
 
-MOST_HUES = 100  # distinct numbers in the first rows
 ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
 
 
@@ -74,8 +73,6 @@ def set_up(dataset: Dataset, options: FitOptions, hue: str | None = None) -> Set
     encoding = design.encoding
     check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
     _refuse_text(dataset, encoding.numbers, target[0])
-    if hue and dataset.first.profile(names.position(hue)).distinct[NUMBER] > MOST_HUES:
-        raise UsageError(f"--hue needs a column with a few levels; {quoted(hue)} is a measurement.")
     encoder = Encoder(
         encoding,
         Encoder.places_in(dataset),
@@ -84,7 +81,15 @@ def set_up(dataset: Dataset, options: FitOptions, hue: str | None = None) -> Set
         hue,
         options.validation,
     )
-    inputs = inputs_for(dataset, encoding.numbers, encoder.texts, design.inferred, still_empty)
+    rough = [hue] if hue and encoder.texts.count(hue) == 1 else []
+    inputs = inputs_for(
+        dataset,
+        numbers=encoding.numbers,
+        texts=encoder.texts,
+        words_only=design.inferred,
+        rough=rough,
+        still_empty=still_empty,
+    )
     return Setup(design, encoder, inputs, dataset.measures(encoding.numbers), predictors, notes)
 
 
@@ -104,7 +109,7 @@ def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str],
         has_rows = any(table.format(at).kind != EMPTY for at in range(len(table.header)))
         lack = "other column of numbers to predict from" if has_rows else "rows of data"
         raise DataError(f"{table.name} has no {lack}.{passed_over} Name the predictors with --x.")
-    using = f"{counted(len(chosen), 'other numeric column')}: {listed([*map(quoted, chosen)], 30)}"
+    using = f"other numeric column{'s' * (len(chosen) > 1)}: {listed([*map(quoted, chosen)], 30)}"
     return chosen, by_kind[EMPTY], f"With no --x, used the {using}.{passed_over}"
 
 

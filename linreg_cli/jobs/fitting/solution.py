@@ -99,7 +99,8 @@ class Solution:
         best = LeastSquares(moments, self.best.kept.repeat(folds, 0))
         schedule = Schedule(self.schedule.scale, self.schedule.rate, self.schedule.epochs)
         reached, run = follow(best, schedule)
-        return self.lines_of(best, reached, folds), run.diverged.reshape(groups, folds).any(axis=1)
+        diverged = np.any(run.diverged.reshape(groups, folds), axis=1)
+        return self.lines_of(best, reached, folds), diverged
 
     def without(self, removed: Moments, fits: list[int]) -> LeastSquares:
         """These fits, less some of their rows."""

@@ -11,7 +11,7 @@ import matplotlib
 
 from linreg_cli.jobs.results import Fit
 from linreg_cli.jobs.scene import Scene
-from linreg_cli.render.pages import equation
+from linreg_cli.render.pages.fit import equation
 from linreg_cli.render.pictures.chart import GREY, Chart, sentences, short
 from linreg_cli.render.pictures.paint import GRID_COLOUR, foot_height, head_height, paint
 from linreg_cli.render.pictures.panels import (

@@ -1,27 +1,20 @@
-"""Each result as a page for people to read."""
+"""The page of a fit, or of a fit for each group."""
 
 import math
 from collections.abc import Sequence
 
 from linreg_cli.jobs.results import (
     ERRORS,
-    CheckResult,
-    ColumnFacts,
     FailedGroup,
-    FileFacts,
     Fit,
     GroupedFit,
     Method,
     RowCounts,
-    Score,
     Summary,
     Validated,
-    Verdict,
     each_fit,
     good_fits,
 )
-from linreg_cli.reading.dates import date_text
-from linreg_cli.reading.layout import separator_name
 from linreg_cli.render.document import (
     UNDEFINED,
     Column,
@@ -33,23 +26,12 @@ from linreg_cli.render.document import (
     figure,
     probability,
 )
+from linreg_cli.render.pages.parts import LABELS, metric_label, notes_part, remarks_part, rows_text
 from linreg_cli.terms.columns import INTERCEPT
-from linreg_cli.wording import counted, listed, number, quoted
+from linreg_cli.wording import counted, listed, number
 
 EQUATION_TERMS = 12
 GROUPS_WITH_FULL_FINDINGS = 5
-LABELS = {
-    "r2": "R²",
-    "adj_r2": "Adjusted R²",
-    "mse": "MSE",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "residual_sd": "Residual SD",
-    "r": "Correlation",
-    "f": "F",
-    "aic": "AIC",
-    "bic": "BIC",
-}
 DIAGNOSTICS = {
     "reset_p": ("RESET p", "small if the line bends"),
     "breusch_pagan_p": ("Breusch-Pagan p", "small if the variance changes"),
@@ -65,19 +47,7 @@ def fit_page(summary: Summary, diagnostics: bool = False) -> Page:
         if isinstance(summary, Fit)
         else _groups(summary, diagnostics)
     )
-    return [*body, *_remarks("Findings", findings_of(summary)), *notes_part(summary.notes)]
-
-
-def notes_part(notes: Sequence[str]) -> Page:
-    return _remarks("Notes", [Remark("", note) for note in notes])
-
-
-def warnings_part(warnings: Sequence[str]) -> Page:
-    return _remarks("Warnings", [Remark("", warning, "warn") for warning in warnings])
-
-
-def _remarks(title: str, items: list[Remark]) -> Page:
-    return [Remarks(title, items)] if items else []
+    return [*body, *remarks_part("Findings", findings_of(summary)), *notes_part(summary.notes)]
 
 
 def findings_of(summary: Summary) -> list[Remark]:
@@ -173,10 +143,6 @@ def _diagnostic(name: str, fit: Fit) -> str:
     return probability(value) if name.endswith("_p") else figure(value, 4)
 
 
-def _label(name: str, intercept: bool) -> str:
-    return LABELS[name] + " (uncentred)" * (name.endswith("r2") and not intercept)
-
-
 def _metrics(fit: Fit) -> Table:
     metrics = fit.metrics
     names = [name for name in LABELS if name != "r" or metrics["r"] is not None]
@@ -187,7 +153,9 @@ def _metrics(fit: Fit) -> Table:
         strength = "strong" if abs(r) >= 0.7 else "moderate" if abs(r) >= 0.3 else "weak"
         remarks["r"] = f"{strength}, {'positive' if r > 0 else 'negative'}"
     columns = [
-        Column("Metric", [_label(name, fit.method.intercept) for name in names], numeric=False),
+        Column(
+            "Metric", [metric_label(name, fit.method.intercept) for name in names], numeric=False
+        ),
         Column(
             "Training" if fit.validation else "Value", [figure(metrics[name]) for name in names]
         ),
@@ -202,15 +170,6 @@ def _metrics(fit: Fit) -> Table:
 
 def _validation_name(validated: Validated) -> str:
     return {"holdout": "Held out", "loo": "Leave-one-out"}.get(validated.method, validated.method)
-
-
-def rows_text(rows: RowCounts) -> str:
-    causes = listed([f"{name}: {count:,}" for name, count in rows.dropped_by.items()], last="and")
-    held = f"{rows.held_out:,} held out, " * bool(rows.held_out)
-    return (
-        f"{rows.read:,} read, {rows.used:,} used, {held}{rows.dropped:,} dropped"
-        + f" ({causes})" * bool(causes)
-    )
 
 
 def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
@@ -261,7 +220,7 @@ def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
         *(Column(term, [figure(each.get(term)) for each in estimates]) for term in terms),
     ]
     for name in ("r2", "rmse") if good else ():
-        heading = _label(name, good[0].method.intercept)
+        heading = metric_label(name, good[0].method.intercept)
         columns.append(column(heading, [figure(fit.metrics[name], 4) for fit in good]))
     if good and (held := good[0].validation):
         cells = [figure(getattr(fit.validation, "rmse", None), 4) for fit in good]
@@ -279,90 +238,3 @@ def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
         Table("Coefficients", columns),
         *([_method(summary.rows, good)] if good else []),
     ]
-
-
-def score_page(score: Score) -> Page:
-    columns = [
-        Column("Metric", [_label(name, score.intercept) for name in ERRORS], numeric=False),
-        Column("Value", [figure(score.metrics[name]) for name in ERRORS]),
-    ]
-    rows = Remarks("", [Remark("Rows", rows_text(score.rows))])
-    return [Table(f"Score for {score.target}", columns), rows, *notes_part(score.notes)]
-
-
-def subject(verdict: Verdict) -> str:
-    """The named check and the group that a verdict is about."""
-    group = [f"{column}={label}" for column, label in (verdict.group or {}).items()]
-    return ", ".join(filter(None, [verdict.name, *group]))
-
-
-def check_page(result: CheckResult) -> Page:
-    checks = result.checks
-    failed, warned = (sum(each.status == status for each in checks) for status in ("fail", "warn"))
-    headline = f"FAILED: {failed:,} of" if failed else "PASSED:"
-    headline += f" {counted(len(checks), 'check')}" + f", with {counted(warned, 'warning')}" * bool(
-        warned
-    )
-    subjects = [subject(each) for each in checks]
-    columns = [
-        Column("Status", [each.status for each in checks], False, [each.status for each in checks]),
-        *[Column("For", subjects, numeric=False)] * any(subjects),
-        Column("Check", [each.check for each in checks], numeric=False),
-        Column("Value", [figure(each.value) for each in checks]),
-    ]
-    details = [
-        Remark(each.status, f"{where}{': ' * bool(where)}{each.check}. {each.message}", each.status)
-        for each, where in zip(checks, subjects, strict=True)
-        if each.message and each.status != "pass"
-    ]
-    verdict = Paragraph(headline, "fail" if failed else "pass")
-    return [
-        verdict,
-        Table("Checks", columns, 0),
-        *_remarks("Details", details),
-        *notes_part(result.notes),
-    ]
-
-
-def columns_page(facts: FileFacts) -> Page:
-    header = "no header" if facts.header_line is None else f"header on line {facts.header_line}"
-    size = f"{counted(facts.rows, 'row')}, {counted(len(facts.columns), 'column')}"
-    columns = [
-        Column("Column", [each.name for each in facts.columns], numeric=False),
-        Column(
-            "Kind",
-            [each.kind + f" ({each.unit})" * bool(each.unit) for each in facts.columns],
-            False,
-        ),
-        Column("Gaps", [figure(each.gaps) for each in facts.columns]),
-        Column("Values", [_values_text(each) for each in facts.columns], numeric=False),
-    ]
-    bad = [
-        Remark("", f"{quoted(c.name)}, {c.first_bad_cell}", "warn")
-        for c in facts.columns
-        if c.first_bad_cell
-    ]
-    return [
-        Paragraph(
-            f"{facts.file}: {size}, {header}, separated by {separator_name(facts.separator)}",
-            "strong",
-        ),
-        Table("Columns", columns),
-        *_remarks("First bad cells", bad),
-        *notes_part(facts.notes),
-    ]
-
-
-def _values_text(column: ColumnFacts) -> str:
-    if column.commonest:
-        count = "many levels" if column.distinct is None else counted(column.distinct, "level")
-        commonest = [
-            f"{quoted(level[:24] + '...' * (len(level) > 24))} {n:,}"
-            for level, n in column.commonest.items()
-        ]
-        return f"{count}: {', '.join(commonest)}"
-    if column.min is None or column.max is None:
-        return ""
-    if column.kind == "date":
-        return f"{date_text(column.min)} to {date_text(column.max)}"
-    return f"{number(column.min, 10)} to {number(column.max, 10)}, mean {number(column.mean)}"

@@ -1,0 +1,1 @@
+"""Each result as a page for people to read."""

@@ -1,0 +1,62 @@
+"""The page of `linreg columns`."""
+
+from linreg_cli.jobs.results import (
+    ColumnFacts,
+    FileFacts,
+)
+from linreg_cli.reading.dates import date_text
+from linreg_cli.reading.layout import separator_name
+from linreg_cli.render.document import (
+    Column,
+    Page,
+    Paragraph,
+    Remark,
+    Table,
+    figure,
+)
+from linreg_cli.render.pages.parts import notes_part, remarks_part
+from linreg_cli.wording import counted, number, quoted
+
+
+def columns_page(facts: FileFacts) -> Page:
+    header = "no header" if facts.header_line is None else f"header on line {facts.header_line}"
+    size = f"{counted(facts.rows, 'row')}, {counted(len(facts.columns), 'column')}"
+    columns = [
+        Column("Column", [each.name for each in facts.columns], numeric=False),
+        Column(
+            "Kind",
+            [each.kind + f" ({each.unit})" * bool(each.unit) for each in facts.columns],
+            False,
+        ),
+        Column("Gaps", [figure(each.gaps) for each in facts.columns]),
+        Column("Values", [_values_text(each) for each in facts.columns], numeric=False),
+    ]
+    bad = [
+        Remark("", f"{quoted(c.name)}, {c.first_bad_cell}", "warn")
+        for c in facts.columns
+        if c.first_bad_cell
+    ]
+    return [
+        Paragraph(
+            f"{facts.file}: {size}, {header}, separated by {separator_name(facts.separator)}",
+            "strong",
+        ),
+        Table("Columns", columns),
+        *remarks_part("First bad cells", bad),
+        *notes_part(facts.notes),
+    ]
+
+
+def _values_text(column: ColumnFacts) -> str:
+    if column.commonest:
+        count = "many levels" if column.distinct is None else counted(column.distinct, "level")
+        commonest = [
+            f"{quoted(level[:24] + '...' * (len(level) > 24))} {n:,}"
+            for level, n in column.commonest.items()
+        ]
+        return f"{count}: {', '.join(commonest)}"
+    if column.min is None or column.max is None:
+        return ""
+    if column.kind == "date":
+        return f"{date_text(column.min)} to {date_text(column.max)}"
+    return f"{number(column.min, 10)} to {number(column.max, 10)}, mean {number(column.mean)}"

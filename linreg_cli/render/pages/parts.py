@@ -1,0 +1,50 @@
+"""What several pages share."""
+
+from collections.abc import Sequence
+
+from linreg_cli.jobs.results import (
+    RowCounts,
+)
+from linreg_cli.render.document import (
+    Page,
+    Remark,
+    Remarks,
+)
+
+LABELS = {
+    "r2": "R²",
+    "adj_r2": "Adjusted R²",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "residual_sd": "Residual SD",
+    "r": "Correlation",
+    "f": "F",
+    "aic": "AIC",
+    "bic": "BIC",
+}
+
+
+def notes_part(notes: Sequence[str]) -> Page:
+    return remarks_part("Notes", [Remark("", note) for note in notes])
+
+
+def warnings_part(warnings: Sequence[str]) -> Page:
+    return remarks_part("Warnings", [Remark("", warning, "warn") for warning in warnings])
+
+
+def remarks_part(title: str, items: list[Remark]) -> Page:
+    return [Remarks(title, items)] if items else []
+
+
+def metric_label(name: str, intercept: bool) -> str:
+    return LABELS[name] + " (uncentred)" * (name.endswith("r2") and not intercept)
+
+
+def rows_text(rows: RowCounts) -> str:
+    causes = ", ".join(f"{name}: {count:,}" for name, count in rows.dropped_by.items())
+    held = f"{rows.held_out:,} held out, " * bool(rows.held_out)
+    return (
+        f"{rows.read:,} read, {rows.used:,} used, {held}{rows.dropped:,} dropped"
+        + f" ({causes})" * bool(causes)
+    )

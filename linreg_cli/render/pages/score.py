@@ -1,0 +1,24 @@
+"""The page of `linreg score`."""
+
+from linreg_cli.jobs.results import (
+    ERRORS,
+    Score,
+)
+from linreg_cli.render.document import (
+    Column,
+    Page,
+    Remark,
+    Remarks,
+    Table,
+    figure,
+)
+from linreg_cli.render.pages.parts import metric_label, notes_part, rows_text
+
+
+def score_page(score: Score) -> Page:
+    columns = [
+        Column("Metric", [metric_label(name, score.intercept) for name in ERRORS], numeric=False),
+        Column("Value", [figure(score.metrics[name]) for name in ERRORS]),
+    ]
+    rows = Remarks("", [Remark("Rows", rows_text(score.rows))])
+    return [Table(f"Score for {score.target}", columns), rows, *notes_part(score.notes)]
