@@ -1,5 +1,6 @@
 """Gradient descent. Every coefficient that linreg reports comes from this loop."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ def descend(
     rate: Floats,
     epochs: int,
     tolerance: float,
-    path: list[Floats] | None = None,
+    record: Callable[[Floats], None] | None = None,
 ) -> tuple[Matrix, int]:
     """Start from zero and step downhill; return where that ends, and after how many epochs.
 
@@ -30,6 +31,6 @@ def descend(
         if (np.abs(step).max(axis=1) <= tolerance * np.abs(np.asarray(theta)).max(axis=1)).all():
             return theta, epoch
         theta = theta - step
-        if path is not None:
-            path.append(np.asarray(theta))
+        if record:
+            record(np.asarray(theta))
     return theta, epochs

@@ -117,22 +117,27 @@ def follow(best: LeastSquares, schedule: Schedule) -> tuple[Exact, Run]:
         moving = ~moving
         epochs = min(epochs, max(1, int(np.log(RUNAWAY) / np.log(growth.max() + 1e-9))))
 
-    steps: list[Floats] | None = [xty * 0] if schedule.keep_path else None
+    steps = bytearray(xty.nbytes)  # from the zeros at the start; a tenth the size of a list
+    record = (lambda theta: steps.extend(theta.tobytes())) if schedule.keep_path else None
     rates = np.minimum(rate * moving, RUNAWAY / largest)[:, None, None]
     if schedule.scale == "whiten":
         exact, epochs = descend(
-            best.whitening.gram, best.whitened_xty, rates, epochs, EXACT_TOLERANCE, steps
+            best.whitening.gram, best.whitened_xty, rates, epochs, EXACT_TOLERANCE, record
         )
         arrived = default and epochs >= best.epochs
         reached = best.coefficients if arrived else best.whitening.basis @ exact
     else:
-        theta, epochs = descend(xtx, xty, rates, epochs, FLOAT_TOLERANCE, steps)
+        theta, epochs = descend(xtx, xty, rates, epochs, FLOAT_TOLERANCE, record)
         reached = Exact.of(np.nan_to_num(to_data @ theta))
 
     distance = _distance(best, reached)
     slowest = np.minimum(rate * smallest, 2 - rate * largest).clip(1e-300, 1 - 1e-10)
     needed = epochs + np.log(np.maximum(distance / CONVERGED, 1)) / -np.log1p(-slowest)
-    path = None if steps is None else _path(best, np.stack(steps), to_data, reached)
+    path = (
+        _path(best, np.frombuffer(steps).reshape(-1, *xty.shape), to_data, reached)
+        if record
+        else None
+    )
     converged = (distance <= CONVERGED) & (growth < 1)
     return reached, Run(rate, epochs, 2 / largest, converged, needed, path)
 

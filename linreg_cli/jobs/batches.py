@@ -22,19 +22,21 @@ from linreg_cli.wording import number, printable, quoted
 READ, USED, HELD_OUT = range(3)  # what is counted, beside the gaps of each column by name
 
 
-def inputs_for(dataset: Dataset, every_row: bool = False, **columns: Iterable[str]) -> list[Input]:
+def inputs_for(
+    dataset: Dataset,
+    every_row: bool = False,
+    still_empty: Sequence[str] = (),
+    **columns: Iterable[str],
+) -> list[Input]:
     """`columns` has the fields of a request, by name: each file has its own positions."""
     inputs = []
     for file, table in enumerate(dataset.tables):
         positions: dict[str, Any] = {
-            role: [
-                table.names.position(name)
-                for name in names
-                if role != "still_empty" or name in table.names
-            ]
-            for role, names in columns.items()
+            role: [table.names.position(name) for name in names] for role, names in columns.items()
         }
-        inputs.append(Input(table, Request(every_row=every_row, **positions), file))
+        watched = [table.names.position(name) for name in still_empty if name in table.names]
+        request = Request(every_row=every_row, still_empty=watched, **positions)
+        inputs.append(Input(table, request, file))
     return inputs
 
 

@@ -21,6 +21,7 @@ from linreg_cli.reading.table import Block, Mapper, Request, Table
 from linreg_cli.reading.totals import Sums
 from linreg_cli.wording import quoted
 
+EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
 WIDE_TABLES = (64, 512, 1024)  # columns; each step adds a chunk to a block
 
 
@@ -134,4 +135,5 @@ class CsvTable(Table):
                 ]
 
     def _evidence_columns(self) -> Iterable[int]:
-        return {*self._profiles, *(at for at in self.layout.numeric if at < len(self.header))}
+        first_numbers = sorted(self.layout.numeric)[:EVIDENCE_COLUMNS]
+        return {*self._profiles, *(at for at in first_numbers if at < len(self.header))}

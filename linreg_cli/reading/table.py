@@ -63,6 +63,7 @@ class Table(ABC):
         self.gaps = Gaps(options.na)
         self.notes: list[str] = []
         self._profiles: dict[int, Profile] = {}
+        self._marks: set[str] | None = None  # until a profile learns more
 
     @abstractmethod
     def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]: ...
@@ -86,8 +87,13 @@ class Table(ABC):
     def profile(self, position: int) -> Profile:
         if position not in self._profiles:
             self._profiles[position] = Profile(self.options, self.gaps)
-            self._profiles[position].add(self._first_cells(position))
+            self._learn(position, self._first_cells(position))
         return self._profiles[position]
+
+    def _learn(self, position: int, cells: Counter[str]) -> None:
+        self._profiles[position].add(cells)
+        if self._profiles[position].decimal:
+            self._marks = None
 
     def settle(self, positions: Iterable[int]) -> None:
         """Look further down, for as long as one of these columns is empty or ambiguous."""
@@ -96,7 +102,7 @@ class Table(ABC):
             for block in self._later_cells(unsettled):
                 for at, cells in zip(unsettled, block, strict=True):
                     if self._is_unsettled(at):
-                        self.profile(at).add(cells)
+                        self._learn(at, cells)
                 if not any(map(self._is_unsettled, unsettled)):
                     break
 
@@ -136,8 +142,12 @@ class Table(ABC):
         return self.options.decimal or ("," if self._marks_in_file() == {","} else ".")
 
     def _marks_in_file(self) -> set[str]:
-        profiles = map(self.profile, self._evidence_columns())
-        return {each.decimal for each in profiles if each.decimal and each.kind == NUMBER}
+        if self._marks is None:
+            profiles = map(self.profile, self._evidence_columns())
+            self._marks = {
+                each.decimal for each in profiles if each.decimal and each.kind == NUMBER
+            }
+        return self._marks
 
     def _evidence_columns(self) -> Iterable[int]:
         return list(self._profiles)

@@ -136,6 +136,14 @@ def _marked_means(row: ClosingRow) -> bool:
     return row.is_marked and several and bool(row.is_mean.all() and row.is_precise.any())
 
 
+def _named_means(row: ClosingRow) -> bool:
+    """With a label that we do not know, the match must be far beyond chance."""
+    if not (row.is_named and row.rows >= 5 and len(row.figures) > 1):
+        return False
+    chance = np.prod(row.last_digit / np.std(row.recent, axis=1))
+    return bool(row.is_mean.all() and row.is_precise.all() and chance < 1e-5)
+
+
 def _hollow_sums(row: ClosingRow) -> bool:
     return row.is_hollow and row.rows >= 2 and bool(row.is_sum.all() and row.is_telling_sum.any())
 
@@ -187,6 +195,7 @@ RULES: Sequence[tuple[Callable[[ClosingRow], bool], Verdict]] = (  # the first t
     (_labelled_sums, Verdict.TOTALS),
     (_labelled_means, Verdict.TOTALS),
     (_marked_means, Verdict.TOTALS),
+    (_named_means, Verdict.TOTALS),
     (_hollow_sums, Verdict.TOTALS),
     (_named_sums, Verdict.TOTALS),
     (_twice_counted, Verdict.SUBTOTALS),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.jobs.batches import Encoder, inputs_for
-from linreg_cli.jobs.fitting.limits import check_size
+from linreg_cli.jobs.fitting.limits import MOST_COLUMNS, check_size
 from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.reading.cells import normal_level
 from linreg_cli.reading.dataset import Dataset, Measure
@@ -102,6 +102,8 @@ def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str],
             at > 0 or table.header[0] not in ROW_NAMES or table.options.no_header
         ):
             by_kind[table.format(at).kind].append(name)
+        if len(by_kind[NUMBER]) > MOST_COLUMNS:
+            break  # enough to be refused
     chosen = by_kind.pop(NUMBER)
     passed = [f"{quoted(name)} ({kind})" for kind, names in by_kind.items() for name in names]
     passed_over = f" Passed over {listed(passed)}." if passed else ""
