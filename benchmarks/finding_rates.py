@@ -93,8 +93,8 @@ def drift_alarms(rows, predictors, fits):
     random, options = np.random.default_rng(rows), FitOptions(modelling=Modelling("y"))
     alarms = 0
     for _ in range(fits):
-        old, new = (run_fit(sound(random, rows, predictors), options).model for _ in range(2))
-        alarms += any(verdict.status == "fail" for _, verdict in drift(old, new, 0))
+        old, new = (run_fit(sound(random, rows, predictors), options) for _ in range(2))
+        alarms += any(verdict.status == "fail" for _, verdict in drift(old.model, new, 0))
     return alarms / fits
 
 

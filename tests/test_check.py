@@ -230,3 +230,44 @@ def test_pyproject_is_the_default_config(linreg, write, iris, monkeypatch):
 )
 def test_a_wrong_config_is_a_usage_error(linreg, write, text, named):
     assert named in linreg("check", "--config", write(text, "c.toml"), code=2).err
+
+
+def test_a_check_that_cannot_run_does_not_hide_the_others(linreg, write, iris):
+    write(iris.read_text(), "iris.csv")
+    config = write(CONFIG.format(prefix="").replace('"iris.csv"', '"gone.csv"', 1), "c.toml")
+    run = linreg("check", "--config", config, "--format", "json", code=3)
+    assert [each["name"] for each in run.json["checks"]] == ["good", "bad"]
+    assert "gone.csv" in run.err
+
+
+def test_rows_with_no_group_count_as_dropped(linreg):
+    rows = "g,x,y\na,1,2\na,2,4\na,3,7\n,1,1\n"
+    linreg("check", "-", "--y", "y", "--by", "g", "--assert", "dropped == 0", stdin=rows, code=1)
+
+
+def drifts(linreg, path, old, new, *arguments, **model):
+    fit(old, **model).save(path)
+    rows = new.to_csv(index=False)
+    return linreg("check", "-", "--baseline", path, *arguments, stdin=rows, code=None).code
+
+
+def test_a_new_slope_is_drift_in_a_polynomial_of_years(linreg, tmp_path):
+    old, new = (sample(seed).assign(y=lambda f: f.y + (f.x - 1000) ** 2) for seed in (0, 1))
+    tilted = new.assign(y=new.y + 3 * (new.x - 1000))
+    model = {"y": "y", "x": "poly(x,2),g"}
+    assert [drifts(linreg, tmp_path / "m", old, each, **model) for each in (new, tilted)] == [0, 1]
+
+
+def test_a_log_target_drifts_in_its_own_units(linreg, tmp_path):
+    old, new = (sample(seed).assign(y=lambda f: f.y * 1e6) for seed in (0, 1))
+    assert drifts(linreg, tmp_path / "m", old, new.assign(y=new.y * 1.5), y="log(y)", x="x") == 1
+
+
+def test_unequal_variance_is_not_taken_for_drift(linreg, tmp_path):
+    def fan(seed):
+        random = np.random.default_rng(seed)
+        x = random.lognormal(size=300)
+        return pd.DataFrame({"x": x, "y": x + x * random.normal(size=300)})
+
+    codes = [drifts(linreg, tmp_path / "m", fan(at), fan(100 + at), y="y") for at in range(40)]
+    assert codes.count(0) >= 38

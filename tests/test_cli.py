@@ -180,3 +180,28 @@ def test_colour_on_a_terminal(iris, no_color):
     settings = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
     subprocess.run([*COMMAND, "fit", iris, *SIMPLE], stdout=theirs, env=settings, check=True)
     assert (b"\x1b[" in os.read(ours, 65536)) == (not no_color)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("arguments", "stream", "code"),
+    [(["--help"], "stdout", 141), (["fit", "gone.csv", "--y", "y"], "stderr", 3)],
+)
+def test_a_closed_pipe_never_looks_like_a_failed_check(arguments, stream, code):
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run([*COMMAND, *arguments], **{stream: writer}).returncode == code
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_full_standard_output_is_a_file_error(iris):
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([*COMMAND, "fit", iris, *SIMPLE], stdout=full).returncode == 3
+
+
+def test_a_file_can_go_to_standard_output(iris, tmp_path):
+    with open(tmp_path / "out", "w") as out:
+        command = [*COMMAND, "fit", iris, *SIMPLE, "--history", "-", "--get", "rows"]
+        subprocess.run(command, stdout=out, check=True)
+    lines = (tmp_path / "out").read_text().splitlines()
+    assert (lines[0], lines[-1]) == ("epoch,mse,(intercept),sepal_length", "150")

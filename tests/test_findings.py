@@ -139,3 +139,26 @@ def test_each_group_has_its_own_findings():
     groups = fit(pd.concat([straight.assign(g="a"), bent.assign(g="b")]), y="y", by="g").groups
     assert groups["a"].findings == []
     assert groups["b"].findings[0].code == "curvature"
+
+
+@pytest.mark.parametrize("column", ["x", "y"])
+def test_several_typos_do_not_mask_each_other(write, column):
+    frame, typos = sound().round(3), [100, 120, 140, 160, 180, 190]
+    frame.loc[typos, column] *= 10
+    said = message(write(frame.to_csv(index=False)), "influential")
+    assert said.startswith("Lines 102, 122, 142, 162, 182 and 192 rule")
+    assert f"x is {smf.ols('y ~ x + z', frame.drop(typos)).fit().params['x']:.4g} " in said
+
+
+def test_two_codes_for_gaps_are_both_named():
+    frame = sound()
+    frame.loc[[5, 50, 90], "z"], frame.loc[[7, 70, 110], "z"] = -999, -888
+    said = [f.message for f in fit(frame, y="y").findings if f.code == "sentinel"]
+    assert sorted(each.rpartition("--na ")[2] for each in said) == ["-888.", "-999."]
+
+
+def test_a_price_in_a_long_tail_is_no_sentinel():
+    frame = sound(8000)
+    prices = np.round(np.exp(1.5 * noise(frame) + 4), -1) + 9
+    assert (prices == 999).sum() >= 2
+    assert "sentinel" not in codes(frame.assign(z=prices))

@@ -3,7 +3,7 @@
 import logging
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -41,10 +41,12 @@ class Artefacts:
         named = {f"--{name}": path for name, path in vars(self.files).items()}
         check_outputs(named | {"--plot-file": self.pictures.plot_file, "--junit": junit}, inputs)
 
-    def write(self, outcomes: Sequence[Outcome], checked: CheckResult | None = None) -> None:
+    def write(
+        self, outcomes: Mapping[str | None, Outcome], checked: CheckResult | None = None
+    ) -> None:
         """A run that diverged has no model, but its history and pictures are the lesson."""
-        files, pictures, first = self.files, self.pictures, outcomes[0]
-        self._scenes = self._scenes_of(outcomes, checked) if self.draws else []
+        files, pictures = self.files, self.pictures
+        self._scenes = self._scenes_of(outcomes) if self.draws else []
         if pictures.plot_file and self._scenes:
             from linreg_cli.render.pictures.figure import figure_bytes
 
@@ -57,25 +59,23 @@ class Artefacts:
             write_file(
                 files.report, report_html(self._scenes, pictures.panels, command, checked).encode()
             )
-        if files.history and (history := first.history):
+        if (outcome := outcomes.get(None)) is None:
+            return  # a config file's checks save nothing
+        if files.history and (history := outcome.history):
             with whole_file(files.history) as file:
                 file.writelines(map(str.encode, history_csv(history, self.output.verbatim)))
-        if (
-            files.save
-            and not first.analysis.solution.failed.all()
-            and (not checked or checked.passed)
-        ):
+        passed = checked is None or checked.passed
+        if files.save and passed and not outcome.analysis.solution.failed.all():
             from linreg_cli.jobs.saved import save_model
 
-            save_model(first.model, files.save)
+            save_model(outcome.model, files.save)
 
-    def _scenes_of(self, outcomes: Sequence[Outcome], checked: CheckResult | None) -> list[Scene]:
+    def _scenes_of(self, outcomes: Mapping[str | None, Outcome]) -> list[Scene]:
         from linreg_cli.render.pictures.panels import require_panels
 
         # Its advice on font caches and its own settings is nothing that our users can act on.
         logging.getLogger("matplotlib").setLevel(logging.ERROR)
-        names = iter(dict.fromkeys(each.name for each in checked.checks) if checked else ())
-        scenes = [scene for each in outcomes if (scene := scene_of(each, next(names, None)))]
+        scenes = [scene for name, each in outcomes.items() if (scene := scene_of(each, name))]
         for scene in scenes:  # before any file is written
             require_panels(scene, self.pictures.panels)
         return scenes

@@ -39,7 +39,7 @@ def command(
         outcome = run_fit(data or [], options, progress, artefacts.need_path, pictures.hue)
     for quantity in quantities:
         quantity.require_term(outcome.summary)
-    artefacts.write([outcome])
+    artefacts.write({None: outcome})
     if not outcome.analysis.solution.failed.all():
         print_fit(outcome.summary, output, figures)
     artefacts.draw(beside_table=output.format == "table" and not quantities)

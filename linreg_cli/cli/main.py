@@ -1,11 +1,11 @@
 """The app, and the one place that turns errors into exit codes."""
 
+import errno
 import os
 import sys
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -63,9 +63,18 @@ def main(arguments: Sequence[str]) -> int:
         return INTERRUPTED
     except BrokenPipeError:
         return CLOSED_PIPE
+    except SystemExit as done:  # from typer: on completing a word, or when help meets a closed pipe
+        if not done.code:
+            return 0
+        return CLOSED_PIPE if isinstance(done.__context__, BrokenPipeError) else WRONG_USAGE
     except MemoryError:
         complain("Out of memory. Try fewer --jobs, or a smaller model.")
     except Exception as error:
+        if process.interrupted:  # while it loads, a library may turn that into another error
+            return INTERRUPTED
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            complain(f"Cannot write: {error.strerror}.")
+            return EXIT_CODES[DataError]
         if os.environ.get("LINREG_DEBUG"):
             traceback.print_exc()
         complain(f"This is a bug in linreg: {error!r}. Set LINREG_DEBUG=1 to see where.")
@@ -86,11 +95,3 @@ def _invoke(arguments: list[str]) -> int:
             complain(f"{message} See --help.")
         return WRONG_USAGE
     return 0
-
-
-def run() -> NoReturn:
-    process.prepare()
-    code = main(sys.argv[1:])
-    with suppress(OSError, AttributeError):
-        sys.stderr.flush()
-    os._exit(code)  # tearing down pandas takes a tenth of a small fit, and all files are closed

@@ -76,10 +76,7 @@ def print_result(
     elif output.format == "markdown":
         write(markdown.as_markdown(page(result)).encode())
     else:
-        console = terminal.console_on(sys.stdout)
-        with console.capture() as captured:
-            terminal.show(page(result), console)
-        write_text("".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines()))
+        write_text(terminal.as_text(page(result), sys.stdout) + "\n")
     remark(output.quiet, warnings=getattr(result, "warnings", ()))
 
 

@@ -10,11 +10,21 @@ from contextlib import suppress
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
+interrupted = False
+
+
+def _interrupt(*_: object) -> None:
+    global interrupted
+    interrupted = True
+    raise KeyboardInterrupt
+
 
 def prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
     gc.disable()  # importing pandas would set off dozens of collections, which find nothing
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    signal.signal(signal.SIGTERM, _interrupt)  # so that drafts are removed
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
         if isinstance(stream, io.TextIOWrapper):

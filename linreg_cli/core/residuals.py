@@ -4,6 +4,7 @@ Rows are scaled by the root of their weight, columns are whitened, and residuals
 the residual standard deviation, so that nothing here cancels or overflows.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -31,6 +32,7 @@ class Plan:
     intercept: bool
     transform: Floats  # working columns to whitened ones, then the optimum, then the line reached
     inverse_sd: Floats  # of the residuals; zero where they are only rounding error
+    rows: Ints
     rank: Ints
     outlier: Floats  # a squared studentised residual above this rules the fit
     low: Floats  # fit, variable
@@ -78,6 +80,16 @@ class RowMeasures:
     leverage: Floats
     cook: Floats  # NaN at full leverage
     influential: Flags
+    stands_out: Flags  # influential, or perhaps so together with others
+
+    def take(self, rows: Array | slice) -> "RowMeasures":
+        return RowMeasures(*(values[rows] for values in vars(self).values()))
+
+    @staticmethod
+    def joined(parts: Sequence["RowMeasures"]) -> "RowMeasures":
+        return RowMeasures(
+            *map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True))
+        )
 
 
 def examine(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMeasures]:
@@ -89,8 +101,8 @@ def examine(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMeasures]:
     for chunk in chunks(len(rows), plan.basis.chunk_rows):
         evidence, measured = _examine_chunk(rows.take(chunk), fits[chunk], plan)
         total.add(evidence)
-        measures.append(vars(measured).values())
-    return total, RowMeasures(*map(np.concatenate, zip(*measures, strict=True)))
+        measures.append(measured)
+    return total, RowMeasures.joined(measures)
 
 
 def _examine_chunk(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMeasures]:
@@ -133,12 +145,17 @@ def _examine_chunk(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMea
     cook = studentised * leverage * inflation / segments.spread(np.maximum(plan.rank, 1))
     evidence.max_cook = segments.reduce(np.maximum, cook)
     influential = alone | (cook > 1) | (studentised > segments.spread(plan.outlier))
+    # At most 100 rows of a fit can pass the first of these, and 100 a column the second.
+    stands_out = studentised > segments.spread(np.maximum(4, plan.rows / 100))
+    stands_out |= influential | (leverage > segments.spread((5 * plan.rank / plan.rows).clip(0.01)))
 
     if plan.errors != "classic":
         scores = whitened * (scaled * inflation if plan.errors == "hc3" else scaled)
         _add_scores(evidence, scores, rows, fits, segments, plan)
     standardised = scaled * np.sqrt(inflation)
-    return evidence, RowMeasures(residual * inflation, standardised, leverage, cook, influential)
+    return evidence, RowMeasures(
+        residual * inflation, standardised, leverage, cook, influential, stands_out
+    )
 
 
 def _probes(

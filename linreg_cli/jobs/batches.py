@@ -148,7 +148,8 @@ class Encoder:
                 source = rows.values[encoding.source(at)]
                 made.append(functions.apply(variable.steps, source))
                 undefined = usable & np.isnan(made[-1]) & ~np.isnan(source)
-                mend = "try log1p, " * (variable.steps[0] in ("log", "log2", "log10"))
+                is_log = variable.steps[0] in ("log", "log2", "log10")
+                mend = "try log1p, " if is_log and not source[undefined][:1].any() else ""
                 problem = f"{printable(variable.name)} has no finite value. Correct it, {mend}or"
                 self._refuse(rows, undefined, at, problem)
         if made:

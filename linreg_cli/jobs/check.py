@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from linreg_cli.errors import LinregError, UsageError
 from linreg_cli.jobs.checking.config import Check
@@ -12,6 +13,7 @@ from linreg_cli.jobs.model import Model
 from linreg_cli.jobs.results import FINDING_CODES, CheckResult, FailedGroup, Fit, Verdict, each_fit
 from linreg_cli.jobs.saved import load_model
 from linreg_cli.options import FitOptions, Modelling, flag
+from linreg_cli.reading.names import loose
 from linreg_cli.running.passes import Progress
 from linreg_cli.wording import listed, nearest, number, quoted
 
@@ -25,30 +27,46 @@ class _Gate:
     comparisons: list[tuple[Comparison, bool]]  # and whether it is asserted
 
 
+@dataclass(frozen=True)
+class Checked:
+    result: CheckResult
+    outcomes: dict[str | None, Outcome]  # by the check's name
+    errors: list[LinregError]  # of named checks that could not run; the others still did
+
+
 def run_checks(
     checks: Sequence[Check],
     progress: Progress | None = None,
     keep_path: bool = False,
     hue: str | None = None,
-) -> tuple[CheckResult, list[Outcome]]:
-    verdicts, outcomes, notes, warnings = [], [], [], []
-    check = checks[0]
-    try:
-        gates = [
-            _gate(check := each) for each in checks
-        ]  # a misspelt rule stops us before any read
-        for gate in gates:
-            check = gate.check
-            outcome, found = _run(gate, progress, keep_path, hue)
-            prefix = f"{check.name}: " if check.name else ""
-            verdicts += found
-            outcomes.append(outcome)
-            notes += [prefix + note for note in outcome.notes]
-            warnings += [prefix + warning for warning in outcome.warnings]
-    except LinregError as error:
-        raise type(error)(f"Check {quoted(check.name)}: {error}") if check.name else error from None
-    passed = all(verdict.status != "fail" for verdict in verdicts)
-    return CheckResult(passed=passed, checks=verdicts, notes=notes, warnings=warnings), outcomes
+) -> Checked:
+    gates = []
+    for check in checks:  # a misspelt rule stops us before any read
+        try:
+            gates.append(_gate(check))
+        except UsageError as error:
+            raise _named(check, error) from None
+    checked = Checked(result := CheckResult(passed=False, checks=[], notes=[], warnings=[]), {}, [])
+    for gate in gates:
+        name = gate.check.name
+        try:
+            outcome, verdicts = _run(gate, progress, keep_path, hue)
+        except LinregError as error:
+            if name is None:
+                raise
+            checked.errors.append(_named(gate.check, error))
+            result.checks.append(Verdict("the check can run", "fail", None, str(error), name=name))
+            continue
+        checked.outcomes[name], prefix = outcome, f"{name}: " if name else ""
+        result.checks += verdicts
+        result.notes += [prefix + note for note in outcome.notes]
+        result.warnings += [prefix + warning for warning in outcome.warnings]
+    result.passed = all(verdict.status != "fail" for verdict in result.checks)
+    return checked
+
+
+def _named(check: Check, error: LinregError) -> LinregError:
+    return type(error)(f"Check {quoted(check.name)}: {error}") if check.name else error
 
 
 def _gate(check: Check) -> _Gate:
@@ -79,8 +97,12 @@ def _run(
         for quantity in comparison.quantities:
             quantity.require_term(summary)
     found = [(label, each) for label, fit in each_fit(summary) for each in _verdicts(gate, fit)]
+    if summary.rows.read > sum(fit.rows.read for _, fit in each_fit(summary)):
+        # Rows with no group belong to no fit, so only the whole table's counts show them.
+        counting = [each for each in gate.comparisons if each[0].counts_dropped_rows]
+        found += [(None, _compared(*each, summary)) for each in counting]
     if baseline:
-        found += drift(baseline, outcome.model, rules.drift_share)
+        found += drift(baseline, outcome, rules.drift_share)
     by = str(options.modelling.by)
     for label, verdict in found:
         verdict.name, verdict.group = check.name, None if label is None else {by: label}
@@ -91,7 +113,8 @@ def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
     given, default, changes = options.modelling, Modelling(), {}
     for name in (each.name for each in fields(Modelling)):
         value = getattr(given, name)
-        if value not in (getattr(default, name), getattr(baseline.modelling, name)):
+        known = (getattr(default, name), getattr(baseline.modelling, name))
+        if loose(str(value)) not in (loose(str(each)) for each in known):
             if name not in MAY_DIFFER_FROM_BASELINE:
                 raise UsageError(
                     f"--baseline refits that model's own terms, so leave out {flag(name)}."
@@ -113,17 +136,7 @@ def _verdicts(gate: _Gate, fit: Fit | FailedGroup) -> Iterator[Verdict]:
     if not fit.descent.converged:
         yield Verdict("descent converged", "fail", None, _messages(fit, "not_converged")[0])
     for comparison, asserted in gate.comparisons:
-        holds, values = comparison.holds(fit), [each.of(fit) for each in comparison.quantities]
-        message = f"The values are {listed([*map(number, values)])}." if len(values) > 1 else None
-        if holds is None:
-            unasked = not fit.validation and any(
-                q.name.startswith("val_") for q in comparison.quantities
-            )
-            message = "The value is undefined" + (
-                ": add --holdout or --cv." if unasked else " for this fit."
-            )
-        status = "pass" if holds else "fail" if asserted else "warn"
-        yield Verdict(comparison.text, status, values[0], message)  # type: ignore[arg-type]
+        yield _compared(comparison, asserted, fit)
     for code in gate.check.rules.deny:
         messages = _messages(fit, code)
         if code in NEED_RESIDUALS and (fit.metrics["df"] or 0) < 2:
@@ -135,6 +148,18 @@ def _verdicts(gate: _Gate, fit: Fit | FailedGroup) -> Iterator[Verdict]:
                 len(messages),
                 " ".join(messages) or None,
             )
+
+
+def _compared(comparison: Comparison, asserted: bool, fit: Any) -> Verdict:
+    holds, values = comparison.holds(fit), [each.of(fit) for each in comparison.quantities]
+    message = f"The values are {listed([*map(number, values)])}." if len(values) > 1 else None
+    if holds is None:
+        validates = any(each.name.startswith("val_") for each in comparison.quantities)
+        mend = ": add --holdout or --cv" if validates and not fit.validation else " for this fit"
+        message = f"The value is undefined{mend}."
+    if holds:
+        return Verdict(comparison.text, "pass", values[0], message)
+    return Verdict(comparison.text, "fail" if asserted else "warn", values[0], message)
 
 
 def _messages(fit: Fit, code: str) -> list[str]:

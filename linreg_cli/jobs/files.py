@@ -11,6 +11,7 @@ from linreg_cli.errors import DataError, UsageError
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT, STANDARD_OUTPUT = 0, 1
+STREAMS = {"-": STANDARD_OUTPUT, "/dev/stdout": STANDARD_OUTPUT, "/dev/stderr": 2}
 
 
 def check_outputs(outputs: Mapping[str, PathLike | None], inputs: Sequence[PathLike]) -> None:
@@ -21,15 +22,14 @@ def check_outputs(outputs: Mapping[str, PathLike | None], inputs: Sequence[PathL
     for flag, path in outputs.items():
         if path is None or _is_device(path):
             continue
-        if _identity(path) in taken:
-            raise UsageError(
-                f"{flag} would write over {taken[_identity(path)]}. Choose another name."
-            )
-        taken[_identity(path)] = f"the file of {flag}"
-        if not Path(path).resolve().parent.is_dir():
-            raise DataError(f"Cannot write {path}: its folder does not exist.")
-        if Path(path).is_dir():
-            raise DataError(f"Cannot write {path}: it is a folder. Name a file in it.")
+        with _writing(path):
+            if (identity := _identity(path)) in taken:
+                raise UsageError(f"{flag} would write over {taken[identity]}. Choose another name.")
+            taken[identity] = f"the file of {flag}"
+            if os.path.isdir(path) or not os.path.basename(path):
+                raise DataError(f"Cannot write {path}: it is a folder. Name a file in it.")
+            if not os.path.isdir(os.path.dirname(os.path.realpath(path))):
+                raise DataError(f"Cannot write {path}: its folder does not exist.")
 
 
 def _identity(path: PathLike | int) -> object:
@@ -45,33 +45,42 @@ def _is_file(path: PathLike) -> bool:
 
 
 def _is_device(path: PathLike) -> bool:
+    """A pipe, a terminal or our own standard output, none of which can be replaced."""
     special = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
-    return special or os.fspath(path) in ("/dev/stdout", "/dev/stderr")
+    return special or os.fspath(path) in STREAMS
 
 
 @contextmanager
-def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".linreg-{os.urandom(6).hex()}.tmp")
+def _writing(path: PathLike) -> Iterator[None]:
     try:
-        if _is_device(path):  # a pipe or a terminal cannot be replaced
-            with open(path, "ab") as file:
-                yield file
-            return
-        with open(draft, "xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
         raise DataError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+@contextmanager
+def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
+    with _writing(path):
+        if _is_device(path):
+            stream = STREAMS.get(os.fspath(path))  # opened again, it would lose its place
+            with open(stream or path, "wb", closefd=not stream) as file:
+                yield file
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".linreg-{os.urandom(6).hex()}.tmp")
+        try:
+            with open(draft, "xb") as file:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
 
 def write_file(path: PathLike, content: bytes) -> None:

@@ -9,7 +9,8 @@ from linreg_cli.core import inference
 from linreg_cli.core.inference import Uncertainty
 from linreg_cli.core.solve import Path
 from linreg_cli.errors import DataError, NoFitError
-from linreg_cli.jobs.fitting.analysis import Analysis, analyse, schedule_of, take_survey
+from linreg_cli.jobs.findings.screening import screened
+from linreg_cli.jobs.fitting.analysis import Analysis, inspect, schedule_of, take_survey
 from linreg_cli.jobs.fitting.setup import Setup, names_in, set_up
 from linreg_cli.jobs.fitting.solution import Bases, Solution, solve
 from linreg_cli.jobs.fitting.survey import Account, Survey
@@ -66,9 +67,7 @@ class Outcome:
     @cached_property
     def model(self) -> Model:
         with np.errstate(all="ignore"):
-            return model_of(
-                self.summary, self.analysis.solution, self.spread, self.setup, self.options
-            )
+            return model_of(self.summary, self.analysis, self.spread, self.setup, self.options)
 
     @property
     def history(self) -> History | None:
@@ -103,8 +102,9 @@ def run_fit(
         with start_passes(setup.inputs, options.scale, progress, True, positional) as passes:
             survey = take_survey(passes, setup.encoder, design, validation)
             _refuse_unusable(survey, setup, dataset)
-            analysis = analyse(passes, setup.encoder, design, survey, options, keep_path, bases)
-    solution = analysis.solution
+            schedule = schedule_of(options.descent, keep_path)
+            solution = solve(design, survey, validation.folds, schedule, bases)
+            analysis = screened(inspect(passes, setup.encoder, solution, options))
     withheld = solution.failed | ~solution.run.converged
     plan, evidence = analysis.inspector.plan, analysis.inspection.evidence
     spread = inference.uncertainty(solution.best, solution.rows, withheld, plan, evidence)

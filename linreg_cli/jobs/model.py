@@ -9,8 +9,9 @@ from linreg_cli.core.arrays import Floats, Ints
 from linreg_cli.core.basis import Basis
 from linreg_cli.core.inference import Uncertainty
 from linreg_cli.core.line import Lines
+from linreg_cli.jobs.fitting.analysis import Analysis
 from linreg_cli.jobs.fitting.setup import Setup
-from linreg_cli.jobs.fitting.solution import Solution
+from linreg_cli.jobs.fitting.yardstick import cautious, mean_row
 from linreg_cli.jobs.results import Summary
 from linreg_cli.options import FitOptions, Modelling, Reading
 from linreg_cli.reading.dataset import Measure
@@ -58,9 +59,8 @@ class Model:
     high: Floats
     residual_sd: Floats  # NaN where intervals are withheld
     df: Floats  # of the intervals
-    terms: list[str]  # the constant, and every coefficient of any group
-    term_means: Floats  # group, term
-    term_error_root: Floats  # group, term, any: squares to the coefficients' covariance
+    mean_row: Floats  # group, working column
+    drift_root: Floats  # as the lines' error_root, but never below the robust errors
     bases: Ints  # group, category
 
     @cached_property
@@ -75,8 +75,9 @@ class Model:
 
 
 def model_of(
-    summary: Summary, solution: Solution, spread: Uncertainty, setup: Setup, options: FitOptions
+    summary: Summary, analysis: Analysis, spread: Uncertainty, setup: Setup, options: FitOptions
 ) -> Model:
+    solution = analysis.solution
     good, lines = ~solution.failed, solution.lines
     encoding = solution.design.encoding
     seen = [flags[good] for flags in lines.seen]
@@ -101,8 +102,7 @@ def model_of(
         solution.extents[1][good, : len(encoding.numbers)],
         spread.sd[good],
         np.asarray(spread.df)[good],
-        solution.model.names,
-        solution.best.means[good, :-1],
-        spread.carry(solution.best.inverse_root)[good],
+        mean_row(analysis)[good],
+        cautious(analysis, spread).carry(solution.whitening)[good],
         solution.model.bases[good],
     )

@@ -39,7 +39,6 @@ class _Document:
     encoding: Encoding
     groups: list[str]
     levels: list[list[str]]
-    terms: list[str]
     working_columns: list[Column]
     arrays: dict[str, Any]
     fit: Fit | GroupedFit
@@ -58,8 +57,8 @@ def save_model(model: Model, path: PathLike) -> None:
         "high": model.high,
         "residual_sd": model.residual_sd,
         "df": model.df,
-        "term_means": model.term_means,
-        "term_error_root": model.term_error_root,
+        "mean_row": model.mean_row,
+        "drift_root": model.drift_root,
         "bases": model.bases,
     }
     document = _Document(
@@ -72,7 +71,6 @@ def save_model(model: Model, path: PathLike) -> None:
         model.encoding,
         model.groups,
         [list(each) for each in lines.levels],
-        model.terms,
         lines.basis.columns,
         {name: np.asarray(array).tolist() for name, array in arrays.items()},
         model.summary,
@@ -122,7 +120,8 @@ def _model(saved: _Document) -> Model:
     _check_references(saved)
     saved.conventions.added_to(Reading())
     encoding, groups = saved.encoding, len(saved.groups)
-    working, terms = len(saved.working_columns), len(saved.terms)
+    working = len(saved.working_columns)
+    width = np.atleast_3d(np.array(saved.arrays.get("error_root"), float)).shape[-1]
 
     def array(name: str, *shape: int, undefined: bool = False) -> Array:
         values = np.array(saved.arrays.get(name), float)
@@ -142,7 +141,7 @@ def _model(saved: _Document) -> Model:
         array("tie_is_a_level", ties) != 0,
         saved.levels,
         np.split(array("seen", groups, sum(sizes)) != 0, np.cumsum(sizes, dtype=int), axis=1)[:-1],
-        array("error_root", groups, working, terms, undefined=True),
+        array("error_root", groups, working, width, undefined=True),
     )
     return Model(
         saved.fit,
@@ -156,9 +155,8 @@ def _model(saved: _Document) -> Model:
         array("high", groups, len(encoding.numbers)),
         array("residual_sd", groups, undefined=True),
         array("df", groups, undefined=True),
-        saved.terms,
-        array("term_means", groups, terms),
-        array("term_error_root", groups, terms, terms, undefined=True),
+        array("mean_row", groups, working),
+        array("drift_root", groups, working, width, undefined=True),
         bases,
     )
 
@@ -203,10 +201,10 @@ def _check_references(saved: _Document) -> None:
         and all(
             fit.metrics.keys() >= {*METRICS}
             and fit.diagnostics.keys() >= {*DIAGNOSTICS}
-            and {each.term for each in fit.coefficients} <= {*saved.terms}
+            and fit.coefficients
             for _, fit in good_fits(saved.fit)
         ),
-        "its fit does not match its groups and terms",
+        "its fit does not match its groups",
     )
 
 

@@ -10,6 +10,7 @@ from linreg_cli.core.inference import t_quantile
 from linreg_cli.core.rows import Coded, Rows
 from linreg_cli.core.solve import Path
 from linreg_cli.jobs.fit import Outcome
+from linreg_cli.jobs.fitting.sample import Sample
 from linreg_cli.jobs.results import RowCounts, Summary
 from linreg_cli.jobs.summary import row_counts
 from linreg_cli.options import Descent
@@ -17,6 +18,7 @@ from linreg_cli.reading.profiles import DATE
 from linreg_cli.terms.columns import sorted_levels
 
 MOST_POINTS, MOST_FLAGGED = 5000, 2000
+EXTREME_RESIDUAL = 6
 MOST_CURVES = 12
 CURVE_POINTS = 120
 
@@ -132,8 +134,10 @@ def scene_of(outcome: Outcome, name: str | None = None) -> Scene | None:
     if not ran.any():
         return None
     shown = ran if diverged else ~solution.failed
-    rows, fits, flagged, all_flagged = _thinned(outcome, shown)
-    encoding, measures = solution.design.encoding, analysis.inspector.measures(rows, fits)
+    sample, encoding = analysis.sample, solution.design.encoding
+    kept, all_flagged = _thinned(sample, shown, outcome.options.validation.seed)
+    rows, fits = sample.rows.take(kept).compact(), sample.fits[kept]
+    measures, flagged = sample.measures.take(kept), sample.ruling[kept]
     best = solution.lines_of(solution.best, solution.best.coefficients, 1)
     lines = best if diverged else solution.lines
     lines = replace(lines, error_root=outcome.spread.carry(solution.whitening))
@@ -203,17 +207,17 @@ def commonest(codes: Ints, most: int) -> list[int]:
     return sorted(distinct[np.argsort(-counts, kind="stable")[:most]].tolist())
 
 
-def _thinned(outcome: Outcome, shown: Flags) -> tuple[Rows, Ints, Flags, int]:
-    """And how many rows are flagged: a flood of them must not crowd out the ordinary ones."""
-    sample, inspector = outcome.analysis.sample, outcome.analysis.inspector
-    flagged = np.flatnonzero(shown[sample.fits] & sample.ruling)
-    others, count = np.flatnonzero(shown[sample.fits] & ~sample.ruling), len(flagged)
-    if count + len(others) > MOST_POINTS and count > MOST_FLAGGED:
-        cook = inspector.measures(sample.rows.take(flagged), sample.fits[flagged]).cook
-        flagged = flagged[np.argsort(-np.nan_to_num(cook, nan=np.inf))[:MOST_FLAGGED]]
-    drawn = scramble(others, outcome.options.validation.seed).argsort()
-    kept = np.sort(np.r_[flagged, others[drawn[: MOST_POINTS - len(flagged)]]])
-    return sample.rows.take(kept).compact(), sample.fits[kept], sample.ruling[kept], count
+def _thinned(sample: Sample, shown: Flags, seed: int) -> tuple[Ints, int]:
+    """The rows to draw, and how many are flagged: a flood of those must not crowd out the rest."""
+    measures, candidates = sample.measures, shown[sample.fits]
+    extreme = measures.stands_out & (np.abs(measures.standardised) > EXTREME_RESIDUAL)
+    first = np.flatnonzero(candidates & (sample.ruling | extreme))
+    others = np.flatnonzero(candidates & ~(sample.ruling | extreme))
+    if len(first) + len(others) > MOST_POINTS:
+        cook = np.nan_to_num(measures.cook[first], nan=np.inf)
+        first = first[np.lexsort((-cook, ~sample.ruling[first]))[:MOST_FLAGGED]]
+    drawn = others[scramble(others, seed).argsort()[: MOST_POINTS - len(first)]]
+    return np.sort(np.r_[first, drawn]), int((candidates & sample.ruling).sum())
 
 
 def _axis(outcome: Outcome, rows: Rows) -> tuple[Axis | None, int | None]:

@@ -59,7 +59,8 @@ class Source:
         self.name = "standard input" if path == "-" else path
         self.encoding, self._content = encoding, content
         self.is_file = content is None and path != "-" and os.path.isfile(path)
-        self.path = os.path.abspath(path) if self.is_file else path
+        # A worker has another working folder, and another /dev/stdin.
+        self.path = os.path.realpath(path) if self.is_file else path
         self.size = os.path.getsize(path) if self.is_file else None
         self.bytes_read = 0
         self._pipe: tuple[IO[bytes], IO[bytes], IO[bytes]] | None = None
@@ -144,7 +145,7 @@ class Source:
             raw = sys.stdin.buffer if sys.stdin else io.BytesIO()
         else:
             raw = files.enter_context(open(self.path, "rb"))  # noqa: SIM115
-        unpack = ARCHIVES.get(Path(self.path).suffix.lower())
+        unpack = ARCHIVES.get(Path(self.name).suffix.lower())
         return raw, files.enter_context(unpack(raw)) if unpack else raw
 
 

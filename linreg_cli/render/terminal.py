@@ -30,11 +30,17 @@ UNLIMITED = 1_000_000
 WHOLE_PART = re.compile(r"[^.e]*")
 
 
-def console_on(stream: IO[str]) -> Console:
-    """A pipe or a file has no width, unless COLUMNS gives it one."""
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which here means that a check failed
+
+
+def console_on(stream: IO[str], buffer: IO[str] | None = None) -> Console:
+    """Suited to `stream`, even if it writes to `buffer`. A pipe has no width, but for COLUMNS."""
     sized = stream.isatty() or os.environ.get("COLUMNS", "").isdecimal()
-    return Console(
-        file=stream,
+    return _Console(
+        file=buffer or stream,
+        force_terminal=stream.isatty(),
         width=None if sized else UNLIMITED,
         color_system=None if os.environ.get("NO_COLOR") or not stream.isatty() else "auto",
         force_jupyter=False,
@@ -44,9 +50,13 @@ def console_on(stream: IO[str]) -> Console:
     )
 
 
-def as_text(page: Page) -> str:
-    show(page, console_on(text := io.StringIO()))
-    return text.getvalue().rstrip("\n")
+def as_text(page: Page, stream: IO[str] | None = None) -> str:
+    """As it would show on `stream`; with none, plainly."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    buffer = io.TextIOWrapper(io.BytesIO(), encoding, "backslashreplace", newline="\n")
+    show(page, console_on(stream or buffer, buffer))
+    buffer.seek(0)
+    return "\n".join(line.rstrip(" \n") for line in buffer)
 
 
 def show(page: Page, console: Console) -> None:

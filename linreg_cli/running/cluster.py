@@ -95,7 +95,7 @@ def connect(address: str) -> Iterator[Any]:
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we report its errors
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise UsageError(f"--scheduler must be like tcp://127.0.0.1:8786: {error}") from None
     except OSError:
         raise ClusterError(

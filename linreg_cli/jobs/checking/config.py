@@ -13,6 +13,7 @@ from linreg_cli.wording import nearest, quoted
 
 GROUPS = (*FIT_GROUPS, Rules)
 FIELDS = {flag(each.name)[2:]: each for group in GROUPS for each in fields(group)}
+ALIASES = {"lr": "learning-rate"}
 NUMBER_OR_TEXT = ("cv", "max-drift", "na")
 
 
@@ -56,9 +57,9 @@ def read_config(path: Path, scale: Scale) -> list[Check]:
 
 
 def _check(name: str, table: dict[str, Any], folder: Path, scale: Scale) -> Check:
-    settings = {key.replace("_", "-"): value for key, value in table.items()}
+    settings = {ALIASES.get(key, key.replace("_", "-")): value for key, value in table.items()}
     if len(settings) < len(table):
-        raise UsageError("a key is given twice, with - and with _.")
+        raise UsageError("a key is given twice, in two spellings.")
     data = settings.pop("data", None)
     data = [data] if isinstance(data, str) else data
     keywords = dict(_setting(key, value) for key, value in settings.items())

@@ -104,6 +104,10 @@ class Comparison:
     def quantities(self) -> list[Quantity]:
         return [each for each in self.operands if isinstance(each, Quantity)]
 
+    @property
+    def counts_dropped_rows(self) -> bool:
+        return all(each.name.startswith("dropped") for each in self.quantities)
+
     def holds(self, fit: Fit) -> bool | None:
         """None where a value is undefined."""
         found = [each.of(fit) if isinstance(each, Quantity) else each for each in self.operands]

@@ -10,11 +10,10 @@ from linreg_cli.jobs.results import FINDING_CODES, Finding
 def findings(analysis: Analysis, places: Sequence[str]) -> list[list[Finding]]:
     """`places` has, for each file, what stands before a line's number."""
     solution = analysis.solution
-    sentinels = rows.find_sentinels(analysis)
-    patterns = residuals.ResidualPatterns(analysis, sentinels)
+    patterns = residuals.ResidualPatterns(analysis)
     found = {
         "influential": rows.influential(analysis, places),
-        "sentinel": rows.sentinel(solution, sentinels),
+        "sentinel": rows.sentinel(analysis),
         "not_converged": coefficients.not_converged(solution),
         "aliased": coefficients.aliased(solution),
         "collinear": coefficients.collinear(solution),

@@ -1,23 +1,22 @@
 """Findings about the pattern of the residuals. Each method yields a fit's index and a message."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from linreg_cli.core import diagnostics
 from linreg_cli.core.arrays import Flags, Ints
 from linreg_cli.core.diagnostics import Symptom
-from linreg_cli.core.patterns import Sentinel, in_row_order
+from linreg_cli.core.patterns import in_row_order
 from linreg_cli.jobs.fitting.analysis import Analysis, analyse_rows
-from linreg_cli.wording import number, p_value, quoted, typed
+from linreg_cli.wording import number, p_value, quote_name, quoted, typed
 
 STILL_THERE = 0.02  # the p for a symptom once the suspect rows are set aside
 ENOUGH_TO_RETEST = 200  # sampled rows
 
 
 class ResidualPatterns:
-    def __init__(self, analysis: Analysis, sentinels: list[Sentinel]) -> None:
+    def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._solution = analysis, analysis.solution
         self._encoding = analysis.solution.design.encoding
         self._predictors = list(analysis.solution.design.highest_powers())
@@ -33,20 +32,21 @@ class ResidualPatterns:
             self._serial.found[:] &= self._ordered.any(axis=1)
         self._unsure = np.zeros(len(self._solution.groups), bool)
         if any(symptom.found.any() for symptom in self._symptoms):
-            self._retest_without(self._suspect_rows(sentinels))
+            self._retest_without(self._suspect_rows())
 
     def curvature(self) -> Iterator[tuple[int, str]]:
         curves = self._analysis.inspector.plan.curves
         tried = [(variable, power) for power, variables in curves.items() for variable in variables]
         for fit, size, p in _each(self._bend):
-            where, cure = "the fitted values", "Try an interaction such as --x 'a*b'"
+            where, cure = "the fitted values", self._interaction()
             if self._curve[fit] >= 0:
                 at, power = tried[self._curve[fit]]
                 variable = self._encoding.variables[at]
                 where = quoted(variable.name)
                 cure = f"Try {typed('--x', f'poly({variable.term},{power})')}"
+                cure += self._or_a_log(fit, "--x", at)
             evidence = f"a curve would explain {size:.0%} of their variance ({p})"
-            advice = self._advice(fit, cure + self._or_a_log(fit))
+            advice = self._advice(fit, cure + self._or_a_log(fit, "--y", self._encoding.target))
             yield fit, f"The residuals bend with {where}: {evidence}. {advice}"
 
     def unequal_variance(self) -> Iterator[tuple[int, str]]:
@@ -55,7 +55,13 @@ class ResidualPatterns:
                 f"The residuals' variance changes with the predictors, typically by {size:.0%} "
                 f"(Breusch-Pagan {p}), so standard errors and intervals are wrong. "
             )
-            yield fit, message + self._advice(fit, "Add --se hc3" + self._or_a_log(fit))
+            yield (
+                fit,
+                message
+                + self._advice(
+                    fit, "Try --se hc3" + self._or_a_log(fit, "--y", self._encoding.target)
+                ),
+            )
 
     def autocorrelated(self) -> Iterator[tuple[int, str]]:
         for fit, size, _ in _each(self._serial):
@@ -73,15 +79,23 @@ class ResidualPatterns:
             return "The rows named above may be the cause: deal with them first."
         return f"{cure}."
 
-    def _or_a_log(self, fit: int) -> str:
-        target = self._encoding.variables[self._encoding.target]
-        possible = not target.steps and self._solution.extents[0][fit, self._encoding.target] > 0
-        return f", or try {typed('--y', f'log({target.term})')}" if possible else ""
+    def _interaction(self) -> str:
+        encoding = self._encoding
+        terms = [encoding.variables[at].term for at in self._predictors]
+        terms += map(quote_name, encoding.categories)
+        if len(terms) < 2:
+            return "Try a higher power of the predictor"
+        return f"Try an interaction, such as {typed('--x', f'{terms[0]}*{terms[-1]}')}"
 
-    def _suspect_rows(self, sentinels: list[Sentinel]) -> Flags:
+    def _or_a_log(self, fit: int, flag: str, at: int) -> str:
+        variable = self._encoding.variables[at]
+        possible = not variable.steps and self._solution.extents[0][fit, at] > 0
+        return f", or {typed(flag, f'log({variable.term})')}" if possible else ""
+
+    def _suspect_rows(self) -> Flags:
         sample = self._analysis.sample
         suspect = sample.ruling.copy()
-        for each in sentinels:
+        for each in self._analysis.sentinels:
             own = slice(*np.searchsorted(sample.fits, [each.fit, each.fit + 1]))
             suspect[own] |= sample.rows.values[each.variable, own] == each.value
         return suspect
@@ -97,7 +111,7 @@ class ResidualPatterns:
         doubted &= ~self._unsure
         stands = np.tile(~doubted, (len(self._symptoms), 1))
         if (rest := doubted[sample.fits] & ~suspect).any():
-            again = analyse_rows(sample.rows.take(rest), replace(solution.design, bases={}))
+            again = analyse_rows(sample.rows.take(rest), solution.design)
             fits = [solution.index[group] for group in again.solution.groups]
             for flags, was, now in zip(stands, self._symptoms, _symptoms(again)[0], strict=True):
                 large = np.abs(now.size) >= np.abs(was.size[fits]) / 2

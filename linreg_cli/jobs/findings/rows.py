@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from linreg_cli.core.arrays import Flags, Floats
-from linreg_cli.core.patterns import Sentinel, sentinels
+from linreg_cli.core.diagnostics import OUTLIER_T
 from linreg_cli.jobs.fitting.analysis import Analysis
 from linreg_cli.jobs.fitting.solution import Solution
 from linreg_cli.wording import counted, listed, number, quoted
@@ -18,16 +18,16 @@ def influential(analysis: Analysis, places: Sequence[str]) -> Iterator[tuple[int
     if not sample.ruling.any():
         return
     rows, owners = sample.rows.take(sample.ruling), sample.fits[sample.ruling]
-    measures = analysis.inspector.measures(rows, owners)
+    cook = sample.measures.cook[sample.ruling]
     fits, firsts = np.unique(owners, return_index=True)
-    without = solution.without(analysis.inspection.ruling, fits.tolist())
+    without = solution.without(sample.ruling_moments(solution.design), fits.tolist())
     before = solution.best.coefficients[fits].rounded()[:, :, 0]
     after = np.where(without.kept, without.coefficients.rounded()[:, :, 0], np.nan)
     emptied = without.xtx.diagonal().ints == 0
     for at, own in enumerate(np.split(np.arange(len(rows)), firsts[1:])):
         fit, (rules, them) = int(fits[at]), ("rules", "it") if len(own) == 1 else ("rule", "them")
         who = _lines(rows.file[own].tolist(), rows.line[own].tolist(), places)
-        evidence = _evidence(measures.cook[own], measures.standardised[own])
+        evidence = _evidence(cook[own])
         effects = _effects(solution, fit, before[at], after[at], emptied[at])
         message = (
             f"{who} {rules} this fit ({evidence}). Without {them}, {effects}. "
@@ -43,12 +43,12 @@ def _lines(files: list[int], lines: list[int], places: Sequence[str]) -> str:
     return f"{noun}{'s' * (len(lines) > 1)} {listed([*map(str, lines)], 10)}"
 
 
-def _evidence(cook: Floats, standardised: Floats) -> str:
+def _evidence(cook: Floats) -> str:
     if np.isnan(cook).any():
         return "leverage 1"
     if cook.max() > 1:
         return f"Cook's distance {number(cook.max(), 3)}"
-    return f"a residual of {np.abs(standardised).max():.1f} standard deviations"
+    return f"over {OUTLIER_T} standard deviations from the other rows' line"
 
 
 def _effects(solution: Solution, fit: int, before: Floats, after: Floats, emptied: Flags) -> str:
@@ -59,33 +59,22 @@ def _effects(solution: Solution, fit: int, before: Floats, after: Floats, emptie
     if emptied[lost].all():  # otherwise the others would take over a lost column's part
         moved = np.abs(after - before) / solution.best.unit_errors[fit]
         most = sorted(np.flatnonzero(kept & (moved > 0)), key=lambda at: -moved[at])
-        effects = [
-            f"{names[at]} is {number(after[at], 4)} (not {number(before[at], 4)})"
-            for at in sorted(most[:COEFFICIENTS_SHOWN])
-        ]
+        for at in sorted(most[:COEFFICIENTS_SHOWN]):
+            now, was = number(after[at], 4), number(before[at], 4)
+            effects += [f"{names[at]} is {now} (not {was})"] * (now != was)
     if lost.any():
         effects.append(f"{listed([names[at] for at in np.flatnonzero(lost)])} cannot be estimated")
     return listed(effects) or "the coefficients stay as they are"
 
 
-def find_sentinels(analysis: Analysis) -> list[Sentinel]:
-    sums, sample = analysis.inspection.evidence.sums, analysis.sample
-    raw = len(analysis.solution.design.encoding.numbers)
-    ends = zip(analysis.solution.extents, (sums["at_low"], sums["at_high"]), strict=True)
-    values = sample.rows.values[:raw]
-    return [
-        each
-        for extreme, counts in ends
-        for each in sentinels(values, sample.fits, extreme[:, :raw], counts[:, :raw])
-    ]
-
-
-def sentinel(solution: Solution, found: list[Sentinel]) -> Iterator[tuple[int, str]]:
-    for each in found:
-        name, value = solution.design.encoding.variables[each.variable].name, number(each.value, 15)
+def sentinel(analysis: Analysis) -> Iterator[tuple[int, str]]:
+    variables = analysis.solution.design.encoding.variables
+    for each in analysis.sentinels:
+        value = number(each.value, 15)
+        rows = "several rows" if each.count is None else counted(each.count, "row")
         message = (
-            f"{quoted(name)} is {value} on {counted(each.count, 'row')}, far from its other values "
-            f"({number(each.others[0], 4)} to {number(each.others[1], 4)}). If that is a code for "
-            f"a missing value, add --na {value}."
+            f"{quoted(variables[each.variable].name)} is {value} on {rows}, far from the bulk of "
+            f"its values ({number(each.others[0], 4)} to {number(each.others[1], 4)}). If that is "
+            f"a code for a missing value, add --na {value}."
         )
         yield each.fit, message

@@ -1,15 +1,17 @@
 """A whole fit in three steps: add up the moments, descend, inspect the residuals."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from linreg_cli.core.patterns import Sentinel
 from linreg_cli.core.rows import Rows
 from linreg_cli.core.solve import Schedule
 from linreg_cli.jobs.batches import Batch
-from linreg_cli.jobs.fitting.inspection import Inspection, Inspector, Sample
-from linreg_cli.jobs.fitting.solution import Bases, Solution, solve
+from linreg_cli.jobs.fitting.inspection import Inspection, Inspector
+from linreg_cli.jobs.fitting.sample import Sample
+from linreg_cli.jobs.fitting.solution import Solution, solve
 from linreg_cli.jobs.fitting.survey import Survey, survey_batch
 from linreg_cli.options import DEFAULT_EPOCHS, Descent, FitOptions, Validation
 from linreg_cli.running.passes import Passes, T, changed_while_read
@@ -24,6 +26,7 @@ class Analysis:
     inspector: Inspector
     inspection: Inspection
     sample: Sample
+    sentinels: Sequence[Sentinel] = ()
 
 
 def schedule_of(descent: Descent, keep_path: bool) -> Schedule:
@@ -38,31 +41,24 @@ def take_survey(passes: Passes, encode: Encode, design: Design, validation: Vali
     )
 
 
-def analyse(
-    passes: Passes,
-    encode: Encode,
-    design: Design,
-    survey: Survey,
-    options: FitOptions,
-    keep_path: bool = False,
-    bases: Bases | None = None,
-) -> Analysis:
-    schedule = schedule_of(options.descent, keep_path)
-    solution = solve(design, survey, options.validation.folds, schedule, bases or {})
+def inspect(passes: Passes, encode: Encode, solution: Solution, options: FitOptions) -> Analysis:
     inspector = Inspector.of(solution, options.modelling, options.validation)
     inspection = passes.reduce(
         partial(_encode_and, encode, inspector), partial(Inspection, len(solution.groups))
     )
     if (inspection.evidence.sums["products"][:, 0, 0] != solution.rows).any():
         raise changed_while_read()
-    return Analysis(solution, inspector, inspection, inspection.sample(solution.index))
+    return Analysis(solution, inspector, inspection, Sample.of(inspection.drawn, solution.index))
+
+
+def solve_rows(rows: Rows, design: Design) -> Solution:
+    """Plain least squares on rows that are in memory, with whichever base levels they have."""
+    survey = take_survey(_OneBatch(rows.compact()), Batch.of, design, Validation())
+    return solve(replace(design, bases={}), survey, 1, Schedule(), {})
 
 
 def analyse_rows(rows: Rows, design: Design) -> Analysis:
-    """A plain least-squares fit to rows that are in memory."""
-    passes, options = _OneBatch(rows.compact()), FitOptions()
-    survey = take_survey(passes, Batch.of, design, options.validation)
-    return analyse(passes, Batch.of, design, survey, options)
+    return inspect(_OneBatch(rows.compact()), Batch.of, solve_rows(rows, design), FitOptions())
 
 
 def _encode_and(encode: Encode, work: Callable[[Batch], Any], block: Any) -> Any:
