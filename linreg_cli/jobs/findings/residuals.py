@@ -55,13 +55,8 @@ class ResidualPatterns:
                 f"The residuals' variance changes with the predictors, typically by {size:.0%} "
                 f"(Breusch-Pagan {p}), so standard errors and intervals are wrong. "
             )
-            yield (
-                fit,
-                message
-                + self._advice(
-                    fit, "Try --se hc3" + self._or_a_log(fit, "--y", self._encoding.target)
-                ),
-            )
+            cure = "--se hc3" + self._or_a_log(fit, "--y", self._encoding.target)
+            yield fit, message + self._advice(fit, self._after_any_curve(fit, cure))
 
     def autocorrelated(self) -> Iterator[tuple[int, str]]:
         for fit, size, _ in _each(self._serial):
@@ -71,8 +66,12 @@ class ResidualPatterns:
                 f"of {size:.2f} (Durbin-Watson {number(2 - 2 * size, 3)}), so standard errors are "
                 f"too {'small' if size > 0 else 'large'}. "
             )
-            add = "Mend the curvature first; if this stays, add" if self._bend.found[fit] else "Add"
-            yield fit, message + self._advice(fit, f"{add} --se hac")
+            yield fit, message + self._advice(fit, self._after_any_curve(fit, "--se hac"))
+
+    def _after_any_curve(self, fit: int, cure: str) -> str:
+        """A missed curve leaves residuals that are uneven, and like their neighbours."""
+        first = "Mend the curvature first; if this stays, try" if self._bend.found[fit] else "Try"
+        return f"{first} {cure}"
 
     def _advice(self, fit: int, cure: str) -> str:
         if self._unsure[fit]:
