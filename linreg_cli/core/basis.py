@@ -17,7 +17,7 @@ from linreg_cli.core.exact import Exact
 from linreg_cli.core.rows import CONSTANT, Cell, Column, Monomial, Rows
 from linreg_cli.core.segments import Segments
 
-CHUNK_VALUES = 3 << 17  # of a design at a time
+CHUNK_VALUES = 2**19  # of a design at a time
 MANY_CELLS = 100  # past this, dummy columns cost more than looking each row's up
 
 

@@ -49,22 +49,24 @@ def decimal_places(values: Floats) -> Ints:
 
     Any decimal of up to 15 digits is the only one of them that rounds to its float.
     """
-    head = values[:, :: max(1, values.shape[1] // 32)]
-    places = _are_decimals(head[:, None, :], POWERS_OF_TEN[:, None]).argmax(axis=1)
-    for column in np.flatnonzero(~_are_decimals(values, POWERS_OF_TEN[places, None])):
-        largest = np.abs(values[column]).max()
-        most = max(0, int(np.count_nonzero(largest * POWERS_OF_TEN < 1e15)) - 1)
-        short = all(_are_decimals(part[column], POWERS_OF_TEN[most]) for part in (head, values))
-        places[column] = most if short else BINARY
-    return places
+    largest = np.maximum(values.max(axis=1), -values.min(axis=1))
+    most = (largest[:, None] * POWERS_OF_TEN < 1e15).sum(axis=1) - 1
+    some = values[:, :: max(1, values.shape[1] // 16)]
+    fits_some = _are_decimals(some[:, None, :], POWERS_OF_TEN[:, None])
+    places = fits_some.argmax(axis=1)
+    hopeful = fits_some.any(axis=1) & (places <= most)
+    if hopeful.any():
+        for column in np.flatnonzero(hopeful & ~_are_decimals(values, POWERS_OF_TEN[places, None])):
+            places[column] = most[column]
+            hopeful[column] = _are_decimals(values[column], POWERS_OF_TEN[most[column]])
+    return np.where(hopeful, places, BINARY)
 
 
 def _are_decimals(values: Floats, scale: Floats) -> Array:
     scaled = values * scale
     np.rint(scaled, out=scaled)
-    short = np.maximum(scaled.max(axis=-1), -scaled.min(axis=-1)) < 1e15
     scaled /= scale
-    return short & (scaled == values).all(axis=-1)
+    return (scaled == values).all(axis=-1)
 
 
 def split(values: Floats, places: Ints) -> list[tuple[Ints, Digits]]:
@@ -85,9 +87,10 @@ def split(values: Floats, places: Ints) -> list[tuple[Ints, Digits]]:
     counts = highest - lowest + 1
     for count in set(counts.tolist()):
         columns = np.flatnonzero(counts == count)
-        rest = scaled if len(columns) == len(scaled) else scaled[columns]
-        digits = np.empty((count, *rest.shape))
-        rest = np.multiply(rest, np.ldexp(1.0, -BITS * highest[columns, None]), out=digits[0])
+        digits = np.empty((count, len(columns), values.shape[1]))
+        rest = scaled.take(columns, axis=0, out=digits[0], mode="clip")  # "raise" would buffer
+        if highest[columns].any():
+            rest *= np.ldexp(1.0, -BITS * highest[columns, None])
         for digit in digits[:0:-1]:
             rest -= np.rint(rest, out=digit)
             rest *= BASE

@@ -13,8 +13,8 @@ from linreg_cli.core.rows import Cell, Column, Monomial, Rows, chunks
 from linreg_cli.core.segments import Segments
 from linreg_cli.core.tally import Piece, Tally
 
-CHUNK_ROWS = 2**15
-CHUNK_VALUES = 3 << 17
+CHUNK_ROWS = 2**16
+CHUNK_VALUES = 2**19
 FEW_CELLS = 12
 
 Parts = dict[tuple[int, ...], list[Monomial]]  # the monomials crossed with each set of categories

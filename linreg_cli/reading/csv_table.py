@@ -1,6 +1,5 @@
 """A CSV file as a table: cut in order, parsed side by side, and checked in order."""
 
-from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +21,8 @@ from linreg_cli.reading.totals import Sums
 from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
-WIDE_TABLES = (64, 512, 1024)  # columns; each step adds a chunk to a block
+# A block's cost in time has a part for each column, and its cost in memory one for each row.
+CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
 
 
 @dataclass
@@ -95,8 +95,8 @@ class CsvTable(Table):
         return [f"Read {quoted(self.names.columns[position])} with {how} (--decimal)."]
 
     def _cuts(self, only_looking: bool = False) -> Iterator[Cut]:
-        # pandas has a cost for each column of each block, so wide tables get larger blocks.
-        size = int(sources.CHUNK_BYTES * (bisect(WIDE_TABLES, self.layout.width) + 0.5))
+        count = max(n for width, n in CHUNKS_FROM_WIDTH.items() if width <= self.layout.width)
+        size = int(sources.CHUNK_BYTES * (count - 0.5))
         chunks = self._data_chunks(only_looking)
         return cut(chunks, self.layout.sep, size, self.layout.data_line, self.name)
 

@@ -50,6 +50,35 @@ def quoted_spans(data: bytes, sep: str) -> Spans:
     return firsts[inside], lasts[np.r_[False, inside[:-1]]]
 
 
+class Counter:
+    """How many flags are set before any position: much faster than listing them."""
+
+    def __init__(self, flags: Flags) -> None:
+        self._words = np.zeros(len(flags) // 64 + 1, "<u8")
+        packed = np.packbits(flags, bitorder="little")
+        self._words.view(np.uint8)[: len(packed)] = packed
+        self._totals = np.cumsum(np.bitwise_count(self._words), dtype=np.int64)
+
+    @property
+    def total(self) -> int:
+        return int(self._totals[-1])
+
+    def positions(self) -> Ints:
+        """As `flatnonzero`, but three times as fast where the flags are 16 or more apart."""
+        sixteens = self._words.view("<u2")
+        at = np.flatnonzero(sixteens != 0)
+        if len(at) < self.total:
+            return np.flatnonzero(
+                np.unpackbits(sixteens.view(np.uint8), bitorder="little").view(bool)
+            )
+        return at * 16 + np.bitwise_count(sixteens[at] - 1)
+
+    def before(self, positions: Ints) -> Ints:
+        word = positions >> 6
+        later = self._words[word] >> (positions & 63).astype(np.uint64)
+        return self._totals[word] - np.bitwise_count(later)
+
+
 @dataclass(frozen=True)
 class Cut:
     """Whole records, ending in a line feed."""
@@ -58,15 +87,22 @@ class Cut:
     spans: Spans
     first_line: int
     last: bool
+    line_feeds: Counter
+
+    @staticmethod
+    def of(data: bytes, spans: Spans, first_line: int, last: bool) -> "Cut":
+        line_feeds = Counter(np.frombuffer(data, np.uint8) == LINE_FEED)
+        return Cut(data, spans, first_line, last, line_feeds)
 
 
 def cut(chunks: Iterator[bytes], sep: str, size: int, line: int, name: str) -> Iterator[Cut]:
     """Blocks of about `size` bytes. The cuts depend on the bytes alone."""
-    buffer, blank = b"", b' \t\n"' + sep.encode()
+    pending, blank = [b""], b' \t\n"' + sep.encode()
     for chunk in chunks:
-        buffer = b"".join([buffer, chunk])  # unlike +, this lets other threads run
-        if len(buffer) < size:
+        pending.append(chunk)
+        if sum(map(len, pending)) < size:
             continue
+        pending = [buffer := b"".join(pending)]
         tail = buffer[-256:]
         content = len(buffer) - len(tail) + len(tail.rstrip(blank))
         if not tail.rstrip(blank) and len(buffer) < LONGEST_RECORD:
@@ -76,16 +112,18 @@ def cut(chunks: Iterator[bytes], sep: str, size: int, line: int, name: str) -> I
         while (count := np.searchsorted(opens, end)) > np.searchsorted(closes, end):
             end = buffer.rfind(b"\n", 0, opens[count - 1])
         if end >= 0:
-            data, buffer = buffer[: end + 1], buffer[end + 1 :]
-            yield Cut(data, (opens[:count], closes[:count]), line, False)
-            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == LINE_FEED))
+            data, pending = buffer[: end + 1], [buffer[end + 1 :]]
+            block = Cut.of(data, (opens[:count], closes[:count]), line, last=False)
+            line += block.line_feeds.total
+            yield block
         elif len(buffer) > LONGEST_RECORD + FOOT_BYTES:
             _refuse_open_quote(buffer, (opens, closes), line, name)
             raise too_long(name, line)
+    buffer = b"".join(pending)
     buffer += b"" if buffer.endswith(b"\n") else b"\n"
     spans = quoted_spans(buffer, sep)
     _refuse_open_quote(buffer, spans, line, name)
-    yield Cut(buffer, spans, line, True)
+    yield Cut.of(buffer, spans, line, last=True)
 
 
 def too_long(name: str, line: int) -> DataError:
@@ -106,30 +144,6 @@ def _refuse_open_quote(data: bytes, spans: Spans, line: int, name: str) -> None:
     opens, closes = spans
     if len(opens) > len(closes):
         raise _unclosed(name, line + data.count(b"\n", 0, opens[-1]))
-
-
-class Counter:
-    """How many flags are set before any position: much faster than listing them."""
-
-    def __init__(self, flags: Flags) -> None:
-        self._flags = flags
-        self._words = np.zeros(len(flags) // 64 + 1, "<u8")
-        packed = np.packbits(flags, bitorder="little")
-        self._words.view(np.uint8)[: len(packed)] = packed
-        self._totals = np.cumsum(np.bitwise_count(self._words), dtype=np.int64)
-
-    def positions(self) -> Ints:
-        """As `flatnonzero`, but three times as fast where the flags are 16 or more apart."""
-        sixteens = self._words.view("<u2")
-        at = np.flatnonzero(sixteens != 0)
-        if len(at) < self._totals[-1]:
-            return np.flatnonzero(self._flags)
-        return at * 16 + np.bitwise_count(sixteens[at] - 1)
-
-    def before(self, positions: Ints) -> Ints:
-        word = positions >> 6
-        later = self._words[word] >> (positions & 63).astype(np.uint64)
-        return self._totals[word] - np.bitwise_count(later)
 
 
 @dataclass(frozen=True)
@@ -167,12 +181,12 @@ class Records:
 
 
 def find_records(block: Cut, sep: str, name: str) -> Records:
-    data, (opens, closes) = block.data, block.spans
     if sep == ALIGNED:
-        data, sep = _with_tabs(data, block.spans), "\t"
-        opens, closes = quoted_spans(data, sep)
+        tabbed, sep = _with_tabs(block.data, block.spans), "\t"
+        block = Cut.of(tabbed, quoted_spans(tabbed, sep), block.first_line, block.last)
+    data, (opens, closes), line_feeds = block.data, block.spans, block.line_feeds
     text = np.frombuffer(data, np.uint8)
-    line_feeds, separators = Counter(text == LINE_FEED), Counter(text == ord(sep))
+    separators = Counter(text == ord(sep))
     ends = line_feeds.positions()
     breaks = np.arange(len(ends))  # for each record's end, how many line feeds come before it
     counts = separators.before(ends)

@@ -18,7 +18,7 @@ import numpy as np
 
 from linreg_cli.errors import DataError
 
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 1 << 20
 ARCHIVES: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a workbook or a zip archive. Save the sheet as CSV",
