@@ -56,8 +56,12 @@ class FitResult:
 
     def __init__(self, source: Outcome | Model, inputs: Sequence[str] = ()) -> None:
         self.summary: Summary = source.summary
-        self._model = source if isinstance(source, Model) else source.model
-        self._inputs = inputs
+        self._source, self._inputs = source, inputs
+
+    @property
+    def _model(self) -> Model:
+        """Made on first use: many fits are only read."""
+        return self._source if isinstance(self._source, Model) else self._source.model
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:

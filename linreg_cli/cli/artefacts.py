@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from linreg_cli.cli.groups import Files, Output, Pictures
 from linreg_cli.cli.output import write_text
@@ -14,8 +15,10 @@ from linreg_cli.errors import UsageError
 from linreg_cli.jobs.files import check_outputs, whole_file, write_file
 from linreg_cli.jobs.fit import Outcome
 from linreg_cli.jobs.results import CheckResult
-from linreg_cli.jobs.scene import Scene, scene_of
 from linreg_cli.render.formats import history_csv
+
+if TYPE_CHECKING:
+    from linreg_cli.jobs.scene import Scene
 
 
 @dataclass
@@ -70,7 +73,8 @@ class Artefacts:
 
             save_model(outcome.model, files.save)
 
-    def _scenes_of(self, outcomes: Mapping[str | None, Outcome]) -> list[Scene]:
+    def _scenes_of(self, outcomes: Mapping[str | None, Outcome]) -> list["Scene"]:
+        from linreg_cli.jobs.scene import scene_of
         from linreg_cli.render.pictures.panels import require_panels
 
         # Its advice on font caches and its own settings is nothing that our users can act on.

@@ -70,7 +70,8 @@ def print_result(
     if output.format == "json":
         write(formats.as_json(result).encode())
     elif output.format == "csv":
-        text = "".join(formats.as_csv(*rows(result), output.verbatim))  # type: ignore[call-arg]
+        header, body = rows(result)
+        text = "".join(formats.as_csv(header, body, output.verbatim))
         write(shown_safely(text.encode()))
         remark(output.quiet, result.notes, unseen)
     elif output.format == "markdown":

@@ -28,9 +28,16 @@ def descend(
     for epoch in range(epochs):
         gradient = xtx @ theta - xty
         step = rate * np.asarray(gradient)
-        if (np.abs(step).max(axis=1) <= tolerance * np.abs(np.asarray(theta)).max(axis=1)).all():
+        if _is_negligible(step, np.asarray(theta), tolerance):
             return theta, epoch
         theta = theta - step
         if record:
             record(np.asarray(theta))
     return theta, epochs
+
+
+def _is_negligible(step: Floats, theta: Floats, tolerance: float) -> bool:
+    """For every fit, beside its largest coefficient."""
+    if abs(step.item(0)) > tolerance * sum(map(abs, theta[0, :, 0].tolist())):
+        return False  # the usual answer, found faster
+    return bool((np.abs(step).max(axis=1) <= tolerance * np.abs(theta).max(axis=1)).all())

@@ -95,11 +95,11 @@ def run_fit(
     baseline: Model | None = None,
 ) -> Outcome:
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
-        setup = set_up(dataset, options, hue)
+        setup, inputs = set_up(dataset, options, hue)
         bases = _hold_to(baseline, dataset, setup) if baseline else {}
         design, validation = setup.design, options.validation
         positional = validation.folds > 1 or validation.holdout is not None
-        with start_passes(setup.inputs, options.scale, progress, True, positional) as passes:
+        with start_passes(inputs, options.scale, progress, True, positional) as passes:
             survey = take_survey(passes, setup.encoder, design, validation)
             _refuse_unusable(survey, setup, dataset)
             schedule = schedule_of(options.descent, keep_path)
@@ -116,8 +116,8 @@ def run_fit(
 def run_descent(data: Data, options: FitOptions) -> Solution:
     """The coefficients and their path alone, which need no residual pass."""
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
-        setup = set_up(dataset, options)
-        with start_passes(setup.inputs, options.scale) as passes:
+        setup, inputs = set_up(dataset, options)
+        with start_passes(inputs, options.scale) as passes:
             survey = take_survey(passes, setup.encoder, setup.design, options.validation)
     _refuse_unusable(survey, setup, dataset)
     solution = solve(setup.design, survey, 1, schedule_of(options.descent, True), {})

@@ -184,7 +184,7 @@ def scene_of(outcome: Outcome, name: str | None = None) -> Scene | None:
         encoding.variables[encoding.target].name,
         None if diverged else outcome.summary,
         solution.failures[int(ran.argmax())] if diverged else None,
-        [each.table.name for each in outcome.setup.inputs],
+        outcome.setup.files,
         row_counts(solution.survey.account.counts)[0],
         total,
         points,

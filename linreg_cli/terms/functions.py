@@ -1,14 +1,15 @@
 """The functions that a term may apply to a column, and the way back for a target."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from linreg_cli.core.arrays import Floats
 
+Function = Callable[[Floats], Floats]
 Steps = Sequence[str | float]
 
-_FORWARD_AND_BACK = {
+_FORWARD_AND_BACK: dict[str, tuple[Function, Function]] = {
     "log": (np.log, np.exp),
     "log2": (np.log2, np.exp2),
     "log10": (np.log10, lambda values: 10.0**values),
@@ -30,7 +31,7 @@ def undo(steps: Steps, values: Floats) -> Floats:
     """A value that the step could not have given is first moved to the nearest that it could."""
     for step in reversed(steps):
         if isinstance(step, str):
-            values = _FORWARD_AND_BACK[step][1](values)  # type: ignore[operator]
+            values = _FORWARD_AND_BACK[step][1](values)
         elif step % 2 == 1:
             values = np.copysign(np.abs(values) ** (1 / step), values)
         else:

@@ -66,8 +66,13 @@ def parse_value(text: str, is_column: IsColumn) -> tuple[Value, str]:
 def possible_names(text: str) -> set[str]:
     """Every piece of `text` that might be a column's name, before any header is known."""
     seen: set[str] = set()
+
+    def note(piece: str) -> bool:
+        seen.add(piece)
+        return False
+
     with suppress(UsageError):
-        for term in parse_terms(text, lambda piece: bool(seen.add(piece))):  # type: ignore[func-returns-value]
+        for term in parse_terms(text, note):
             seen.update(factor.value.column for factor in term)
     return seen | {text}
 

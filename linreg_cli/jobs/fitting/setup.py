@@ -11,7 +11,7 @@ from linreg_cli.reading.dataset import Dataset, Measure
 from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, TEXT
 from linreg_cli.running.passes import Input
 from linreg_cli.terms.design import Design, bind
-from linreg_cli.terms.syntax import Value, parse_terms, parse_value, possible_names
+from linreg_cli.terms.syntax import parse_terms, parse_value, possible_names
 from linreg_cli.wording import listed, quoted
 
 ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
@@ -21,7 +21,7 @@ ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas
 class Setup:
     design: Design
     encoder: Encoder
-    inputs: list[Input]
+    files: list[str]
     measures: dict[str, Measure]
     predictors: list[str]  # as --x would name them
     notes: list[str]
@@ -36,7 +36,9 @@ def names_in(modelling: Modelling) -> list[str]:
     return sorted(names | {name for name in (modelling.by, modelling.cluster) if name})
 
 
-def set_up(dataset: Dataset, options: FitOptions, hue: str | None = None) -> Setup:
+def set_up(
+    dataset: Dataset, options: FitOptions, hue: str | None = None
+) -> tuple[Setup, list[Input]]:
     modelling, names = options.modelling, dataset.first.names
     is_column = names.__contains__
 
@@ -72,7 +74,7 @@ def set_up(dataset: Dataset, options: FitOptions, hue: str | None = None) -> Set
         design.bases[at] = normal_level(base, options.reading.merge_levels)
     encoding = design.encoding
     check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
-    _refuse_text(dataset, encoding.numbers, target[0])
+    _refuse_text(dataset, encoding.numbers, others[0])
     encoder = Encoder(
         encoding,
         Encoder.places_in(dataset),
@@ -90,7 +92,8 @@ def set_up(dataset: Dataset, options: FitOptions, hue: str | None = None) -> Set
         rough=rough,
         still_empty=still_empty,
     )
-    return Setup(design, encoder, inputs, dataset.measures(encoding.numbers), predictors, notes)
+    files, measures = [table.name for table in dataset.tables], dataset.measures(encoding.numbers)
+    return Setup(design, encoder, files, measures, predictors, notes), inputs
 
 
 def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str], list[str], str]:
@@ -98,9 +101,8 @@ def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str],
     table = dataset.first
     by_kind: dict[str, list[str]] = {NUMBER: [], EMPTY: [], TEXT: [], DATE: []}
     for at, name in enumerate(table.names.columns):
-        if name not in taken and (
-            at > 0 or table.header[0] not in ROW_NAMES or table.options.no_header
-        ):
+        is_row_name = at == 0 and table.header[0] in ROW_NAMES and not table.options.no_header
+        if name not in taken and not is_row_name:
             by_kind[table.format(at).kind].append(name)
         if len(by_kind[NUMBER]) > MOST_COLUMNS:
             break  # enough to be refused
@@ -115,13 +117,10 @@ def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str],
     return chosen, by_kind[EMPTY], f"With no --x, used the {using}.{passed_over}"
 
 
-def _refuse_text(dataset: Dataset, numbers: list[str], target: Value) -> None:
+def _refuse_text(dataset: Dataset, numbers: list[str], target: str) -> None:
     for name in numbers:
         if dataset.kind(name) == TEXT:
-            is_target = dataset.first.names.position(target.column) == dataset.first.names.position(
-                name
-            )
-            role = "The target must be a number" if is_target else "Here it must hold numbers"
+            role = "The target must be a number" if name == target else "Here it must hold numbers"
             table = next(t for t in dataset.tables if t.format(t.names.position(name)).kind == TEXT)
             raise DataError(
                 f"{table.name}, column {quoted(name)}: it holds text, such as "
