@@ -267,3 +267,9 @@ def test_one_column_of_text(levels, write):
     one, two = levels
     model = fit(write(f'x,y\n"{one}",1\n"{one}",3\n"{two}",5\n"{two}",7\n'), y="y", x="x")
     assert model.predict(write(f"x\n{one}\n{two}\n", "new.csv"))["prediction"].tolist() == [2, 6]
+
+
+def test_a_last_block_that_starts_with_a_hollow_row(write, monkeypatch):
+    monkeypatch.setattr("linreg_cli.reading.sources.CHUNK_BYTES", 40_000)
+    rows = [f"{at},{at * at},{'long ' * 7000},{'a' * (at < 18)}" for at in range(20)]
+    assert fit(write("\n".join(["x,y,text,mark", *rows])), y="y", x="x").rows.used == 20

@@ -111,7 +111,8 @@ class ClosingRow:
     @cached_property
     def is_precise(self) -> Flags:
         """Three digits or more, in a column that varies: no match by chance."""
-        varies = np.ptp(self.recent, axis=1) > 10 * self.last_digit
+        spread = np.ptp(self.recent, axis=1) if self.recent.size else 0
+        varies = spread > 10 * self.last_digit
         return (np.abs(self.figures) >= 99.5 * self.last_digit) & (self.figures != 0) & varies
 
     @cached_property
@@ -138,7 +139,7 @@ def _marked_means(row: ClosingRow) -> bool:
 
 def _named_means(row: ClosingRow) -> bool:
     """With a label that we do not know, the match must be far beyond chance."""
-    if not (row.is_named and row.rows >= 5 and len(row.figures) > 1):
+    if not (row.is_named and row.recent.shape[1] >= 5 and len(row.figures) > 1):
         return False
     chance = np.prod(row.last_digit / np.std(row.recent, axis=1))
     return bool(row.is_mean.all() and row.is_precise.all() and chance < 1e-5)

@@ -59,37 +59,30 @@ class _Side:
 
 
 @np.errstate(all="ignore")
-def drift(baseline: Model, outcome: Outcome, share: float) -> Iterator[tuple[str | None, Verdict]]:
+def drift(baseline: Model, outcome: Outcome, share: float) -> list[tuple[str | None, Verdict]]:
     """Each verdict with its group."""
     refit, model = outcome.model, outcome.analysis.solution.model
     columns = dict(zip(model.names[1:], model.columns[1:], strict=True))
-    old, new = (
-        {label: _Side(model, at, fit) for at, (label, fit) in enumerate(good_fits(model.summary))}
-        for model in (baseline, refit)
-    )
+    old, new = _sides(baseline), _sides(refit)
     present = dict(each_fit(refit.summary))
-    tests = sum(
-        len(side.fit.coefficients) + (not side.fit.method.intercept) for side in old.values()
-    )
+    tests = sum(len(s.fit.coefficients) + (not s.fit.method.intercept) for s in old.values())
+    found: list[tuple[str | None, Verdict]] = []
     for label, side in old.items():
         if label in new:
-            yield from (
-                (label, each)
-                for each in _compare(side, new[label], columns, share, FALSE_ALARMS / tests)
-            )
+            verdicts = _compare(side, new[label], columns, share, FALSE_ALARMS / tests)
+            found += [(label, verdict) for verdict in verdicts]
         elif label not in present:
-            yield (
-                label,
-                Verdict("same groups", "warn", None, "This group has vanished: it has no rows."),
-            )
-    for label in new:
-        if label not in old:
-            yield (
-                label,
-                Verdict("same groups", "warn", None, "This group is new: it has no baseline."),
-            )
+            found.append((label, Verdict("same groups", "warn", None, "This group has vanished.")))
+    for label in (label for label in new if label not in old):
+        found.append((label, Verdict("same groups", "warn", None, "This group is new.")))
     if not old.keys() & new.keys():
-        yield None, Verdict("drift", "fail", None, "No group is in both the baseline and the data.")
+        found.append((None, Verdict("drift", "fail", None, "The baseline has none of the groups.")))
+    return found
+
+
+def _sides(model: Model) -> dict[str | None, _Side]:
+    fits = enumerate(good_fits(model.summary))
+    return {label: _Side(model, at, fit) for at, (label, fit) in fits}
 
 
 def _compare(
