@@ -77,8 +77,9 @@ def days_of(matrix: Array, form: re.Match[str], order: str | None) -> Floats:
     if len(found["year"]) == 2:
         year += np.where(year < 69, 2000, 1900)  # as POSIX has it
     hour, minute, second = number("hour"), number("minute"), number("second")
-    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    first, following = ((months + n).astype("datetime64[D]").astype(np.int64) for n in (0, 1))
+    months = (year - 1970) * 12 + month - 1
+    starts = np.stack([months, months + 1]).astype("datetime64[M]").astype("datetime64[D]")
+    first, following = starts.astype(np.int64)
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first) & (year > 0)
     valid &= (hour <= (12 if "half" in found else 24)) & (minute < 60) & (second <= 60)
     if "half" in found:
