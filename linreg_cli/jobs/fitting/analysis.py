@@ -48,7 +48,9 @@ def inspect(passes: Passes, encode: Encode, solution: Solution, options: FitOpti
     )
     if (inspection.evidence.sums["products"][:, 0, 0] != solution.rows).any():
         raise changed_while_read()
-    return Analysis(solution, inspector, inspection, Sample.of(inspection.drawn, solution.index))
+    return Analysis(
+        solution, inspector, inspection, Sample.sorted(inspection.drawn, solution.index)
+    )
 
 
 def solve_rows(rows: Rows, design: Design) -> Solution:

@@ -13,7 +13,7 @@ from linreg_cli.core.robust import default_lags
 from linreg_cli.core.rows import Rows
 from linreg_cli.core.validation import Errors, fold_of
 from linreg_cli.jobs.batches import Batch
-from linreg_cli.jobs.fitting.sample import Drawn, sample_shares
+from linreg_cli.jobs.fitting.sample import Drawn, keep, sample_shares
 from linreg_cli.jobs.fitting.solution import Solution
 from linreg_cli.options import Modelling, Validation
 
@@ -133,7 +133,8 @@ class Inspection:
             self.evidence.add(part.evidence)
         if part.errors:
             self.errors.add(part.errors)
-        self.drawn += part.drawn
+        for drawn in part.drawn:
+            keep(self.drawn, drawn)
 
     def merge(self, later: "Inspection") -> None:
         self.add(Part(later.evidence, later.errors, later.drawn))

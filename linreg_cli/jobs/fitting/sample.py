@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Floats, Ints, reciprocal, sort_order
+from linreg_cli.core.arrays import Array, Flags, Floats, Ints, reciprocal, sort_order
 from linreg_cli.core.digits import decimal_places
 from linreg_cli.core.moments import Moments, block_moments
 from linreg_cli.core.residuals import RowMeasures
@@ -24,37 +24,47 @@ def sample_shares(rows: Ints, variables: int) -> Floats:
 
 @dataclass(frozen=True)
 class Drawn:
-    """From one block."""
-
     rows: Rows
     measures: RowMeasures
-    places: Ints | None  # as the block's moments had them; only if a row stands out
+    places: Array  # row, variable: as its block's moments had them, if a row there stands out
 
     @staticmethod
     def of(rows: Rows, measures: RowMeasures, drawn: Flags) -> "Drawn":
         kept = np.flatnonzero(drawn | measures.stands_out)
-        places = decimal_places(rows.values) if measures.stands_out.any() else None
+        places = np.zeros((len(kept), len(rows.values)), np.int8)
+        if measures.stands_out.any():
+            places[:] = decimal_places(rows.values)
         return Drawn(rows.take(kept).compact(), measures.take(kept), places)
+
+    @staticmethod
+    def joined(parts: Sequence["Drawn"]) -> "Drawn":
+        return Drawn(
+            Rows.joined([part.rows for part in parts]),
+            RowMeasures.joined([part.measures for part in parts]),
+            np.concatenate([part.places for part in parts]),
+        )
+
+
+def keep(parts: list[Drawn], new: Drawn) -> None:
+    """In ever fewer, larger parts: thousands of tiny arrays would fragment the heap."""
+    parts.append(new)
+    while len(parts) > 1 and len(parts[-2].rows) <= 2 * len(parts[-1].rows):
+        parts[-2:] = [Drawn.joined(parts[-2:])]
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sample(Drawn):
     """Sorted by fit, and in row order within one."""
 
-    rows: Rows
     fits: Ints
-    measures: RowMeasures
-    block: Ints
-    places: Sequence[Ints | None]  # for each block
 
     @staticmethod
-    def of(blocks: Sequence[Drawn], index: Mapping[str, int]) -> "Sample":
-        rows = Rows.joined([each.rows for each in blocks])
-        fits = rows.group.lookup(index)
+    def sorted(parts: Sequence[Drawn], index: Mapping[str, int]) -> "Sample":
+        drawn = Drawn.joined(parts)
+        fits = drawn.rows.group.lookup(index)
         order = sort_order(fits)
-        measures = RowMeasures.joined([each.measures for each in blocks]).take(order)
-        block = np.repeat(np.arange(len(blocks)), [len(each.rows) for each in blocks])[order]
-        return Sample(rows.take(order), fits[order], measures, block, [b.places for b in blocks])
+        rows, measures = drawn.rows.take(order), drawn.measures.take(order)
+        return Sample(rows, measures, drawn.places[order], fits[order])
 
     @property
     def ruling(self) -> Flags:
@@ -66,12 +76,8 @@ class Sample:
     def ruling_moments(self, design: Design) -> Moments:
         """Each row is written as its whole block was, so that taking it away again is exact."""
         total, ruling = Moments(), np.flatnonzero(self.ruling)
-        for block in np.unique(self.block[ruling]).tolist():
-            rows, places = (
-                self.rows.take(ruling[self.block[ruling] == block]).compact(),
-                self.places[block],
-            )
-            assert places is not None
+        for places in np.unique(self.places[ruling], axis=0).astype(np.int64):
+            rows = self.rows.take(ruling[(self.places[ruling] == places).all(axis=1)]).compact()
             keys, labels = rows.group.codes, rows.group.labels
             total.add(
                 block_moments(rows, design.parts(), design.encoding.weight, places, keys, labels)
