@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -15,6 +16,8 @@ from linreg_cli.wording import nearest
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 SEPARATOR_NAMES |= {"space": " ", "spaces": " "}
 DEFAULT_EPOCHS = 10_000
+LINE_LIST = "lines from 1 up, such as 2,9,120-135,400-"
+TO_THE_END = 2**62
 SCALARS: dict[type, tuple[Any, str]] = {
     str: (str | Real, "text, such as a column's name"),
     int: (Integral, "a whole number"),
@@ -100,6 +103,10 @@ class Reading(Group):
     skip_footer: int | None = option(
         None, "The number of closing rows (totals, notes) to leave out; 0 keeps all.", "N"
     )
+    drop_lines: Sequence[str] = option(
+        (), "Leave out these lines, such as 2,9,120-135,400-.", "LIST"
+    )
+    keep_totals: bool = option(False, "Fit rows that look like totals or means of the others.")
     no_header: bool = option(False, "There is no header: the columns are c1, c2, ...")
     units_row: Literal["yes", "no"] | None = option(
         None, "Whether the row below the header holds units.", "yes|no"
@@ -108,9 +115,13 @@ class Reading(Group):
         None, "Whether each row starts with a name that the header lacks.", "yes|no"
     )
     na: Sequence[str] = option((), "A text or number that marks a gap. Repeats.", "TOKEN")
+    zero: Sequence[str] = option(
+        (), "A text that means 0 in a column of numbers. Repeats.", "TOKEN"
+    )
     keep_na: bool = option(False, "In a text column, NA is a level and not a gap.")
     keep_percent: bool = option(False, "Read 12% as 12 and not as 0.12.")
     merge_levels: bool = option(False, "Ignore letter case and a closing full stop in levels.")
+    keep_levels: bool = option(False, "Keep every spelling of a level apart.")
     missing: Literal["drop", "error"] = option(
         "drop", "What to do with a row that has a gap in a used column.", "drop|error"
     )
@@ -118,6 +129,10 @@ class Reading(Group):
 
     def _check(self) -> None:
         self._at_least(0, "skip_rows", "skip_footer")
+        for first, last in self.dropped_lines:
+            require(1 <= first <= last, "drop_lines", ",".join(self.drop_lines), LINE_LIST)
+        if self.merge_levels and self.keep_levels:
+            raise UsageError("Choose one of --merge-levels and --keep-levels.")
         if self.sep is not None:
             sep = SEPARATOR_NAMES.get(self.sep.lower(), self.sep)
             usable = len(sep) == 1 and sep.isascii() and not sep.isalnum() and sep not in '"\r\n\0'
@@ -130,6 +145,18 @@ class Reading(Group):
         self._set("encoding", codecs.lookup(self.encoding).name)
         pattern = self.date_format
         require(pattern is None or "%" in pattern, "date_format", pattern, "like %d/%m/%Y")
+
+    @property
+    def dropped_lines(self) -> list[tuple[int, int]]:
+        """The first and last line of each range, in order."""
+        ranges = []
+        for piece in (piece for each in self.drop_lines for piece in each.split(",")):
+            match = re.fullmatch(r" *([0-9]{1,18}) *(?:(-) *([0-9]{0,18}) *)?", piece)
+            if match is None:
+                raise UsageError(f"--drop-lines must be {LINE_LIST}, not {reprlib.repr(piece)}.")
+            first, is_range, last = match.groups()
+            ranges.append((int(first), int(last or TO_THE_END) if is_range else int(first)))
+        return sorted(ranges)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from linreg_cli.cli.main import main
-from linreg_cli.reading import records, sources
+from linreg_cli.reading.csv import records, text
 
 ROOT = Path(__file__).parent.parent
 
@@ -76,7 +76,7 @@ def write(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Cuts files into blocks of about 512 bytes, so that a small one crosses many edges."""
-    monkeypatch.setattr(sources, "CHUNK_BYTES", 512)
+    monkeypatch.setattr(text, "CHUNK_BYTES", 512)
     monkeypatch.setattr(records, "FOOT_BYTES", 256)
 
 

@@ -11,7 +11,7 @@ import pytest
 from distributed import LocalCluster
 
 from linreg_cli import fit
-from linreg_cli.reading import sources
+from linreg_cli.reading.csv import text as sources
 from linreg_cli.running import cluster, spill
 
 MODELS = [

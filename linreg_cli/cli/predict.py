@@ -50,7 +50,7 @@ def command(
         predictor = stack.enter_context(
             open_predictor(load_model(model), source, reading, predicting)
         )
-        writer = PredictionWriter(predictor.dataset.tables, predictor.added, writing.verbatim)
+        writer = PredictionWriter(predictor.dataset.sources, predictor.added, writing.verbatim)
         file = stack.enter_context(whole_file(rows.output)) if rows.output else None
         progress = stack.enter_context(working(writing.quiet or (not file and sys.stdout.isatty())))
         header = (

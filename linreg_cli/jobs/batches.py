@@ -13,7 +13,7 @@ from linreg_cli.core.validation import is_held_out
 from linreg_cli.errors import DataError
 from linreg_cli.options import Validation
 from linreg_cli.reading.dataset import Dataset
-from linreg_cli.reading.table import Block, Request
+from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input
 from linreg_cli.terms import functions
 from linreg_cli.terms.design import Encoding
@@ -30,13 +30,13 @@ def inputs_for(
 ) -> list[Input]:
     """`columns` has the fields of a request, by name: each file has its own positions."""
     inputs = []
-    for file, table in enumerate(dataset.tables):
+    for file, source in enumerate(dataset.sources):
         positions: dict[str, Any] = {
-            role: [table.names.position(name) for name in names] for role, names in columns.items()
+            role: [source.names.position(name) for name in names] for role, names in columns.items()
         }
-        watched = [table.names.position(name) for name in still_empty if name in table.names]
+        watched = [source.names.position(name) for name in still_empty if name in source.names]
         request = Request(every_row=every_row, still_empty=watched, **positions)
-        inputs.append(Input(table, request, file))
+        inputs.append(Input(source, request, file))
     return inputs
 
 
@@ -70,7 +70,7 @@ class Encoder:
 
     @staticmethod
     def places_in(dataset: Dataset) -> list[str]:
-        return [f"{table.name}, {table.place}" for table in dataset.tables]
+        return [f"{source.name}, {source.place}" for source in dataset.sources]
 
     @property
     def texts(self) -> list[str]:

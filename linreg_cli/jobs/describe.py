@@ -10,10 +10,10 @@ from linreg_cli.core.arrays import Floats
 from linreg_cli.core.rows import Coded
 from linreg_cli.jobs.results import ColumnFacts, FileFacts
 from linreg_cli.options import Reading
-from linreg_cli.reading.csv_table import CsvTable
+from linreg_cli.reading.cells.profiles import TEXT
+from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.dataset import Dataset, may_be_a_code
-from linreg_cli.reading.profiles import TEXT
-from linreg_cli.reading.table import Block, Request
+from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input, LocalPasses, Progress
 from linreg_cli.running.threads import thread_map
 
@@ -80,13 +80,13 @@ class _Extents(NamedTuple):
 class _Census:
     """Every column of a file, added up block by block."""
 
-    def __init__(self, table: CsvTable) -> None:
-        positions = range(len(table.header))
-        table.settle(positions)
-        texts = [at for at in positions if table.format(at).kind == TEXT]
+    def __init__(self, source: CsvSource) -> None:
+        positions = range(len(source.names.columns))
+        source.settle(positions)
+        texts = [at for at in positions if source.column(at).kind == TEXT]
         self.levels = {at: _Levels() for at in texts}
         numbers = [at for at in positions if at not in self.levels]
-        self.table, self.request = table, Request(numbers, texts, words_only=texts, lenient=True)
+        self.source, self.request = source, Request(numbers, texts, words_only=texts, lenient=True)
         self.extents, self.rows = _Extents.of(np.empty((len(numbers), 0))), 0
         self.bad_cells: Counter[int] = Counter()
         self.first_bad: dict[int, str] = {}
@@ -103,9 +103,9 @@ class _Census:
 
     def columns(self) -> Iterator[ColumnFacts]:
         numbers = {at: column for column, at in enumerate(self.request.numbers)}
-        for at, name in enumerate(self.table.names.columns):
-            form = self.table.format(at)
-            facts = ColumnFacts(name, form.kind, form.unit or self.table.stated_unit(at) or None, 0)
+        for at, name in enumerate(self.source.names.columns):
+            form = self.source.column(at)
+            facts = ColumnFacts(name, form.kind, form.unit or form.stated_unit or None, 0)
             facts.first_bad_cell = self.first_bad.get(at)
             if at in numbers:
                 self.extents.fill_in(facts, numbers[at], self.rows - self.bad_cells[at])
@@ -119,16 +119,16 @@ def describe_file(
     path: str, reading: Reading, jobs: int | None, progress: Progress | None = None
 ) -> FileFacts:
     with Dataset(path, reading) as dataset, thread_map(jobs) as mapper:
-        table = dataset.first
-        assert isinstance(table, CsvTable)
-        census = _Census(table)
-        blocks = LocalPasses([Input(table, census.request, 0)], mapper, progress).blocks()
+        source = dataset.first
+        assert isinstance(source, CsvSource)
+        census = _Census(source)
+        blocks = LocalPasses([Input(source, census.request, 0)], mapper, progress).blocks()
         for block, extents in mapper(lambda block: (block, _Extents.of(block.numbers)), blocks):
             census.add(block, extents)
     return FileFacts(
-        file=table.name,
-        separator=table.sep,
-        header_line=table.layout.header_line,
+        file=source.name,
+        separator=source.layout.sep,
+        header_line=source.layout.header_line,
         rows=census.rows,
         columns=list(census.columns()),
         notes=dataset.notes(census.request.numbers, census.notes),

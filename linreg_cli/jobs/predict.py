@@ -16,9 +16,9 @@ from linreg_cli.errors import DataError, UsageError
 from linreg_cli.jobs.batches import Encoder, inputs_for
 from linreg_cli.jobs.model import Model
 from linreg_cli.options import Predicting, Reading
+from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.dataset import Data, Dataset
-from linreg_cli.reading.sources import Source
-from linreg_cli.reading.table import Block
+from linreg_cli.reading.source import Block
 from linreg_cli.running.passes import LocalPasses, Progress
 from linreg_cli.running.threads import thread_map
 from linreg_cli.terms import functions
@@ -67,17 +67,17 @@ class Predictor:
         self._later_notes: dict[tuple[int, str], None] = {}
 
     def _require_weight(self, column: str) -> None:
-        for table in self.dataset.tables:
-            if column not in table.names:
+        for source in self.dataset.sources:
+            if column not in source.names:
                 raise DataError(
-                    f"{table.name}: the model is weighted, so a prediction interval needs each "
+                    f"{source.name}: the model is weighted, so a prediction interval needs each "
                     f"row's weight. Add the column {quoted(column)}, or use --interval mean."
                 )
 
     def _require_typed(self, columns: list[str]) -> None:
-        table = self.dataset.first
-        absent = [typed("--at", f"{name}=VALUE") for name in columns if name not in table.names]
-        if absent and table.name == TYPED:
+        source = self.dataset.first
+        absent = [typed("--at", f"{name}=VALUE") for name in columns if name not in source.names]
+        if absent and source.name == TYPED:
             raise DataError(f"The model needs more values. Add {' '.join(absent)}")
 
     @property
@@ -119,7 +119,7 @@ class Predictor:
     def _predict(self, block: Block) -> Predictions:
         model, encoder = self.model, self._encoder
         gaps = encoder.gaps(block, block.numbers[: len(model.predictors)], self._numbers)
-        if self.dataset.first.options.missing == "error":
+        if self.dataset.options.missing == "error":
             encoder.refuse_first_gap(block, gaps)
         complete = ~np.any([np.zeros(len(block), bool), *gaps.values()], axis=0)
         numbers = np.full((len(model.encoding.numbers), len(block)), np.nan)
@@ -172,7 +172,7 @@ def open_predictor(
         yield Predictor(model, options, dataset)
 
 
-def typed_row(assignments: Sequence[str]) -> Source:
+def typed_row(assignments: Sequence[str]) -> TextFile:
     """NAME=VALUE pairs as a file of one row, so that they are read as any other data is."""
     for assignment in assignments:
         if assignment.find("=") < 1:
@@ -182,4 +182,4 @@ def typed_row(assignments: Sequence[str]) -> Source:
     names, _, values = zip(*(each.partition("=") for each in assignments), strict=True)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([names, values])
-    return Source(TYPED, "utf-8", text.getvalue().encode(errors="replace"))
+    return TextFile(TYPED, "utf-8", text.getvalue().encode(errors="replace"))

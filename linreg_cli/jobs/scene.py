@@ -14,7 +14,7 @@ from linreg_cli.jobs.fitting.sample import Sample
 from linreg_cli.jobs.results import RowCounts, Summary
 from linreg_cli.jobs.summary import row_counts
 from linreg_cli.options import Descent
-from linreg_cli.reading.profiles import DATE
+from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.terms.columns import sorted_levels
 
 MOST_POINTS, MOST_FLAGGED = 5000, 2000

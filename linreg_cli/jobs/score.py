@@ -15,7 +15,7 @@ from linreg_cli.jobs.results import Score
 from linreg_cli.jobs.summary import by_fit, row_counts
 from linreg_cli.options import Reading, Scale
 from linreg_cli.reading.dataset import Data, Dataset
-from linreg_cli.reading.table import Block
+from linreg_cli.reading.source import Block
 from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
 

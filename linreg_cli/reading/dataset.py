@@ -1,4 +1,4 @@
-"""Several tables as one, matched by column name."""
+"""Several sources as one, matched by column name."""
 
 import os
 import re
@@ -11,21 +11,21 @@ import pandas as pd
 
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.options import Reading
-from linreg_cli.reading.csv_table import CsvTable
-from linreg_cli.reading.frame_table import FrameTable
-from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, TEXT
-from linreg_cli.reading.sources import Source
-from linreg_cli.reading.table import Table
+from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
+from linreg_cli.reading.csv.source import CsvSource
+from linreg_cli.reading.csv.text import TextFile
+from linreg_cli.reading.frame import FrameSource
+from linreg_cli.reading.source import Source
 from linreg_cli.wording import listed, quoted
 
-OneInput: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Source
+OneInput: TypeAlias = str | os.PathLike[str] | pd.DataFrame | TextFile
 Data: TypeAlias = OneInput | Sequence[OneInput]
 FULLY_SAMPLED = 8  # files; past that, the later ones share as many sampled rows
 
 
 @dataclass(frozen=True)
 class Measure:
-    """What a column of numbers counts. Two tables can only be mixed where this agrees."""
+    """What a column of numbers counts. Two sources can only be mixed where this agrees."""
 
     kind: str  # number or date
     unit: str = ""  # written in its cells
@@ -50,11 +50,13 @@ class Dataset:
         inputs = data if isinstance(data, list | tuple) else [data]
         if not inputs or sum(isinstance(each, str) and each == "-" for each in inputs) > 1:
             raise UsageError("Name the data: one or more files, or - once for standard input.")
+        if options.drop_lines and (len(inputs) > 1 or isinstance(inputs[0], pd.DataFrame)):
+            raise UsageError("--drop-lines needs one file, whose lines it counts.")
         share = min(1, FULLY_SAMPLED / len(inputs))
-        self.tables = [
-            _table(each, options, wanted, share if at else 1) for at, each in enumerate(inputs)
+        self.sources = [
+            _open(each, options, wanted, share if at else 1) for at, each in enumerate(inputs)
         ]
-        self.first = self.tables[0]
+        self.first, self.options = self.sources[0], options
 
     def __enter__(self) -> "Dataset":
         return self
@@ -62,41 +64,45 @@ class Dataset:
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        for table in self.tables:
-            table.close()
+        for source in self.sources:
+            source.close()
 
     @property
     def name(self) -> str:
-        return listed([table.name for table in self.tables], 3)
+        return listed([source.name for source in self.sources], 3)
 
     def settle(self, names: Iterable[str]) -> None:
         names = list(names)
-        for table in self.tables:
-            table.settle(map(table.names.position, names))
+        for source in self.sources:
+            source.settle(map(source.names.position, names))
 
     def kind(self, name: str) -> str:
-        kinds = (table.format(table.names.position(name)).kind for table in self.tables)
+        kinds = (source.column(source.names.position(name)).kind for source in self.sources)
         return next((kind for kind in kinds if kind != EMPTY), EMPTY)
 
     def measures(self, names: Iterable[str]) -> dict[str, Measure]:
         """Of columns that hold numbers; a file whose column is all text is refused on reading."""
         found = {}
         for name in names:
-            each = [(table, measure) for table in self.tables if (measure := _measure(table, name))]
+            each = [
+                (source, measure)
+                for source in self.sources
+                if (measure := _measure(source, name, self.options))
+            ]
             each.sort(key=lambda pair: not (pair[1].unit or pair[1].stated_unit))
-            for table, measure in each[1:]:
+            for source, measure in each[1:]:
                 if not each[0][1].admits(measure, bare=False):
                     others = f"in {each[0][0].name} they are {each[0][1]}"
-                    raise _mismatch(table, name, measure, others)
+                    raise _mismatch(source, name, measure, others)
             found[name] = each[0][1] if each else Measure(NUMBER)
         return found
 
     def hold_to(self, measures: Mapping[str, Measure]) -> None:
-        for table in self.tables:
+        for source in self.sources:
             for name, expected in measures.items():
-                measure = _measure(table, name) if name in table.names else None
+                measure = _measure(source, name, self.options) if name in source.names else None
                 if measure and not expected.admits(measure, bare=True):
-                    raise _mismatch(table, name, measure, f"the model's are {expected}")
+                    raise _mismatch(source, name, measure, f"the model's are {expected}")
 
     def notes(
         self, numbers: Iterable[str | int], later: Iterable[tuple[int, str]] = ()
@@ -104,44 +110,43 @@ class Dataset:
         """Each guess that was made. With several files, each says which of them it is about."""
         said: dict[str, dict[str, None]] = {}
         numbers = list(numbers)
-        for table in self.tables:
+        for source in self.sources:
             readings: dict[str, list[str]] = {}
             for name in numbers:
-                at = name if isinstance(name, int) else table.names.position(name)
-                if reading := table.describe(at):
-                    readings.setdefault(reading, []).append(quoted(table.names.columns[at]))
+                at = name if isinstance(name, int) else source.names.position(name)
+                if reading := source.column(at).assumed:
+                    readings.setdefault(reading, []).append(quoted(source.names.columns[at]))
             read = [f"Read {listed(names, 4)} {how}." for how, names in readings.items()]
-            for note in (*table.notes, *read):
-                said.setdefault(note, {})[table.name] = None
+            for note in (*source.notes, *read):
+                said.setdefault(note, {})[source.name] = None
         for file, note in later:
-            said.setdefault(note, {})[self.tables[file].name] = None
-        if len(self.tables) == 1:
+            said.setdefault(note, {})[self.sources[file].name] = None
+        if len(self.sources) == 1:
             return list(said)
         return [f"{listed(list(files), 3)}: {note}" for note, files in said.items()]
 
 
-def _table(data: object, options: Reading, wanted: Sequence[str], share: float) -> Table:
+def _open(data: object, options: Reading, wanted: Sequence[str], share: float) -> Source:
     if isinstance(data, pd.DataFrame):
-        return FrameTable(data, options)
+        return FrameSource(data, options)
     if isinstance(data, str | os.PathLike):
-        data = Source(os.fspath(data), options.encoding)
-    if not isinstance(data, Source):
+        data = TextFile(os.fspath(data), options.encoding, dropped=options.dropped_lines)
+    if not isinstance(data, TextFile):
         raise UsageError(f"The data must be a path or a DataFrame, not {type(data).__name__}.")
-    return CsvTable(data, options, wanted, share)
+    return CsvSource(data, options, wanted, share)
 
 
-def _measure(table: Table, name: str) -> Measure | None:
-    position = table.names.position(name)
-    form = table.format(position)
-    if form.kind in (EMPTY, TEXT):
+def _measure(source: Source, name: str, options: Reading) -> Measure | None:
+    column = source.column(source.names.position(name))
+    if column.kind in (EMPTY, TEXT):
         return None
-    unit = "% kept" if form.unit == "%" and table.options.keep_percent else form.unit
-    return Measure(form.kind, unit, table.stated_unit(position))
+    unit = "% kept" if column.unit == "%" and options.keep_percent else column.unit
+    return Measure(column.kind, unit, column.stated_unit)
 
 
-def _mismatch(table: Table, name: str, measure: Measure, other: str) -> DataError:
+def _mismatch(source: Source, name: str, measure: Measure, other: str) -> DataError:
     return DataError(
-        f"{table.name}, column {quoted(name)}: its values are {measure}, but {other}. "
+        f"{source.name}, column {quoted(name)}: its values are {measure}, but {other}. "
         "Convert them, so that both are in one unit."
     )
 

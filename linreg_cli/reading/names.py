@@ -16,11 +16,13 @@ def loose(name: str) -> str:
 
 
 class Names:
-    def __init__(self, columns: Sequence[str], where: str) -> None:
-        self.columns, self._where = list(columns), where
+    def __init__(self, header: Sequence[str], where: str) -> None:
+        """A column that the header leaves unnamed is called c1, c2, ... by its position."""
+        self.header, self._where = list(header), where
+        self.columns = [name or f"c{at + 1}" for at, name in enumerate(header)]
         self._exact: dict[str, list[int]] = {}
         self._loose: dict[str, list[int]] = {}
-        for position, name in enumerate(columns):
+        for position, name in enumerate(self.columns):
             self._exact.setdefault(name, []).append(position)
             self._loose.setdefault(loose(name), []).append(position)
 

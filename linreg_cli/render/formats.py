@@ -19,8 +19,8 @@ from linreg_cli.jobs.results import (
     Summary,
     good_fits,
 )
-from linreg_cli.reading.numbers import numeral
-from linreg_cli.reading.shapes import shape_of
+from linreg_cli.reading.cells.numbers import numeral
+from linreg_cli.reading.cells.shapes import shape_of
 from linreg_cli.render.pages.check import subject
 from linreg_cli.wording import printable
 

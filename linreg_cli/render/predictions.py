@@ -6,19 +6,20 @@ import numpy as np
 import orjson
 
 from linreg_cli.jobs.predict import STATUSES, Predictions
+from linreg_cli.reading.csv.records import ALIGNED, LINE_FEED, QUOTE, SPACE, TAB, Counter, Records
+from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.names import loose
-from linreg_cli.reading.records import ALIGNED, LINE_FEED, QUOTE, SPACE, TAB, Counter, Records
-from linreg_cli.reading.table import Block, Table
+from linreg_cli.reading.source import Block, Source
 from linreg_cli.render.formats import beside, csv_line, is_formula
 
 
 class PredictionWriter:
     """Writes the first file's separator and decimal mark, and every column that any file has."""
 
-    def __init__(self, tables: Sequence[Table], added: Sequence[str], verbatim: bool) -> None:
-        first = tables[0]
-        self._sep = "," if first.sep == ALIGNED else first.sep
-        self._decimal, self._verbatim = first.decimal_mark(), verbatim
+    def __init__(self, tables: Sequence[Source], added: Sequence[str], verbatim: bool) -> None:
+        separators, decimals = zip(*map(_dialect, tables), strict=True)
+        self._sep = "," if separators[0] == ALIGNED else separators[0]
+        self._decimal, self._verbatim = decimals[0], verbatim
         keys = [_column_keys(table.names.columns) for table in tables]
         names: dict[tuple[str, int], str] = {}
         for table, own in zip(tables, keys, strict=True):
@@ -26,7 +27,8 @@ class PredictionWriter:
                 names.setdefault(key, name)
         self._sources = [[own.index(key) if key in own else None for key in names] for own in keys]
         self._in_order = [
-            own == list(names) and t.sep == self._sep for t, own in zip(tables, keys, strict=True)
+            own == list(names) and sep == self._sep
+            for sep, own in zip(separators, keys, strict=True)
         ]
         self._names = list(names.values())
         self.added = beside(self._names, added)
@@ -71,6 +73,13 @@ class PredictionWriter:
         return text.translate(bytes.maketrans(b",.", (self._sep + self._decimal).encode())).split(
             b"\n"
         )
+
+
+def _dialect(source: Source) -> tuple[str, str]:
+    """Its separator and decimal mark."""
+    if isinstance(source, CsvSource):
+        return source.layout.sep, source.cells.decimal_mark()
+    return ",", "."
 
 
 def _column_keys(names: Sequence[str]) -> list[tuple[str, int]]:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from linreg_cli.errors import ClusterError, UsageError
-from linreg_cli.reading.table import Block
+from linreg_cli.reading.source import Block
 from linreg_cli.running.passes import Input, LocalPasses, Progress, T
 from linreg_cli.running.threads import thread_map
 
@@ -81,7 +81,7 @@ def _reduce_file(
 
 def _count_rows(each: Input) -> int:
     with thread_map(1) as mapper:
-        return sum(map(len, each.table.blocks(each.request, mapper)))
+        return sum(map(len, each.source.blocks(each.request, mapper)))
 
 
 @contextmanager

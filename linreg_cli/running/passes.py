@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any, Protocol, Self, TypeVar
 
 from linreg_cli.errors import DataError
-from linreg_cli.reading.sources import temporary_space
-from linreg_cli.reading.table import Block, Mapper, Request, Table
+from linreg_cli.reading.csv.text import temporary_space
+from linreg_cli.reading.source import Block, Mapper, Request, Source
 from linreg_cli.running.spill import Spill
 
 Progress = Callable[[str, float, float | None], None]  # what is being done, how much, of how much
@@ -30,7 +30,7 @@ class Passes(Protocol):
 
 @dataclass(frozen=True)
 class Input:
-    table: Table
+    source: Source
     request: Request
     file: int
 
@@ -84,13 +84,13 @@ class LocalPasses:
         rows = self._rows_before
         for each in self._inputs:
             before = rows
-            for block in each.table.blocks(each.request, self._map):
+            for block in each.source.blocks(each.request, self._map):
                 block.file, block.rows_before = each.file, before
                 rows += len(block)
                 yield block
 
     def _bytes_read(self) -> tuple[int, int | None]:
-        done, sizes = zip(*(each.table.progress() for each in self._inputs), strict=True)
+        done, sizes = zip(*(each.source.progress() for each in self._inputs), strict=True)
         return sum(done), None if None in sizes else sum(sizes)
 
 

@@ -12,7 +12,7 @@ import orjson
 from linreg_cli.core.arrays import Array, Floats
 from linreg_cli.core.digits import BINARY, POWERS_OF_TEN, decimal_places
 from linreg_cli.core.rows import Coded
-from linreg_cli.reading.table import Block
+from linreg_cli.reading.source import Block
 
 MEMORY_BYTES = 16 << 20
 DISK_SHARE = 0.5  # of the free space, for data that could be parsed again instead

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from linreg_cli.errors import UsageError
 from linreg_cli.options import Scale
-from linreg_cli.reading.csv_table import CsvTable
+from linreg_cli.reading.source import Storage
 from linreg_cli.running.cluster import ClusterPasses, connect
 from linreg_cli.running.passes import Input, LocalPasses, Passes, Progress
 from linreg_cli.running.spill import Spill
@@ -20,17 +20,16 @@ def start_passes(
     twice: bool = False,
     needs_positions: bool = False,
 ) -> Iterator[Passes]:
-    tables = [each.table for each in inputs]
-    on_disk = [isinstance(table, CsvTable) and table.rereadable for table in tables]
+    storages = {each.source.storage for each in inputs}
     with thread_map(scale.jobs) as mapper:
         if scale.scheduler is not None:
-            if not all(on_disk):
-                name = tables[on_disk.index(False)].name
+            if storages != {Storage.FILE}:
+                name = next(i.source.name for i in inputs if i.source.storage != Storage.FILE)
                 raise UsageError(f"--scheduler needs files that its workers can open, not {name}.")
             with connect(scale.scheduler) as client:
                 yield ClusterPasses(client, inputs, needs_positions and len(inputs) > 1, progress)
-        elif twice and any(isinstance(table, CsvTable) for table in tables):
-            with closing(Spill(optional=all(table.rereadable for table in tables))) as spill:
+        elif twice and storages != {Storage.MEMORY}:
+            with closing(Spill(optional=Storage.STREAM not in storages)) as spill:
                 yield LocalPasses(inputs, mapper, progress, spill)
         else:
             yield LocalPasses(inputs, mapper, progress)

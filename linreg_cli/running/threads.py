@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from linreg_cli.reading.table import Mapper
+from linreg_cli.reading.source import Mapper
 
 MOST_DEFAULT_JOBS = 8  # each holds a few blocks in memory
 

@@ -14,7 +14,7 @@ from linreg_cli.wording import nearest, quoted
 GROUPS = (*FIT_GROUPS, Rules)
 FIELDS = {flag(each.name)[2:]: each for group in GROUPS for each in fields(group)}
 ALIASES = {"lr": "learning-rate"}
-NUMBER_OR_TEXT = ("cv", "max-drift", "na")
+NUMBER_OR_TEXT = ("cv", "max-drift", "na", "zero", "drop-lines")
 
 
 @dataclass(frozen=True)

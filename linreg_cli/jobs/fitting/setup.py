@@ -6,9 +6,9 @@ from linreg_cli.errors import DataError, UsageError
 from linreg_cli.jobs.batches import Encoder, inputs_for
 from linreg_cli.jobs.fitting.limits import MOST_COLUMNS, check_size
 from linreg_cli.options import FitOptions, Modelling
-from linreg_cli.reading.cells import normal_level
+from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
+from linreg_cli.reading.cells.values import normal_level
 from linreg_cli.reading.dataset import Dataset, Measure
-from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, TEXT
 from linreg_cli.running.passes import Input
 from linreg_cli.terms.design import Design, bind
 from linreg_cli.terms.syntax import parse_terms, parse_value, possible_names
@@ -92,27 +92,32 @@ def set_up(
         rough=rough,
         still_empty=still_empty,
     )
-    files, measures = [table.name for table in dataset.tables], dataset.measures(encoding.numbers)
+    files, measures = (
+        [source.name for source in dataset.sources],
+        dataset.measures(encoding.numbers),
+    )
     return Setup(design, encoder, files, measures, predictors, notes), inputs
 
 
 def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str], list[str], str]:
     """The columns to use when there is no --x, those passed over as empty, and a note on both."""
-    table = dataset.first
+    source = dataset.first
     by_kind: dict[str, list[str]] = {NUMBER: [], EMPTY: [], TEXT: [], DATE: []}
-    for at, name in enumerate(table.names.columns):
-        is_row_name = at == 0 and table.header[0] in ROW_NAMES and not table.options.no_header
+    for at, name in enumerate(source.names.columns):
+        is_row_name = (
+            at == 0 and source.names.header[0] in ROW_NAMES and not dataset.options.no_header
+        )
         if name not in taken and not is_row_name:
-            by_kind[table.format(at).kind].append(name)
+            by_kind[source.column(at).kind].append(name)
         if len(by_kind[NUMBER]) > MOST_COLUMNS:
             break  # enough to be refused
     chosen = by_kind.pop(NUMBER)
     passed = [f"{quoted(name)} ({kind})" for kind, names in by_kind.items() for name in names]
     passed_over = f" Passed over {listed(passed)}." if passed else ""
     if not chosen:
-        has_rows = any(table.format(at).kind != EMPTY for at in range(len(table.header)))
+        has_rows = any(source.column(at).kind != EMPTY for at in range(len(source.names.header)))
         lack = "other column of numbers to predict from" if has_rows else "rows of data"
-        raise DataError(f"{table.name} has no {lack}.{passed_over} Name the predictors with --x.")
+        raise DataError(f"{source.name} has no {lack}.{passed_over} Name the predictors with --x.")
     using = f"other numeric column{'s' * (len(chosen) > 1)}: {listed([*map(quoted, chosen)], 30)}"
     return chosen, by_kind[EMPTY], f"With no --x, used the {using}.{passed_over}"
 
@@ -121,9 +126,11 @@ def _refuse_text(dataset: Dataset, numbers: list[str], target: str) -> None:
     for name in numbers:
         if dataset.kind(name) == TEXT:
             role = "The target must be a number" if name == target else "Here it must hold numbers"
-            table = next(t for t in dataset.tables if t.format(t.names.position(name)).kind == TEXT)
+            source = next(
+                t for t in dataset.sources if t.column(t.names.position(name)).kind == TEXT
+            )
             raise DataError(
-                f"{table.name}, column {quoted(name)}: it holds text, such as "
-                f"{quoted(table.profile(table.names.position(name)).a_word)}. {role}; "
+                f"{source.name}, column {quoted(name)}: it holds text, such as "
+                f"{quoted(source.column(source.names.position(name)).a_word)}. {role}; "
                 "`linreg columns` shows how each column is read."
             )

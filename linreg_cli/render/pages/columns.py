@@ -4,8 +4,8 @@ from linreg_cli.jobs.results import (
     ColumnFacts,
     FileFacts,
 )
-from linreg_cli.reading.dates import date_text
-from linreg_cli.reading.layout import separator_name
+from linreg_cli.reading.cells.dates import date_text
+from linreg_cli.reading.csv.layout import separator_name
 from linreg_cli.render.document import (
     Column,
     Page,

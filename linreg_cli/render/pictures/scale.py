@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from linreg_cli.core.arrays import Floats
-from linreg_cli.reading.dates import date_text
+from linreg_cli.reading.cells.dates import date_text
 
 Kind = Literal["linear", "log", "whole", "log_whole", "date", "names"]
 Ticks = list[tuple[float, str]]

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 from linreg_cli.errors import LinregError
 from linreg_cli.options import Reading
-from linreg_cli.reading import records, sources
-from linreg_cli.reading.csv_table import CsvTable
-from linreg_cli.reading.table import Request
+from linreg_cli.reading.csv import records
+from linreg_cli.reading.csv.source import CsvSource
+from linreg_cli.reading.csv.text import TextFile
+from linreg_cli.reading.source import Request
 
 NAMES = ["shop", "x", "y"]
 
@@ -24,10 +25,10 @@ def read(content, numbers, texts=(), chunk=1 << 20, wanted=None, **options):
     """The values of each number column, and the levels of each text column."""
     content = content.encode() if isinstance(content, str) else content
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sources, "CHUNK_BYTES", chunk)
+        patch.setattr("linreg_cli.reading.csv.text.CHUNK_BYTES", chunk)
         patch.setattr(records, "FOOT_BYTES", 400)
-        source = sources.Source("data.csv", "utf-8", content)
-        table = CsvTable(
+        source = TextFile("data.csv", "utf-8", content)
+        table = CsvSource(
             source, Reading(**options), [*numbers, *texts] if wanted is None else wanted
         )
         request = Request(*([*map(table.names.position, each)] for each in (numbers, texts)))

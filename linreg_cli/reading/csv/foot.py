@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.profiles import is_value
-from linreg_cli.reading.shapes import shape_of
-from linreg_cli.reading.totals import is_summary_label
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.profiles import is_value
+from linreg_cli.reading.cells.shapes import shape_of
+from linreg_cli.reading.csv.totals import is_summary_label
 
 MOST_NOTES = 500
 MOST_LIKE_ROWS = 5  # notes that would fit the table; any more are just how its rows are named

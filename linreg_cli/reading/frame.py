@@ -1,7 +1,7 @@
-"""A DataFrame as a table. Its columns of strings are read by the same rules as a file's."""
+"""A DataFrame as a source. Its columns of strings are read by the same rules as a file's."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,11 @@ import pandas as pd
 
 from linreg_cli.core.rows import Coded, chunks
 from linreg_cli.options import Reading
-from linreg_cli.reading.cells import (
+from linreg_cli.reading.cells.columns import ColumnType, TextColumns
+from linreg_cli.reading.cells.dates import days_since_1970
+from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Format
+from linreg_cli.reading.cells.shapes import as_cells
+from linreg_cli.reading.cells.values import (
     BadCell,
     Values,
     not_finite,
@@ -18,27 +22,38 @@ from linreg_cli.reading.cells import (
     read_levels,
     read_values,
 )
-from linreg_cli.reading.dates import days_since_1970
-from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, TEXT, Format
-from linreg_cli.reading.shapes import as_cells
-from linreg_cli.reading.table import Block, Mapper, Request, Table
+from linreg_cli.reading.names import Names
+from linreg_cli.reading.source import Block, Mapper, Request, Source, Storage, refuse_bad_cells
 
 BLOCK_VALUES = 2**18
 SAMPLE_ROWS = 1000
+AS_DAYS = "as dates, in days since 1970-01-01"
 
 
-class FrameTable(Table):
+class FrameSource(Source):
+    name = "the DataFrame"
     place = "row"  # from 0, as iloc counts
+    storage = Storage.MEMORY
 
     def __init__(self, frame: pd.DataFrame, options: Reading) -> None:
-        header = [str(name) for name in frame.columns]
-        super().__init__("the DataFrame", header, "the DataFrame", replace(options, keep_na=True))
-        self.frame = frame
+        self.frame, self.options, self.notes = frame, options, []
+        self.names = Names([str(name) for name in frame.columns], self.name)
+        self._strings = TextColumns(self, options)
         self._columns: dict[int, pd.Series] = {}
         self._formats: dict[int, Format | None] = {}
 
-    def format(self, position: int) -> Format:
-        return self._typed_format(position) or super().format(position)
+    def column(self, position: int) -> ColumnType:
+        typed = self._typed_format(position)
+        if typed is not None and typed.kind != TEXT:
+            return ColumnType(typed.kind, assumed=AS_DAYS if typed.kind == DATE else None)
+        found = self._strings.type_of(position)
+        return found if typed is None else ColumnType(TEXT, a_word=found.a_word)
+
+    def settle(self, positions: Iterable[int]) -> None:
+        self._strings.settle(filter(self._holds_strings, positions))
+
+    def _format(self, position: int) -> Format:
+        return self._typed_format(position) or self._strings.format(position)
 
     def _typed_format(self, position: int) -> Format | None:
         if position not in self._formats:
@@ -46,12 +61,12 @@ class FrameTable(Table):
         return self._formats[position]
 
     def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
-        formats = {at: self.format(at) for at in (*request.numbers, *request.texts)}
+        formats = {at: self._format(at) for at in (*request.numbers, *request.texts)}
         words_only = [at for at in request.words_only if self._holds_strings(at)]
         size = max(2048, BLOCK_VALUES // max(4, len(formats)))
         read = partial(self._block, replace(request, words_only=words_only), formats)
         for block in mapper(read, chunks(len(self.frame), size)):
-            self.admit(block, request)
+            refuse_bad_cells(self, block)
             yield block
 
     def _column(self, position: int) -> pd.Series:
@@ -84,10 +99,12 @@ class FrameTable(Table):
             return Values(days_since_1970(pd.Series(cells)))
         if cells.dtype.kind not in "iuf":
             name = self.names.columns[position]
-            return read_values(as_cells(_strings(cells)), name, form, self.options, self.gaps)
+            return read_values(
+                as_cells(_strings(cells)), name, form, self.options, self._strings.gaps
+            )
         values = cells.to_numpy(float, na_value=np.nan)
-        if self.gaps.values:
-            values = np.where(np.isin(values, self.gaps.values), np.nan, values)
+        if self._strings.gaps.values:
+            values = np.where(np.isin(values, self._strings.gaps.values), np.nan, values)
         if not (infinite := np.isinf(values)).any():
             return Values(values)
         return Values(values, BadCell(row := int(infinite.argmax()), not_finite(str(values[row]))))
@@ -95,16 +112,17 @@ class FrameTable(Table):
     def _levels(self, position: int, rows: slice, form: Format) -> Coded:
         codes, kinds = pd.factorize(self._column(position).array[rows])
         texts = [str(kind).removesuffix(" 00:00:00") for kind in kinds]
-        return read_levels(codes, texts, form, self.options, self.gaps)
+        return read_levels(codes, texts, form, self.options, self._strings.gaps)
 
-    def _first_cells(self, position: int) -> Counter[str]:
-        column = self._column(position)
-        return Counter([] if column.dtype.kind in "iufM" else _strings(column.array[:SAMPLE_ROWS]))
+    def first_cells(self, position: int) -> Counter[str]:
+        return Counter(_strings(self._column(position).array[:SAMPLE_ROWS]))
 
-    def _later_cells(self, positions: list[int]) -> Iterator[list[Counter[str]]]:
-        if any(map(self._holds_strings, positions)):
-            for rows in chunks(len(self.frame), BLOCK_VALUES):
-                yield [Counter(_strings(self._column(at).array[rows])) for at in positions]
+    def later_cells(self, positions: list[int]) -> Iterator[list[Counter[str]]]:
+        for rows in chunks(len(self.frame), BLOCK_VALUES):
+            yield [Counter(_strings(self._column(at).array[rows])) for at in positions]
+
+    def number_columns(self) -> Iterable[int]:
+        return ()
 
 
 def _format_of(column: pd.Series) -> Format | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from linreg_cli.reading.head import Grid, Row
+from linreg_cli.reading.csv.head import Grid, Row
 
 LIKE_A_UNIT = re.compile(
     r"[(\[].*[)\]]|.{0,12}[%‰°$€£¥/²³µμ^].{0,12}|[kmcnd]?[gml][23]?|m?s|secs?|min|h|hrs?|yrs?|"

@@ -12,13 +12,15 @@ import pandas as pd
 
 from linreg_cli.core.arrays import Array, Floats, Ints
 from linreg_cli.core.rows import Coded
-from linreg_cli.reading import gaps
-from linreg_cli.reading.cells import BadCell, numbers_among_words, read_levels, read_values
-from linreg_cli.reading.numbers import numeral
-from linreg_cli.reading.profiles import NUMBER, Format
-from linreg_cli.reading.records import Records
-from linreg_cli.reading.shapes import LONGEST_VALUE, byte_matrix, distinct, shape_of
-from linreg_cli.reading.table import Block, Request, Table
+from linreg_cli.reading.cells import gaps
+from linreg_cli.reading.cells.columns import TextColumns
+from linreg_cli.reading.cells.numbers import numeral
+from linreg_cli.reading.cells.profiles import NUMBER, Format
+from linreg_cli.reading.cells.shapes import LONGEST_VALUE, byte_matrix, distinct, shape_of
+from linreg_cli.reading.cells.values import BadCell, numbers_among_words, read_levels, read_values
+from linreg_cli.reading.csv.records import Records
+from linreg_cli.reading.names import Names
+from linreg_cli.reading.source import Block, Request
 from linreg_cli.wording import quoted
 
 FEW_NUMBERS = 100  # distinct ones in the first rows; more make a measurement
@@ -28,7 +30,8 @@ FEW_NUMBERS = 100  # distinct ones in the first rows; more make a measurement
 class Parser:
     """pandas reads the `direct` columns as numbers, and gives the others as bytes."""
 
-    table: Table
+    columns: TextColumns
+    names: Names
     request: Request
     width: int
     formats: Mapping[int, Format]
@@ -38,24 +41,28 @@ class Parser:
     cell_bytes: Mapping[int, int]  # room enough for a column's cells, going by the first ones
 
     @staticmethod
-    def of(table: Table, request: Request, width: int, sample: list[list[str]]) -> "Parser":
+    def of(
+        columns: TextColumns, names: Names, request: Request, width: int, sample: list[list[str]]
+    ) -> "Parser":
         textual = {*request.texts, *request.still_empty}
-        formats = {at: table.format(at) for at in sorted({*request.numbers, *textual})}
+        formats = {at: columns.format(at) for at in sorted({*request.numbers, *textual})}
         plain = [at for at, form in formats.items() if form.plain and at not in textual]
         marks = Counter(formats[at].decimal for at in plain)
-        decimal = "," if marks[","] > marks["."] and table.sep != "," else "."
+        decimal = "," if marks[","] > marks["."] and columns.sep != "," else "."
         direct = frozenset(at for at in plain if formats[at].decimal in (decimal, None))
-        spellings = {*gaps.COMMON, *table.gaps.words}
-        spellings.update(*(table.profile(at).gap_spellings for at in direct))
+        spellings = {*gaps.COMMON, *columns.gaps.words}
+        spellings.update(*(columns.profile(at).gap_spellings for at in direct))
         room = {}
         for at in formats.keys() - direct:
             longest = max((len(row[at].encode()) for row in sample), default=0)
             room[at] = min(LONGEST_VALUE, (longest + 12) // 8 * 8)
-        return Parser(table, request, width, formats, direct, decimal, sorted(spellings), room)
+        return Parser(
+            columns, names, request, width, formats, direct, decimal, sorted(spellings), room
+        )
 
     def parse(self, records: Records) -> tuple[Block, dict[int, tuple[str, BadCell]]]:
         """The block, and the decimal marks that it alone settled."""
-        request, table = self.request, self.table
+        request, columns = self.request, self.columns
         numbers = np.empty((len(request.numbers), len(records)))
         if not len(records):
             return Block(
@@ -68,8 +75,8 @@ class Parser:
         cells = self._cells(records, frame, [request.numbers[row] for row in awkward])
         for row in awkward:
             at = request.numbers[row]
-            name = table.names.columns[at]
-            read = read_values(cells[at], name, self.formats[at], table.options, table.gaps)
+            name = self.names.columns[at]
+            read = read_values(cells[at], name, self.formats[at], columns.options, columns.gaps)
             numbers[row], bad[at] = read.values, read.bad
             if read.mark:
                 marks[at] = read.mark
@@ -78,7 +85,7 @@ class Parser:
             at: self._levels(records, frame, at) for at in {*request.texts, *request.still_empty}
         }
         for at in request.words_only:
-            bad[at] = numbers_among_words(levels[at], table.names.columns[at])
+            bad[at] = numbers_among_words(levels[at], self.names.columns[at])
         for at in request.still_empty:
             bad[at] = _first_number(levels[at].codes, levels[at].labels)
 
@@ -87,12 +94,14 @@ class Parser:
         return block, marks
 
     def _levels(self, records: Records, frame: pd.DataFrame, at: int) -> Coded:
-        table, form = self.table, self.formats[at]
-        if at in self.request.rough and table.profile(at).distinct[NUMBER] > FEW_NUMBERS:
+        columns, form = self.columns, self.formats[at]
+        if at in self.request.rough and columns.profile(at).distinct[NUMBER] > FEW_NUMBERS:
             cells = self._cells(records, frame, [at])[at]
-            return _rounded_levels(read_values(cells, "", form, table.options, table.gaps).values)
+            return _rounded_levels(
+                read_values(cells, "", form, columns.options, columns.gaps).values
+            )
         codes, texts = self.distinct_texts(records, at, frame[at].to_numpy())
-        return read_levels(codes, texts, form, table.options, table.gaps)
+        return read_levels(codes, texts, form, columns.options, columns.gaps)
 
     def distinct_texts(
         self, records: Records, at: int, cells: Array | None = None
@@ -120,8 +129,8 @@ class Parser:
         row_of = {at: row for row, at in enumerate(self.request.numbers)}
         if taken:
             values = (frame if len(taken) == frame.shape[1] else frame[taken]).to_numpy(float).T
-            if self.table.gaps.values:
-                values = np.where(np.isin(values, self.table.gaps.values), np.nan, values)
+            if self.columns.gaps.values:
+                values = np.where(np.isin(values, self.columns.gaps.values), np.nan, values)
             numbers[[row_of[at] for at in taken]] = values
             for at in compress(taken, ~np.isinf(values).any(axis=1)):
                 del row_of[at]

@@ -6,7 +6,7 @@ import pytest
 
 from linreg_cli import fit
 from linreg_cli.errors import DataError
-from linreg_cli.reading import layout, records
+from linreg_cli.reading.csv import layout, records
 
 ROWS = "1,3\n2,5\n3,8\n4,9\n"
 PLAIN = "x,y\n" + ROWS

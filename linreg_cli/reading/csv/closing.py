@@ -7,13 +7,12 @@ import numpy as np
 
 from linreg_cli.core.arrays import Floats
 from linreg_cli.errors import DataError
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.layout import Layout
-from linreg_cli.reading.margins import is_failed_number
-from linreg_cli.reading.profiles import is_value
-from linreg_cli.reading.shapes import shape_of
-from linreg_cli.reading.table import Block, Request
-from linreg_cli.reading.totals import (
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.profiles import is_value
+from linreg_cli.reading.cells.shapes import shape_of
+from linreg_cli.reading.csv.layout import Layout
+from linreg_cli.reading.csv.margins import is_failed_number
+from linreg_cli.reading.csv.totals import (
     RECENT_ROWS,
     ClosingRow,
     Sums,
@@ -22,6 +21,7 @@ from linreg_cli.reading.totals import (
     judge,
     last_digit,
 )
+from linreg_cli.reading.source import Block, Request
 from linreg_cli.wording import quoted
 
 MOST_TOTALS = 8  # rows: sums, means, counts and the like

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from linreg_cli.core.arrays import Flags, Floats
-from linreg_cli.reading.numbers import numeral
-from linreg_cli.reading.shapes import shape_of
+from linreg_cli.reading.cells.numbers import numeral
+from linreg_cli.reading.cells.shapes import shape_of
 
 RECENT_ROWS = 1000  # that show how large an ordinary row is
 MEANS = r"means?|averages?|avg|mittelwert|durchschnitt|moyenne|promedio|gemiddelde|平均"

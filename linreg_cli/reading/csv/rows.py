@@ -7,11 +7,11 @@ import numpy as np
 
 from linreg_cli.core.arrays import Flags
 from linreg_cli.errors import DataError
-from linreg_cli.reading.foot import MOST_NOTES, Columns, count_notes
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.head import filled_width
-from linreg_cli.reading.layout import Layout, separator_name
-from linreg_cli.reading.records import (
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.csv.foot import MOST_NOTES, Columns, count_notes
+from linreg_cli.reading.csv.head import filled_width
+from linreg_cli.reading.csv.layout import Layout, separator_name
+from linreg_cli.reading.csv.records import (
     ALIGNED,
     LINE_FEED,
     QUOTE,
@@ -22,7 +22,7 @@ from linreg_cli.reading.records import (
     Records,
     find_records,
 )
-from linreg_cli.reading.sources import decoded
+from linreg_cli.reading.csv.text import decoded
 from linreg_cli.wording import counted, quoted
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from linreg_cli.core.arrays import Array, Flags, Floats, Ints
 from linreg_cli.core.rows import Coded
 from linreg_cli.options import Reading
-from linreg_cli.reading import dates
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.numbers import Numeral, numeral, values_of
-from linreg_cli.reading.profiles import DATE, NUMBER, TEXT, Format
-from linreg_cli.reading.shapes import LONGEST_VALUE, byte_matrix, shape_of, shapes
+from linreg_cli.reading.cells import dates
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.numbers import Numeral, numeral, values_of
+from linreg_cli.reading.cells.profiles import DATE, NUMBER, TEXT, Format
+from linreg_cli.reading.cells.shapes import LONGEST_VALUE, byte_matrix, shape_of, shapes
 from linreg_cli.wording import printable, quote_name, quoted, typed
 
 MARK_NAMES = {".": "point", ",": "comma"}

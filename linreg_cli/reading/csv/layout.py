@@ -7,13 +7,13 @@ from itertools import islice, pairwise
 
 from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
-from linreg_cli.reading.foot import Columns, count_notes
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.head import Row, rows_of
-from linreg_cli.reading.header import Guess
-from linreg_cli.reading.margins import has_row_names, holds_units
-from linreg_cli.reading.records import ALIGNED, LONGEST_RECORD, too_long
-from linreg_cli.reading.sources import Source, decoded, undecodable
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.csv.foot import Columns, count_notes
+from linreg_cli.reading.csv.head import Row, rows_of
+from linreg_cli.reading.csv.header import Guess
+from linreg_cli.reading.csv.margins import has_row_names, holds_units
+from linreg_cli.reading.csv.records import ALIGNED, LONGEST_RECORD, too_long
+from linreg_cli.reading.csv.text import TextFile, decoded, undecodable
 from linreg_cli.wording import counted, listed, quoted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", ALIGNED: "spaces"}
@@ -53,11 +53,11 @@ class _Head:
     ended: bool = True  # the last line had its line feed
 
 
-def find_layout(source: Source, options: Reading, wanted: Sequence[str], share: float) -> Layout:
+def find_layout(file: TextFile, options: Reading, wanted: Sequence[str], share: float) -> Layout:
     """`share` of the usual sample is kept, so that thousands of files fit in memory."""
-    head = _read_head(source, options.skip_rows or 0)
+    head = _read_head(file, options.skip_rows or 0)
     offset, line, stated = 0, (options.skip_rows or 0) + 1, options.sep
-    decoded(head.data, source.name, line)
+    decoded(head.data, file.name, line)
     if hint := SEPARATOR_LINE.match(head.data):
         offset, line, stated = hint.end(), line + 1, stated or hint[1].decode()
     # A semicolon is tried even where there is none: it reads one column with decimal commas.
@@ -69,8 +69,8 @@ def find_layout(source: Source, options: Reading, wanted: Sequence[str], share: 
         if guesses[-1].is_beyond_doubt:
             break
     best = max(guesses, key=lambda guess: guess.score)
-    _require_header(best, source.name, options)
-    builder = _Builder(source.name, best, options, head, share)
+    _require_header(best, file.name, options)
+    builder = _Builder(file.name, best, options, head, share)
     if best.sep != "," and best.grid.width > 1 and not stated:
         builder.notes.append(f"Cells are separated by {separator_name(best.sep)} (--sep).")
     return builder.layout()
@@ -91,9 +91,9 @@ def _require_header(guess: Guess, name: str, options: Reading) -> None:
         )
 
 
-def _read_head(source: Source, skipped_lines: int) -> _Head:
+def _read_head(file: TextFile, skipped_lines: int) -> _Head:
     data, skipped, line = b"", 0, skipped_lines + 1
-    for chunk in source.chunks(only_looking=True):
+    for chunk in file.chunks(only_looking=True):
         if skipped_lines:
             *above, rest = chunk.split(b"\n", skipped_lines)
             skipped_lines -= len(above)
@@ -103,7 +103,7 @@ def _read_head(source: Source, skipped_lines: int) -> _Head:
         if len(data) > HEAD_BYTES:
             ends = [match.end() for match in islice(re.finditer(b"\n", data), HEAD_LINES)]
             if len(ends) < HEAD_LINES and len(data) - max(ends, default=0) > LONGEST_RECORD:
-                raise too_long(source.name, line + len(ends))
+                raise too_long(file.name, line + len(ends))
             if len(ends) == HEAD_LINES or (len(ends) > 1 and len(data) > LONGEST_RECORD):
                 end = max(ends[-1], data.rfind(b"\n", 0, HEAD_BYTES) + 1)
                 return _Head(data[:end], skipped, is_all=False)

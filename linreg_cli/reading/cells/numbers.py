@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linreg_cli.core.arrays import Array, Floats, Ints
-from linreg_cli.reading.shapes import LONGEST_VALUE
+from linreg_cli.reading.cells.shapes import LONGEST_VALUE
 
 CURRENCY = r"[A-Z]{0,2}[$¢-¥₠-⃀฿]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|Rs\.?"
 UNIT = r"(?:[a-z]+/)?(?:[ckm]?m|ft|in)9|(?:[^\W\d_]|[%‰°℃℉/²³·]){1,12}\.?"

@@ -8,10 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from linreg_cli.options import Reading
-from linreg_cli.reading import dates
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.numbers import Numeral, numeral
-from linreg_cli.reading.shapes import as_cells, byte_matrix, shape_of
+from linreg_cli.reading.cells import dates
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.numbers import Numeral, numeral
+from linreg_cli.reading.cells.shapes import as_cells, byte_matrix, shape_of
 
 NUMBER, DATE, TEXT, EMPTY = "number", "date", "text", "empty"
 NEARLY = "nearly"  # a cell such as `<0.5` or `1.2.3`: a bad number among numbers, else text

@@ -235,7 +235,7 @@ def test_thousands_that_first_appear_far_down_are_noted(write):
 
 
 def test_a_column_that_begins_empty(linreg, monkeypatch):
-    monkeypatch.setattr("linreg_cli.reading.sources.CHUNK_BYTES", 100_000)
+    monkeypatch.setattr("linreg_cli.reading.csv.text.CHUNK_BYTES", 100_000)
     text = "x;y\n" + ";1\n" * 150_000 + rows("{x};{y}", comma, comma)
     run = linreg("fit", "-", "--y", "y", "--x", "x", "--format", "json", stdin=text)
     assert list(run.estimates.values()) == line_through(XS, YS)
@@ -270,6 +270,6 @@ def test_one_column_of_text(levels, write):
 
 
 def test_a_last_block_that_starts_with_a_hollow_row(write, monkeypatch):
-    monkeypatch.setattr("linreg_cli.reading.sources.CHUNK_BYTES", 40_000)
+    monkeypatch.setattr("linreg_cli.reading.csv.text.CHUNK_BYTES", 40_000)
     rows = [f"{at},{at * at},{'long ' * 7000},{'a' * (at < 18)}" for at in range(20)]
     assert fit(write("\n".join(["x,y,text,mark", *rows])), y="y", x="x").rows.used == 20

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.profiles import is_value
-from linreg_cli.reading.records import quoted_spans, split_cells
-from linreg_cli.reading.shapes import shape_of
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.profiles import is_value
+from linreg_cli.reading.cells.shapes import shape_of
+from linreg_cli.reading.csv.records import quoted_spans, split_cells
 
 GRID_ROWS = 20  # rows of data that show the table's width and its number columns
 RULED_LINE = re.compile(r"[-=+|:,;\s]*(---|===)[-=+|:,;\s]*")

@@ -9,7 +9,7 @@ import os
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +17,7 @@ from typing import IO, Any
 import numpy as np
 
 from linreg_cli.errors import DataError
+from linreg_cli.reading.csv.lines import LineRange, emptied
 
 CHUNK_BYTES = 1 << 20
 ARCHIVES: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -52,12 +53,18 @@ def temporary_space() -> Iterator[None]:
         ) from None
 
 
-class Source:
+class TextFile:
     """It can be read many times: a pipe remembers what was only looked at."""
 
-    def __init__(self, path: str, encoding: str, content: bytes | None = None) -> None:
+    def __init__(
+        self,
+        path: str,
+        encoding: str,
+        content: bytes | None = None,
+        dropped: Sequence[LineRange] = (),
+    ) -> None:
         self.name = "standard input" if path == "-" else path
-        self.encoding, self._content = encoding, content
+        self.encoding, self._content, self._dropped = encoding, content, dropped
         self.is_file = content is None and path != "-" and os.path.isfile(path)
         # A worker has another working folder, and another /dev/stdin.
         self.path = os.path.realpath(path) if self.is_file else path
@@ -71,6 +78,10 @@ class Source:
             self._open_files.close()
 
     def chunks(self, only_looking: bool = False) -> Iterator[bytes]:
+        chunks = self._text_chunks(only_looking)
+        return emptied(chunks, self._dropped) if self._dropped else chunks
+
+    def _text_chunks(self, only_looking: bool) -> Iterator[bytes]:
         held, first = b"", True
         for chunk in self._as_utf8(self._raw_chunks(only_looking)):
             if first:

@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from linreg_cli.options import Reading
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.head import GRID_ROWS, Grid, Row, filled_width
-from linreg_cli.reading.margins import is_failed_number, is_mostly_units
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.csv.head import GRID_ROWS, Grid, Row, filled_width
+from linreg_cli.reading.csv.margins import is_failed_number, is_mostly_units
+from linreg_cli.reading.csv.records import ALIGNED, split_cells
 from linreg_cli.reading.names import loose
-from linreg_cli.reading.records import ALIGNED, split_cells
 
 MOST_DETAILS = 200  # lines with numbers in them that may stand above a header
 MOST_ROWS = 5000  # lines of any kind

@@ -1,23 +1,26 @@
-"""A CSV file as a table: cut in order, parsed side by side, and checked in order."""
+"""A CSV file as a source: cut in order, parsed side by side, and checked in order."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from linreg_cli.core.rows import Coded
 from linreg_cli.options import Reading
-from linreg_cli.reading import sources
-from linreg_cli.reading.cells import MARK_NAMES, BadCell
-from linreg_cli.reading.closing import Closing, opening_totals
-from linreg_cli.reading.layout import find_layout
-from linreg_cli.reading.parse import Parser
-from linreg_cli.reading.profiles import NUMBER
-from linreg_cli.reading.records import Cut, cut
-from linreg_cli.reading.rows import DataRows, data_rows
-from linreg_cli.reading.table import Block, Mapper, Request, Table
-from linreg_cli.reading.totals import Sums
+from linreg_cli.reading.cells.columns import ColumnType, TextColumns
+from linreg_cli.reading.cells.profiles import NUMBER
+from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
+from linreg_cli.reading.csv import text
+from linreg_cli.reading.csv.closing import Closing, opening_totals
+from linreg_cli.reading.csv.layout import find_layout
+from linreg_cli.reading.csv.parse import Parser
+from linreg_cli.reading.csv.records import Cut, cut
+from linreg_cli.reading.csv.rows import DataRows, data_rows
+from linreg_cli.reading.csv.totals import Sums
+from linreg_cli.reading.names import Names
+from linreg_cli.reading.source import Block, Mapper, Request, Source, Storage, refuse_bad_cells
 from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
@@ -34,30 +37,36 @@ class _Parsed:
     foot: int
 
 
-class CsvTable(Table):
+class CsvSource(Source):
+    place = "line"
+
     def __init__(
-        self, source: sources.Source, options: Reading, wanted: Sequence[str], share: float = 1
+        self, file: text.TextFile, options: Reading, wanted: Sequence[str], share: float = 1
     ) -> None:
-        self.source = source
-        self.layout = layout = find_layout(source, options, wanted, share)
-        where = f"{source.name}, line {layout.header_line}" if layout.header_line else source.name
-        super().__init__(source.name, layout.names, where, options)
-        self.sep, self.rereadable = layout.sep, source.is_file
-        self.notes = list(layout.notes)
+        self.file, self.name, self.options = file, file.name, options
+        self.layout = layout = find_layout(file, options, wanted, share)
+        where = f"{file.name}, line {layout.header_line}" if layout.header_line else file.name
+        self.names, self.notes = Names(layout.names, where), list(layout.notes)
+        self.storage = Storage.FILE if file.is_file else Storage.STREAM
+        self.cells = TextColumns(self, options, layout.sep)
         self._ended = True  # the last line has its line feed; known by the time it is parsed
 
+    def column(self, position: int) -> ColumnType:
+        unit = self.layout.units[position]
+        stated = "" if self.cells.gaps.in_numbers(unit) else unit
+        return replace(self.cells.type_of(position), stated_unit=stated)
+
+    def settle(self, positions: Iterable[int]) -> None:
+        self.cells.settle(positions)
+
     def progress(self) -> tuple[int, int | None]:
-        return self.source.bytes_read, self.source.size
+        return self.file.bytes_read, self.file.size
 
     def close(self) -> None:
-        self.source.close()
-
-    def stated_unit(self, position: int) -> str:
-        unit = self.layout.units[position]
-        return "" if self.gaps.in_numbers(unit) else unit
+        self.file.close()
 
     def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
-        parser = Parser.of(self, request, self.layout.width, self.layout.sample)
+        parser = Parser.of(self.cells, self.names, request, self.layout.width, self.layout.sample)
         sums, rows = Sums.of(np.empty((len(request.numbers), 0))), 0
         marks: dict[int, str] = {}
         first = np.empty((0, 0))  # the first row
@@ -71,7 +80,10 @@ class CsvTable(Table):
             if parsed.last and len(block) and self.options.skip_footer != 0:
                 block = self._closed(parsed, sums, parser)
                 block.notes += opening_totals(first[:, 0], sums + parsed.sums, self.layout)
-            self.admit(block, request)
+            if not request.lenient:
+                refuse_bad_cells(self, block)
+            if not self.options.keep_na:
+                _take_na_for_gaps(block)
             block.first_row, block.records = rows, block.records if request.every_row else None
             sums, rows = sums + parsed.sums, rows + len(block)
             yield block
@@ -80,7 +92,7 @@ class CsvTable(Table):
         """The last block, without any totals."""
         numbers = enumerate(parser.request.numbers)
         used = {row: at for row, at in numbers if parser.formats[at].kind == NUMBER}
-        closing = Closing(parsed.block, earlier, used, self.layout, self.gaps)
+        closing = Closing(parsed.block, earlier, used, self.layout, self.cells.gaps)
         if self.options.skip_footer is None:
             return closing.without_totals(self.name, parsed.foot, parser.request)
         parsed.block.notes += closing.notes_on_totals()
@@ -96,20 +108,22 @@ class CsvTable(Table):
 
     def _cuts(self, only_looking: bool = False) -> Iterator[Cut]:
         count = max(n for width, n in CHUNKS_FROM_WIDTH.items() if width <= self.layout.width)
-        size = int(sources.CHUNK_BYTES * (count - 0.5))
+        size = int(text.CHUNK_BYTES * (count - 0.5))
         chunks = self._data_chunks(only_looking)
         return cut(chunks, self.layout.sep, size, self.layout.data_line, self.name)
 
     def _data_chunks(self, only_looking: bool) -> Iterator[bytes]:
         skipped = self.layout.data_offset
-        for chunk in self.source.chunks(only_looking):
+        for chunk in self.file.chunks(only_looking):
             self._ended = chunk.endswith(b"\n") if chunk else self._ended
             yield chunk[skipped:]
             skipped = max(0, skipped - len(chunk))
 
     def _rows(self, raw: Cut, keep_empty: bool = False) -> DataRows:
         foot = self.options.skip_footer
-        return data_rows(raw, self.layout, self.name, self.gaps, foot, self._ended, keep_empty)
+        return data_rows(
+            raw, self.layout, self.name, self.cells.gaps, foot, self._ended, keep_empty
+        )
 
     def _parse(self, parser: Parser, raw: Cut) -> _Parsed:
         rows = self._rows(raw, parser.request.every_row)
@@ -118,13 +132,13 @@ class CsvTable(Table):
         block.records = rows.records if raw.last or parser.request.every_row else None
         return _Parsed(block, Sums.of(block.numbers), marks, raw.last, rows.foot)
 
-    def _first_cells(self, position: int) -> Counter[str]:
+    def first_cells(self, position: int) -> Counter[str]:
         return Counter(row[position] for row in self.layout.sample)
 
-    def _later_cells(self, positions: list[int]) -> Iterator[list[Counter[str]]]:
+    def later_cells(self, positions: list[int]) -> Iterator[list[Counter[str]]]:
         if self.layout.sample_is_whole:
             return
-        parser = Parser.of(self, Request(), self.layout.width, [])
+        parser = Parser.of(self.cells, self.names, Request(), self.layout.width, [])
         for raw in self._cuts(only_looking=True):
             records = self._rows(raw).records
             if len(records):
@@ -134,6 +148,16 @@ class CsvTable(Table):
                     for codes, texts in found
                 ]
 
-    def _evidence_columns(self) -> Iterable[int]:
+    def number_columns(self) -> Iterable[int]:
         first_numbers = sorted(self.layout.numeric)[:EVIDENCE_COLUMNS]
-        return {*self._profiles, *(at for at in first_numbers if at < len(self.header))}
+        return (at for at in first_numbers if at < len(self.layout.names))
+
+
+def _take_na_for_gaps(block: Block) -> None:
+    """As R writes a gap in a column of text."""
+    for at, levels in enumerate(block.texts):
+        if "NA" in levels.labels:
+            row = np.argmax(levels.codes == levels.labels.index("NA"))
+            block.first_na[at] = int(block.lines[row])
+            labels = [None if label == "NA" else label for label in levels.labels]
+            block.texts[at] = Coded.merged(levels.codes, labels)

@@ -1,93 +1,55 @@
-"""What a CSV file and a DataFrame have in common: named columns, read in typed blocks."""
+"""Settle how each of a table's columns of text is read: by its own cells, or by the others'."""
 
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
 
-import numpy as np
-
-from linreg_cli.core.arrays import Floats, Ints
-from linreg_cli.core.rows import Coded
-from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
-from linreg_cli.reading.cells import MARK_NAMES, BadCell
-from linreg_cli.reading.gaps import Gaps
-from linreg_cli.reading.names import Names
-from linreg_cli.reading.profiles import DATE, EMPTY, NUMBER, Format, Profile
-from linreg_cli.reading.records import Records
+from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, Format, Profile
+from linreg_cli.reading.cells.values import MARK_NAMES
 from linreg_cli.wording import quoted
-
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # as `map`, maybe threaded
 
 
 @dataclass(frozen=True)
-class Request:
-    """The columns to read, by position."""
+class ColumnType:
+    """What a source says of one of its columns."""
 
-    numbers: Sequence[int] = ()
-    texts: Sequence[int] = ()
-    words_only: Sequence[int] = ()  # texts that must not turn out to be numbers
-    still_empty: Sequence[int] = ()  # columns that were passed over because they began empty
-    rough: Sequence[int] = ()  # texts that may be rounded if they are numbers, to save time
-    every_row: bool = False  # keep the records, and any row that may be data, to write back
-    lenient: bool = False  # report bad cells, and do not refuse them
+    kind: str  # number, date, text or empty
+    unit: str = ""  # written in its cells
+    stated_unit: str = ""  # in a row below the header
+    assumed: str | None = None  # in reading it as numbers, such as "with a decimal comma"
+    a_word: str = ""  # a cell that is not a number, to quote
 
 
-@dataclass
-class Block:
-    numbers: Floats  # a row for each number column, with NaN for a gap
-    texts: list[Coded]
-    lines: Ints
-    file: int = 0
-    first_row: int = 0  # among the data rows of its file
-    rows_before: int = 0  # in the files before its own
-    notes: list[str] = field(default_factory=list)
-    bad: dict[int, BadCell] = field(default_factory=dict)  # by position
-    first_na: dict[int, int] = field(default_factory=dict)  # the line, for each text that has one
-    records: Records | None = None
+class Sampler(Protocol):
+    """Counts of a table's cells."""
 
-    def __len__(self) -> int:
-        return len(self.lines)
+    def first_cells(self, position: int) -> Counter[str]: ...
+
+    def later_cells(self, positions: list[int]) -> Iterator[list[Counter[str]]]:
+        """A block at a time."""
+
+    def number_columns(self) -> Iterable[int]:
+        """Those that may settle the decimal mark, even if they are not used."""
 
 
-class Table(ABC):
-    place = "line"  # what its rows are counted in
-    sep = ","
-    rereadable = True
-
-    def __init__(self, name: str, header: Sequence[str], where: str, options: Reading) -> None:
-        self.name, self.header, self.options = name, list(header), options
-        self.names = Names([each or f"c{at + 1}" for at, each in enumerate(header)], where)
+class TextColumns:
+    def __init__(self, sampler: Sampler, options: Reading, sep: str = ",") -> None:
+        self._sampler, self.options, self.sep = sampler, options, sep
         self.gaps = Gaps(options.na)
-        self.notes: list[str] = []
         self._profiles: dict[int, Profile] = {}
         self._marks: set[str] | None = None  # until a profile learns more
 
-    @abstractmethod
-    def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]: ...
-
-    @abstractmethod
-    def _first_cells(self, position: int) -> Counter[str]: ...
-
-    @abstractmethod
-    def _later_cells(self, positions: list[int]) -> Iterator[list[Counter[str]]]: ...
-
-    def progress(self) -> tuple[int, int | None]:
-        """Bytes read, of how many."""
-        return 0, 0
-
-    def close(self) -> None:  # noqa: B027
-        """Let go of any pipe."""
-
-    def stated_unit(self, position: int) -> str:
-        return ""
+    def type_of(self, position: int) -> ColumnType:
+        form, a_word = self.format(position), self.profile(position).a_word
+        return ColumnType(form.kind, form.unit, assumed=self._assumed(position), a_word=a_word)
 
     def profile(self, position: int) -> Profile:
         if position not in self._profiles:
             self._profiles[position] = Profile(self.options, self.gaps)
-            self._learn(position, self._first_cells(position))
+            self._learn(position, self._sampler.first_cells(position))
         return self._profiles[position]
 
     def _learn(self, position: int, cells: Counter[str]) -> None:
@@ -99,7 +61,7 @@ class Table(ABC):
         """Look further down, for as long as one of these columns is empty or ambiguous."""
         unsettled = [at for at in positions if self._is_unsettled(at)]
         if unsettled:
-            for block in self._later_cells(unsettled):
+            for block in self._sampler.later_cells(unsettled):
                 for at, cells in zip(unsettled, block, strict=True):
                     if self._is_unsettled(at):
                         self._learn(at, cells)
@@ -143,16 +105,13 @@ class Table(ABC):
 
     def _marks_in_file(self) -> set[str]:
         if self._marks is None:
-            profiles = map(self.profile, self._evidence_columns())
+            profiles = map(self.profile, {*self._profiles, *self._sampler.number_columns()})
             self._marks = {
                 each.decimal for each in profiles if each.decimal and each.kind == NUMBER
             }
         return self._marks
 
-    def _evidence_columns(self) -> Iterable[int]:
-        return list(self._profiles)
-
-    def describe(self, position: int) -> str | None:
+    def _assumed(self, position: int) -> str | None:
         """What was assumed in reading a column as numbers, if anything."""
         form, profile = self.format(position), self.profile(position)
         if form.kind == DATE:
@@ -177,16 +136,3 @@ class Table(ABC):
             f"a {MARK_NAMES[mark]} between thousands" for mark in profile.marks - {decimal}
         ]
         return [f"a decimal {MARK_NAMES[decimal]}"] * is_notable + thousands
-
-    def admit(self, block: Block, request: Request) -> None:
-        """Refuse its first bad cell, and take NA for a gap, as R writes it."""
-        if block.bad and not request.lenient:
-            position, bad = min(block.bad.items(), key=lambda item: item[1].line)
-            column = quoted(self.names.columns[position])
-            raise DataError(f"{self.name}, {self.place} {bad.line}, column {column}: {bad.problem}")
-        for at, text in enumerate(block.texts):
-            if "NA" in text.labels and not self.options.keep_na:
-                row = np.argmax(text.codes == text.labels.index("NA"))
-                block.first_na[at] = int(block.lines[row])
-                labels = [None if label == "NA" else label for label in text.labels]
-                block.texts[at] = Coded.merged(text.codes, labels)

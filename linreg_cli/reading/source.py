@@ -1,0 +1,86 @@
+"""What every source of data offers: named columns, and their rows in typed blocks."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, Protocol
+
+from linreg_cli.core.arrays import Floats, Ints
+from linreg_cli.core.rows import Coded
+from linreg_cli.errors import DataError
+from linreg_cli.reading.cells.columns import ColumnType
+from linreg_cli.reading.cells.values import BadCell
+from linreg_cli.reading.csv.records import Records
+from linreg_cli.reading.names import Names
+from linreg_cli.wording import quoted
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # as `map`, maybe threaded
+
+
+class Storage(Enum):
+    """Where the rows are, which says whether they can be read again, and by whom."""
+
+    MEMORY = auto()  # again, for nothing
+    FILE = auto()  # again, and by a worker on another machine
+    STREAM = auto()  # only once
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns to read, by position."""
+
+    numbers: Sequence[int] = ()
+    texts: Sequence[int] = ()
+    words_only: Sequence[int] = ()  # texts that must not turn out to be numbers
+    still_empty: Sequence[int] = ()  # columns that were passed over because they began empty
+    rough: Sequence[int] = ()  # texts that may be rounded if they are numbers, to save time
+    every_row: bool = False  # keep the records, and any row that may be data, to write back
+    lenient: bool = False  # report bad cells, and do not refuse them
+
+
+@dataclass
+class Block:
+    numbers: Floats  # a row for each number column, with NaN for a gap
+    texts: list[Coded]
+    lines: Ints
+    file: int = 0
+    first_row: int = 0  # among the data rows of its file
+    rows_before: int = 0  # in the files before its own
+    notes: list[str] = field(default_factory=list)
+    bad: dict[int, BadCell] = field(default_factory=dict)  # by position
+    first_na: dict[int, int] = field(default_factory=dict)  # the line, for each text that has one
+    records: Records | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+
+class Source(Protocol):
+    name: str
+    place: str  # what its rows are counted in: "line" or "row"
+    names: Names
+    notes: list[str]  # on what was assumed about its layout
+    storage: Storage
+
+    def column(self, position: int) -> ColumnType: ...
+
+    def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
+        """In order. `mapper` runs the work on each block, side by side where it can."""
+
+    def settle(self, positions: Iterable[int]) -> None:
+        """Look further down, where the first rows leave one of these columns' types in doubt."""
+        return
+
+    def progress(self) -> tuple[int, int | None]:
+        """Bytes read, of how many."""
+        return 0, 0
+
+    def close(self) -> None:
+        return
+
+
+def refuse_bad_cells(source: Source, block: Block) -> None:
+    if block.bad:
+        position, bad = min(block.bad.items(), key=lambda item: item[1].line)
+        column = quoted(source.names.columns[position])
+        raise DataError(f"{source.name}, {source.place} {bad.line}, column {column}: {bad.problem}")
