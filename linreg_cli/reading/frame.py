@@ -12,14 +12,13 @@ from linreg_cli.core.rows import Coded, chunks
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.dates import days_since_1970
+from linreg_cli.reading.cells.levels import numbers_among_words, read_levels
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Format
 from linreg_cli.reading.cells.shapes import as_cells
 from linreg_cli.reading.cells.values import (
     BadCell,
     Values,
     not_finite,
-    numbers_among_words,
-    read_levels,
     read_values,
 )
 from linreg_cli.reading.names import Names

@@ -6,8 +6,8 @@ from linreg_cli.errors import DataError, UsageError
 from linreg_cli.jobs.batches import Encoder, inputs_for
 from linreg_cli.jobs.fitting.limits import MOST_COLUMNS, check_size
 from linreg_cli.options import FitOptions, Modelling
+from linreg_cli.reading.cells.levels import normal_level
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
-from linreg_cli.reading.cells.values import normal_level
 from linreg_cli.reading.dataset import Dataset, Measure
 from linreg_cli.running.passes import Input
 from linreg_cli.terms.design import Design, bind

@@ -1,30 +1,22 @@
 """One column's cells as numbers or levels, and what is wrong with the first that is neither."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
 import numpy as np
 
 from linreg_cli.core.arrays import Array, Flags, Floats, Ints
-from linreg_cli.core.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.numbers import Numeral, numeral, values_of
-from linreg_cli.reading.cells.profiles import DATE, NUMBER, TEXT, Format
+from linreg_cli.reading.cells.profiles import DATE, Format
 from linreg_cli.reading.cells.shapes import LONGEST_VALUE, byte_matrix, shape_of, shapes
 from linreg_cli.wording import printable, quote_name, quoted, typed
 
 MARK_NAMES = {".": "point", ",": "comma"}
 INFINITY = re.compile(r"\s*[-+]?(inf(inity)?|∞)\s*", re.IGNORECASE)
-MONTH_AND_DIGITS = re.compile(rf"^({'|'.join(m[:3] for m in dates.MONTHS.split())})(?=-\d)", re.I)
-LEADS_WITH_A_NUMBER = re.compile(r"\W{0,3}\d|\w{1,3}\W{0,2}\d+[.,]\d\d$")
-RANGE = re.compile(r"\W?[\d.,]+ ?(-|–|,|to) ?\W?\d[\d.,]*(\W|\s?\w+)?")
-LOOK_ALIKES = 8  # so many levels that differ only in their digits are numbers
 
 
 @dataclass(frozen=True)
@@ -78,7 +70,7 @@ def read_values(cells: Array, name: str, form: Format, options: Reading, gaps: G
         wrong = np.isnan(values) & ~is_gap
         return Values(values, _first_bad(wrong, cells, lambda cell: _bad_date(cell, form)))
 
-    numerals = [_numeral(text) for text in texts]
+    numerals = [cell_numeral(text) for text in texts]
     mark = _new_mark(examples, texts, numerals, form)
     decimal = mark[0] if mark else form.decimal
     readable = [each if each and _has_reading(each, decimal) else None for each in numerals]
@@ -98,7 +90,7 @@ def read_values(cells: Array, name: str, form: Format, options: Reading, gaps: G
     return Values(values, bad, mark)
 
 
-def _numeral(cell: str) -> Numeral | None:
+def cell_numeral(cell: str) -> Numeral | None:
     is_cut_short = len(cell.encode()) >= LONGEST_VALUE
     return None if is_cut_short else numeral(shape_of(cell))
 
@@ -133,7 +125,7 @@ def _has_reading(found: Numeral, decimal: str | None) -> bool:
 
 
 def _bad_number(cell: str, name: str, decimal: str | None, unit: str) -> str:
-    found = _numeral(cell)
+    found = cell_numeral(cell)
     if found is None and not INFINITY.fullmatch(cell):
         return f"{quoted(cell)} is not a number. {_as_gap(cell)} {as_category(name)}"
     if found is None:
@@ -179,77 +171,3 @@ def _bad_date(cell: str, form: Format) -> str:
         )
     order = f", read {form.order} as the others are" if form.order and found else ""
     return f"{quoted(cell)} is not a date{order}. {_as_gap(cell)} See --date-format."
-
-
-def normal_level(text: str, merge: bool) -> str:
-    level = unicodedata.normalize("NFKC" if merge else "NFC", text.strip())
-    return (level.casefold().removesuffix(".") or level) if merge else level
-
-
-def read_levels(
-    codes: Ints, texts: Sequence[str], form: Format, options: Reading, gaps: Gaps
-) -> Coded:
-    """Levels are trimmed and in one Unicode form; among numbers, 2007.0 is 2007."""
-    absent = {"", *gaps.tokens}
-
-    def level(text: str) -> str | None:
-        text = normal_level(text, False)
-        if text in absent or (form.kind in (NUMBER, DATE) and gaps.in_numbers(text)):
-            return None
-        if form.kind == NUMBER:
-            text = _number_level(text, form.decimal)
-            if gaps.values and _as_float(text) in gaps.values:
-                return None
-        return normal_level(text, True) if options.merge_levels and text != "NA" else text
-
-    if form.kind == TEXT and not options.merge_levels and "".join(texts).isascii():
-        return Coded.merged(codes, [None if t in absent else t for t in map(str.strip, texts)])
-    return Coded.merged(codes, [level(text) for text in texts])
-
-
-def _number_level(text: str, decimal: str | None) -> str:
-    plain_number = rf"[-+]?\d*[{decimal or '.'}]?\d+([eE][-+]?\d\d?)?"
-    if text.isdigit() or not re.fullmatch(plain_number, text):  # codes keep their leading zeros
-        return text
-    plain = format(Decimal(text.replace(",", ".")), "f")
-    return plain.rstrip("0").removesuffix(".") if "." in plain else plain
-
-
-def _as_float(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None
-
-
-def numbers_among_words(levels: Coded, name: str) -> BadCell | None:
-    """A column that was taken for text must not turn out to be numbers."""
-    labels = levels.labels
-    numeric = [at for at, text in enumerate(labels) if not text[0].isalpha() and _numeral(text)]
-    if len(numeric) > max(2, len(labels) / 2):
-        problem = (
-            "is a number, but the column begins with words. If those are gaps, name them with --na."
-        )
-    elif numeric := _look_alikes(labels):
-        problem = (
-            "and the like are numbers, dates or times in a form that linreg does not read. "
-            "Write them as plain numbers, or describe dates with --date-format."
-        )
-    else:
-        return None
-    row = int(np.isin(levels.codes, numeric).argmax())
-    return BadCell(row, f"{quoted(labels[levels.codes[row]])} {problem} {as_category(name)}")
-
-
-def _look_alikes(labels: list[str]) -> list[int]:
-    """`1200 sq ft`, `1:05:30`, `'0042`: levels that differ only in their digits, if most do."""
-    asked = [MONTH_AND_DIGITS.sub("0/", label) for label in labels[:200]]  # Excel's Jan-24
-    frames = {
-        at: re.sub(r"[-+]?[\d.,]+", "0", label)
-        for at, label in enumerate(asked)
-        if LEADS_WITH_A_NUMBER.match(label) and not RANGE.fullmatch(label)
-    }
-    for commonest, count in Counter(frames.values()).most_common(1):
-        if count >= max(LOOK_ALIKES, len(asked) / 2):
-            return [at for at, frame in frames.items() if frame == commonest]
-    return []

@@ -14,10 +14,11 @@ from linreg_cli.core.arrays import Array, Floats, Ints
 from linreg_cli.core.rows import Coded
 from linreg_cli.reading.cells import gaps
 from linreg_cli.reading.cells.columns import TextColumns
+from linreg_cli.reading.cells.levels import numbers_among_words, read_levels
 from linreg_cli.reading.cells.numbers import numeral
 from linreg_cli.reading.cells.profiles import NUMBER, Format
 from linreg_cli.reading.cells.shapes import LONGEST_VALUE, byte_matrix, distinct, shape_of
-from linreg_cli.reading.cells.values import BadCell, numbers_among_words, read_levels, read_values
+from linreg_cli.reading.cells.values import BadCell, read_values
 from linreg_cli.reading.csv.records import Records
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import Block, Request
