@@ -1,18 +1,18 @@
 """A file's first lines under one separator, and the shape of the table that they show."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.profiles import is_value
-from linreg_cli.reading.cells.shapes import shape_of
-from linreg_cli.reading.csv.records import quoted_spans, split_cells
+from linreg_cli.reading.cells.shapes import LONGEST_VALUE, shape_of
+from linreg_cli.reading.csv.records import ALIGNED, quoted_spans, split_cells
 
 GRID_ROWS = 20  # rows of data that show the table's width and its number columns
-RULED_LINE = re.compile(r"[-=+|:,;\s]*(---|===)[-=+|:,;\s]*")
+YEAR = re.compile(r"(18|19|20)\d\d")
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class Row:
     @cached_property
     def values(self) -> list[bool]:
         """Which cells are numbers or dates."""
-        return [is_value(shape_of(cell)) for cell in self.cells]
+        return list(map(_is_value, self.cells))
 
     @property
     def is_comment(self) -> bool:
@@ -42,11 +42,30 @@ class Row:
 
     @property
     def is_ruled_line(self) -> bool:
-        return RULED_LINE.fullmatch(self.text) is not None
+        return not self.text.strip("-=+|:,; \t") and ("---" in self.text or "===" in self.text)
 
     @property
     def is_quoted(self) -> bool:
         return self.text.startswith('"')
+
+    def fits(self, width: int) -> bool:
+        """Whether it has so many cells. In aligned columns, a remark may follow the last number."""
+        if self.sep == ALIGNED and len(self.cells) > width:
+            return self.values[width - 1] and not self.values[width]
+        return len(self.cells) == width
+
+
+def _is_value(cell: str) -> bool:
+    return len(cell) < LONGEST_VALUE and is_value(shape_of(cell))
+
+
+def is_years(cells: Sequence[str]) -> bool:
+    """Whether the row's numbers are years that rise or fall, as in `area,2021,2020`."""
+    numbers = [cell for cell in map(str.strip, cells) if _is_value(cell)]
+    if len(numbers) < 2 or not all(map(YEAR.fullmatch, numbers)):
+        return False
+    steps = [int(later) - int(year) for year, later in pairwise(numbers)]
+    return all(0 < step <= 25 for step in steps) or all(-25 <= step < 0 for step in steps)
 
 
 def rows_of(head: bytes, sep: str, offset: int, line: int) -> Iterator[Row]:
@@ -56,7 +75,8 @@ def rows_of(head: bytes, sep: str, offset: int, line: int) -> Iterator[Row]:
     while offset < len(head):
         end = head.index(b"\n", offset)
         while span < len(closes) and base + opens[span] < end:
-            end = max(end, head.index(b"\n", base + closes[span]))
+            if base + closes[span] > end:
+                end = head.index(b"\n", base + closes[span])
             span += 1
         text = head[offset:end].decode()
         next_line = line + 1 + text.count("\n")
@@ -77,13 +97,18 @@ class Grid:
         self.gaps = gaps
         plain = [row for row in rows if not row.is_comment]
         asked = ([row for row in plain if any(row.values)] or plain)[-GRID_ROWS:]
-        widths = Counter(len(row.cells) for row in asked)
+        self.widths = {len(row.cells) for row in asked}
+        fitting = {width: [row for row in asked if row.fits(width)] for width in self.widths}
         self.width = max(
-            widths, key=lambda each: (widths[each], each == expected_width), default=expected_width
+            fitting,
+            key=lambda each: (len(fitting[each]), each == expected_width),
+            default=expected_width,
         )
-        self.agreement = widths[self.width] / len(asked) if asked else 1
-        self.rows = [row for row in asked if len(row.cells) == self.width]
-        self.filled_width = max((filled_width(row.cells) for row in self.rows), default=0)
+        self.rows = fitting.get(self.width, [])
+        self.agreement = len(self.rows) / len(asked) if asked else 1
+        self.filled_width = max(
+            (filled_width(row.cells[: self.width]) for row in self.rows), default=0
+        )
         self.numeric = frozenset(filter(self._holds_values, range(self.width)))
 
     def _holds_values(self, at: int) -> bool:
@@ -99,15 +124,12 @@ class Grid:
 
     def is_data(self, row: Row) -> bool:
         """It has numbers or gaps wherever the table has numbers."""
-        if len(row.cells) != self.width or not any(row.values[at] for at in self.numeric):
+        if not row.fits(self.width) or not any(row.values[at] for at in self.numeric):
             return False
         return not any(self.is_word(row, at) for at in self.numeric)
-
-    def is_full_data(self, row: Row) -> bool:
-        return self.is_data(row) and all(row.values[at] for at in self.numeric)
 
     def recurs(self, row: Row) -> bool:
         """Whether another row of data has one of its words in the same column."""
         words = [at for at in range(min(self.width, len(row.cells))) if self.is_word(row, at)]
-        others = [other for other in self.rows if other.text != row.text]
+        others = [other for other in self.rows if other.text != row.text and self.is_data(other)]
         return any(other.cells[at] == row.cells[at] for at in words for other in others)

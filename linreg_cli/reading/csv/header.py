@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.gaps import Gaps
-from linreg_cli.reading.csv.head import GRID_ROWS, Grid, Row, filled_width
+from linreg_cli.reading.csv.head import GRID_ROWS, Grid, Row, filled_width, is_years
 from linreg_cli.reading.csv.margins import is_failed_number, is_mostly_units
 from linreg_cli.reading.csv.records import ALIGNED, split_cells
 from linreg_cli.reading.names import loose
@@ -33,7 +33,7 @@ class Guess:
     def __init__(
         self, rows: Iterator[Row], sep: str, wanted: Sequence[str], options: Reading, gaps: Gaps
     ) -> None:
-        self.sep = sep
+        self.sep, self._options = sep, options
         self._wanted = set() if options.no_header else {loose(name) for name in wanted} - {""}
         self.rows, self._matches = self._read_enough(rows)
         most = max(self._matches, default=0)
@@ -41,7 +41,7 @@ class Guess:
         expected_width = len(self._names_in(self.rows[named])) if self.rows else 1
         self.grid = Grid(self.rows[named + 1 :] if most else self.rows, expected_width, gaps)
 
-        at = self._find_header(options)
+        at = self._find_header()
         self.header = None if at is None else self.rows[at]
         self.names = self._names_in(self.header) if self.header else []
         self._found = 0 if at is None else self._matches[at]
@@ -97,68 +97,63 @@ class Guess:
             return row.cells
         return [cell.strip() for cell in split_cells(row.text[sign.end() :], self.sep)]
 
-    def _find_header(self, options: Reading) -> int | None:
-        if options.no_header or not self.rows:
-            return None
-        if options.skip_rows is not None:
-            return 0
-        at = self._by_name()
-        return self._by_look() if at is None else at
+    def is_comment(self, row: Row) -> bool:
+        return row.is_comment or self._names_in(row) is not row.cells
 
     def _spans_table(self, row: Row) -> bool:
         """Whether it has a name for each column, give or take row names and empty last cells."""
         names, grid = self._names_in(row), self.grid
         # Under a single name, `1,5` and `New York` are one cell each, unless R quoted the first.
         may_lack_one = len(names) > 1 or all(each.is_quoted for each in grid.rows)
-        return filled_width(names) <= grid.width and len(names) + may_lack_one >= grid.filled_width
+        if self.is_comment(row):
+            may_lack_one = self._options.row_names == "yes"
+        fewest = grid.filled_width - 1 if may_lack_one else grid.filled_width
+        return len(names) >= fewest and filled_width(names) <= max(grid.widths, default=grid.width)
 
     def _may_open_data(self, row: Row) -> bool:
         is_full = len(row.cells) == self.grid.width and any(row.cells[1:] or row.cells)
         return not row.is_comment and (any(row.values) or is_full)
 
-    # Where some line has a name that the user typed
-
-    def _by_name(self) -> int | None:
-        """Of the lines that rank highest, the last above the data: details may name a column."""
-        ranks = [self._rank(at) for at in range(len(self.rows))]
-        best = max(ranks)
-        if not best:
+    def _find_header(self) -> int | None:
+        if self._options.no_header or not self.rows:
             return None
-        found = ranks.index(best)
-        for at in range(found + 1, len(ranks)):
-            row = self.rows[at]
-            if not self.grid.numeric or self.grid.is_data(row):
-                break
-            if ranks[at] == best and row.text != self.rows[found].text:
-                found = at
-        return found
+        if self._options.skip_rows is not None:
+            return 0
+        candidates = self._by_name() or self._by_look()
+        while len(candidates) > 1 and self._belongs_under(*candidates[-2:]):
+            candidates.pop()
+        # It is the last, since details may name a column; in joined files, the first of its copies.
+        same = (at for at in candidates if self.rows[at].text == self.rows[candidates[-1]].text)
+        return next(same, None)
+
+    def _by_name(self) -> list[int]:
+        """The lines above the data that rank highest, of those with a name that the user typed."""
+        ranks = {at: self._rank(at) for at, found in enumerate(self._matches) if found}
+        if not (best := max(ranks.values(), default=())):
+            return []
+        first, *later = (at for at, rank in ranks.items() if rank == best)
+        data = (at for at in range(first + 1, len(self.rows)) if self.grid.is_data(self.rows[at]))
+        end = next(data, first)
+        return [first, *(at for at in later if at < end)]
 
     def _rank(self, at: int) -> tuple[int, ...]:
         """Empty for a line that cannot be the header."""
-        if not self._matches[at]:
-            return ()
         row = self.rows[at]
-        like_data = self.grid.is_data(row)  # which a header of years is
-        is_amid_data = at > 1 and all(map(self.grid.is_full_data, self.rows[at - 2 : at]))
-        if like_data and is_amid_data and not self._is_years(at):
+        spans, like_data = self._spans_table(row), self.grid.is_data(row)
+        is_amid_data = at > 1 and all(map(self.grid.is_data, self.rows[at - 2 : at + 1]))
+        if (is_amid_data and not self._is_years(at)) or (self.is_comment(row) and not spans):
             return ()
-        return self._spans_table(row), self._matches[at], not like_data, not is_mostly_units(row)
+        return spans, self._matches[at], not like_data
 
-    # Where none has
-
-    def _by_look(self) -> int | None:
-        """The last line of words above the data, unless it belongs under the one before."""
+    def _by_look(self) -> list[int]:
+        """The lines of words above the data."""
         rows = self.rows
         if not self.grid.numeric:
             spanning = (at for at, row in enumerate(rows) if self._spans_table(row))
-            return next((at for at in spanning if not rows[at].is_comment), 0)
+            return [next((at for at in spanning if not rows[at].is_comment), 0)]
         wordy = [at for at in range(self._start_of_data()) if self._is_wordy(at)]
         spanning_lines = [at for at in wordy if self._spans_table(rows[at])]
-        candidates = spanning_lines or [at for at in wordy if not rows[at].is_comment]
-        while len(candidates) > 1 and self._belongs_under(*candidates[-2:]):
-            candidates.pop()
-        # In joined files, it is the first of its copies.
-        return next((at for at in candidates if rows[at].text == rows[candidates[-1]].text), None)
+        return spanning_lines or [at for at in wordy if not self.is_comment(rows[at])]
 
     def _start_of_data(self) -> int:
         data = [self.grid.is_data(r) and not self._is_years(at) for at, r in enumerate(self.rows)]
@@ -173,25 +168,22 @@ class Guess:
         return words > sum(row.values[i] for i in places) or self._is_years(at)
 
     def _is_years(self, at: int) -> bool:
-        """As in `country,2019,2020,2021`, above a row that is not years."""
-
-        def years(row: Row) -> list[int]:
-            numbers = [cell for cell, value in zip(row.cells, row.values, strict=True) if value]
-            are_years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numbers)
-            return list(map(int, numbers)) if are_years else []
-
-        own = years(self.rows[at])
-        rising = len(own) > 1 and all(0 < later - year <= 10 for year, later in pairwise(own))
-        return rising and at + 1 < len(self.rows) and not years(self.rows[at + 1])
+        below = self.rows[at + 1 : at + 2]
+        return bool(below) and is_years(self.rows[at].cells) and not is_years(below[0].cells)
 
     def _belongs_under(self, header: int, at: int) -> bool:
-        """Whether a line of words is units, or a row with bad cells, in the table of `header`."""
-        rows, row = self.rows[header : at + 1], self.rows[at]
+        """Whether a line of words is descriptions, or a row with bad cells, below `header`."""
+        rows = self.rows[header : at + 1]
+        top, row = rows[0], rows[-1]
         if any(upper.next_line != lower.line for upper, lower in pairwise(rows)):
             return False
-        if rows[0].is_comment or sum(map(bool, rows[0].cells)) < sum(map(bool, row.cells)):
+        if top.is_comment or len(set(top.cells) - {""}) < len(set(row.cells) - {""}):
             return False
-        if any(map(self.grid.is_data, rows[1:-1])):
+        is_a_row = any(map(self.grid.is_data, rows[1:-1])) or self.grid.recurs(row)
+        if is_a_row or is_mostly_units(row):
             return True
-        failed = any(map(is_failed_number, row.cells))
-        return failed or is_mostly_units(row) or self.grid.recurs(row)
+        # `Author,Smith` and a sentence have as many cells as a header by chance.
+        is_prose = self.sep == ALIGNED or top.text.count(f"{self.sep} ") > row.text.count(", ")
+        if self.grid.width < 3 or is_prose or (any(top.values) and not self._is_years(header)):
+            return not any(row.values) and any(map(is_failed_number, row.cells))
+        return not self._is_years(at)

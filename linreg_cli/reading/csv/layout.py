@@ -9,9 +9,10 @@ from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.csv.foot import Columns, count_notes
-from linreg_cli.reading.csv.head import Row, rows_of
+from linreg_cli.reading.csv.head import Row, is_years, rows_of
 from linreg_cli.reading.csv.header import Guess
-from linreg_cli.reading.csv.margins import has_row_names, holds_units
+from linreg_cli.reading.csv.lines import drop_flag
+from linreg_cli.reading.csv.margins import describes_columns, has_row_names
 from linreg_cli.reading.csv.records import ALIGNED, LONGEST_RECORD, too_long
 from linreg_cli.reading.csv.text import TextFile, decoded, undecodable
 from linreg_cli.wording import counted, listed, quoted
@@ -19,6 +20,7 @@ from linreg_cli.wording import counted, listed, quoted
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", ALIGNED: "spaces"}
 HEAD_BYTES = 256 << 10
 HEAD_LINES = 8  # the head has this many, however long they are
+LONGEST_UNIT = 20  # characters; more are a description
 SAMPLE_ROWS, SAMPLE_CELLS = 1000, 20_000
 SEPARATOR_LINE = re.compile(rb'"?sep=([\t -/:-@[-`{-~])"?[,;\t]*\n', re.IGNORECASE)  # Excel's
 
@@ -37,6 +39,7 @@ class Layout:
     sample: list[list[str]]
     sample_is_whole: bool
     notes: list[str]
+    first_row_advice: str | None  # a sentence, for a first row that is wider than the header
 
 
 def separator_name(sep: str) -> str:
@@ -81,13 +84,14 @@ def _require_header(guess: Guess, name: str, options: Reading) -> None:
         past = f" below line {options.skip_rows}" if options.skip_rows else ""
         raise DataError(f"{name} is empty{past}: it needs a header and rows of data.")
     if guess.header is None and not options.no_header:
-        first = guess.rows[0]
-        if "\0" in first.text:
-            raise undecodable(name, first.line, options.encoding)
+        first = next(filter(guess.grid.is_data, guess.rows), guess.rows[0])
+        if "\0" in guess.rows[0].text:
+            raise undecodable(name, guess.rows[0].line, options.encoding)
+        skip = f" --skip-rows {first.line - 1}" if first is not guess.rows[0] else ""
         raise DataError(
-            f"{name}, line {first.line}: {quoted(first.text)} looks like data, with no header "
-            "above it. Add --no-header to call the columns c1, c2, ..., or --skip-rows N if the "
-            "header is the line after the first N."
+            f"{name}, line {first.line}: {quoted(first.text)} looks like data, but no line above "
+            f"it has a name for each of its {counted(len(first.cells), 'cell')}. Write a header, "
+            f"or add --no-header{skip} to call the columns c1, c2 and so on."
         )
 
 
@@ -120,6 +124,7 @@ class _Builder:
         self.name, self.options, self.head, self.share = name, options, head, share
         self.guess, self.grid = guess, guess.grid
         self.notes: list[str] = []
+        self.advice: str | None = None
 
     def layout(self) -> Layout:
         guess = self.guess
@@ -127,7 +132,7 @@ class _Builder:
         self._note_skipped(above[:-1] if guess.header else above)
         names = self._names()
         width = self._width(names)
-        below, units = self._below_header(names) if guess.header else ([], [])
+        below = self._below_header() if guess.header else []
         above += below
         first = guess.rows[0]
         offset, line = (above[-1].end, above[-1].next_line) if above else (first.start, first.line)
@@ -139,7 +144,7 @@ class _Builder:
             header_line=guess.header.line if guess.header else None,
             names=names,
             width=width,
-            units=[unit.strip("()[] ") for unit in (units + [""] * width)[: len(names)]],
+            units=self._units(below, names),
             numeric=self.grid.numeric,
             data_offset=self.head.skipped + offset,
             data_line=line,
@@ -147,19 +152,22 @@ class _Builder:
             sample=sample,
             sample_is_whole=sample_is_whole,
             notes=self.notes,
+            first_row_advice=self.advice,
         )
 
     def _note_skipped(self, skipped: list[Row]) -> None:
         if not skipped or self.options.skip_rows is not None:
             return
-        data = list(filter(self.grid.is_full_data, skipped))
-        # With one number column, details such as `Year,2024` look like data: then all must.
-        are_rows = len(data) > 1 if len(self.grid.numeric) > 1 else len(data) == len(skipped) > 2
+        data = [row for row in skipped if self.grid.is_data(row) and not is_years(row.cells)]
+        # With one number, details such as `Year,2024` look like data: then all the lines must.
+        are_rows = len(data) == len(skipped) and not data[0].cells[0].endswith((":", "="))
+        are_rows |= any(sum(row.values) > 1 or self.grid.recurs(row) for row in data)
         if are_rows and self.guess.header:
             line = self.guess.header.line
             raise DataError(
                 f"{self.name}, line {data[0].line}: {quoted(data[0].text)} looks like data, but "
-                f"the header is on line {line}. Move the header up, or add --skip-rows {line - 1}."
+                f"the header is on line {line}. Move the header up, or add --skip-rows {line - 1} "
+                "if the lines above it are not data."
             )
         self.notes.append(
             f"Skipped {counted(len(skipped), 'line')} above the table, from line "
@@ -170,48 +178,85 @@ class _Builder:
         names, stated = list(self.guess.names), self.options.row_names
         if not self.guess.header:
             names = [""] * self.grid.width
-        elif stated == "yes":
+        elif stated == "yes" or (stated is None and self._has_row_names(self.guess.header)):
             names.insert(0, "")
-        elif stated is None and has_row_names(names, self.grid):
-            names.insert(0, "")
-            self.notes.append("Each row starts with a name that the header lacks (--row-names).")
         while len(names) > 1 and not names[-1] and self.grid.is_mostly_empty(len(names) - 1):
             names.pop()
         return names
+
+    def _has_row_names(self, header: Row) -> bool:
+        if self.guess.is_comment(header):
+            self.advice = (
+                f"If line {header.line} is a comment, add --no-header --skip-rows {header.line} "
+                "to call the columns c1, c2 and so on."
+            )
+            return False
+        found = has_row_names(len(self.guess.names), self.grid)
+        if found:
+            self.notes.append("Each row starts with a name that the header lacks (--row-names).")
+        elif found is None:
+            self.advice = "Add --row-names yes if each row starts with a name the header lacks."
+            if self.grid.rows[0].fits(len(self.guess.names)):
+                raise DataError(
+                    f"{self.name}, line {header.line}: the rows have one cell more than the "
+                    f"header. {self.advice} Add --row-names no if each ends in a remark."
+                )
+        return bool(found)
 
     def _width(self, names: list[str]) -> int:
         """How many cells a row must have: more than the names, if separators end each row."""
         is_padded = all(map(self.grid.is_mostly_empty, range(len(names), self.grid.width)))
         return max(len(names), self.grid.width) if is_padded else len(names)
 
-    def _below_header(self, names: list[str]) -> tuple[list[Row], list[str]]:
-        """The ruled lines, comments and units between the header and the data; and the units."""
+    def _below_header(self) -> list[Row]:
+        """The ruled lines, comments and descriptions between the header and the data."""
         rows: list[Row] = []
-        units: list[str] = []
+        described: list[Row] = []
         for row in self.guess.rows[self.guess.first_below :]:
             is_comment = row.is_comment and not self.grid.is_data(row) and self.grid.numeric
             if not row.is_ruled_line and not is_comment:
-                if units or not self._holds_units(row):
+                if not self._describes(row, described):
                     break
-                lacks_row_name = len(row.cells) < len(names) and not names[0]
-                units = [""] * lacks_row_name + row.cells
-                shown = listed([quoted(unit) for unit in units if unit], 4)
-                self.notes.append(f"Line {row.line} holds units, not data: {shown} (--units-row).")
+                described.append(row)
             rows.append(row)
-        return rows, units
+        if described:
+            first, last = described[0].line, described[-1].next_line - 1
+            lines = f"Line {first} holds" if first == last else f"Lines {first} to {last} hold"
+            shown = listed([quoted(cell) for cell in described[0].cells if cell], 4)
+            self.notes.append(f"{lines} units or descriptions, not data: {shown} (--units-row).")
+        return rows
 
-    def _holds_units(self, row: Row) -> bool:
-        stated = self.options.units_row
-        if stated is not None:
-            return stated == "yes"
-        is_the_header_again = self.guess.header and row.text == self.guess.header.text
-        return not is_the_header_again and holds_units(row, self.grid)
+    def _describes(self, row: Row, described: list[Row]) -> bool:
+        if self.options.units_row and not described:
+            return self.options.units_row == "yes"
+        if self.guess.header and row.text == self.guess.header.text:
+            return False
+        found = describes_columns(row, self.grid)
+        if found is None:
+            dropped = self.options.dropped_lines
+            above = [(each.line, each.next_line - 1) for each in described]
+            as_label = drop_flag([*dropped, (row.line, row.line)]) if above else "--units-row yes"
+            as_data = f"{drop_flag([*dropped, *above])} " if above else ""
+            raise DataError(
+                f"{self.name}, line {row.line}: {quoted(row.text)} may label the columns, or be "
+                f"data. Add {as_label} to leave it out, or {as_data}--units-row no to use it."
+            )
+        return found
+
+    def _units(self, below: list[Row], names: list[str]) -> list[str]:
+        """The first row below the header, unless it has sentences or the columns' numbers."""
+        cells = next((row.cells for row in below if not (row.is_ruled_line or row.is_comment)), [])
+        if "(1)" in cells or any(len(cell) > LONGEST_UNIT or "?" in cell[1:] for cell in cells):
+            cells = []
+        if len(cells) < len(names) and not names[0]:
+            cells = ["", *cells]  # for the row names
+        return [unit.strip("()[] ") for unit in (cells + [""] * len(names))[: len(names)]]
 
     def _furniture(self, above: list[Row], offset: int) -> frozenset[bytes]:
         """Not bare numbers, such as a title `2024` over one column: a row may be the same."""
         lines = {line for line in self.head.data[:offset].split(b"\n") if line.strip()}
         bare = [row for row in above if sum(row.values) == sum(map(bool, row.cells))]
-        return frozenset(lines - {row.text.encode() for row in bare})
+        return frozenset(lines - {row.text.encode() for row in bare if "(" not in row.text})
 
     def _sample(
         self, offset: int, line: int, furniture: frozenset[bytes], columns: Columns
@@ -229,4 +274,5 @@ class _Builder:
                 spacing = [0, *(lower.line - upper.next_line for upper, lower in pairwise(rows))]
                 foot = count_notes(lambda at: rows[at].cells, spacing, columns, self.head.ended)
             rows = rows[: max(0, len(rows) - foot)]
-        return [row.cells for row in rows if len(row.cells) in columns.widths], is_whole
+        width = columns.widths[0]
+        return [row.cells[:width] for row in rows if any(map(row.fits, columns.widths))], is_whole

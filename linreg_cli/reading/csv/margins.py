@@ -1,93 +1,102 @@
-"""What borders the data without being part of it: a row of units, and R's row names."""
+"""What borders the data without being part of it: rows of descriptions, and R's row names."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
-from linreg_cli.reading.csv.head import Grid, Row
+from linreg_cli.reading.csv.head import Grid, Row, is_years
+from linreg_cli.reading.csv.records import ALIGNED
 
-LIKE_A_UNIT = re.compile(
-    r"[(\[].*[)\]]|.{0,12}[%‰°$€£¥/²³µμ^].{0,12}|[kmcnd]?[gml][23]?|m?s|secs?|min|h|hrs?|yrs?|"
-    r"lbs?|oz|in|ft|mi|mp[gh]|[km]?wh?|[kmg]?hz|[hkm]?pa|m?bar|psi|rpm|ppm|k?cal|k?[jnv]|[cfkt]|"
-    r"deg ?[cf]?|eur|usd|gbp|chf|units?|count|pcs|percent|(in )?(thousand|million)s?|"
-    r"(year|month|week|day|hour|minute|second|dollar|euro|pound|point|degree|tonne|ton|mile)s?|"
-    r"(kilo|centi|milli)?(gram|met(er|re)|lit(er|re))s?|inch(es)?|feet|in \w{1,3}",
+# These two judge only rows that have no numbers, so no word can take a row out of a fit.
+UNIT_OR_QUESTION = re.compile(
+    r"[(\[{].*|.+\?|.{0,12}[%‰°$€£¥/²³µμ^].{0,12}|[kmcnd]?[gml][23]?|m?s|sec|min|h|lbs?|in|ft|"
+    r"[km]?(wh?|hz|pa|[jnv])|[cfkt]|deg ?[cf]?|eur|usd|gbp|count|percent|(year|day|hour)s",
     re.IGNORECASE,
 )
-# What people and instruments write where a number failed: `<0.5`, `about 12`, `inf`, `pending`.
 FAILED_NUMBER = re.compile(
-    r"(^|\s)[-+<>~]?\d+([.,]\d+)?(\s|$)|^[-+]?inf(inity)?$|^[-+]?\d[\d.,]*\w?$|"
-    r"^(missing|unknown|pending|absent|err(or)?|fail(ed)?|tb[acd]|n\.?d\.?|no data)$",
+    r"(about|ca\.?|[-+<>~≤≥=]*) ?(\d[\d.,]{0,30}\w?|inf(inity)?)|"
+    r"missing|unknown|pending|absent|err(or)?|fail(ed)?|tb[acd]|n\.?d\.?|no data",
     re.IGNORECASE,
 )
-UNIT_WITH_A_NUMBER = re.compile(r"[(\[]?(1/|1[,.' ]?000 )[^\W\d]+[)\]]?")  # 1/s, 1000 t
+SCALE = re.compile(r"\D{0,5}(1/\D+|1[,.' ]?000 \D+|(?<![.,])000\D*)")  # 1/s, 1000 t, (000)
+COLUMN_NUMBER = re.compile(r"\((\d{1,4})\)|000")
 SPLIT_NUMBER = re.compile(r"\W{0,2}\d+(,\d+|[, ]\d{3}([.,]\d+)?)")
 
 
 def is_failed_number(cell: str) -> bool:
-    return FAILED_NUMBER.search(cell) is not None
+    return FAILED_NUMBER.fullmatch(cell) is not None
 
 
 def is_mostly_units(row: Row) -> bool:
-    cells = [cell for cell in row.cells if cell]
-    return 2 * sum(cell == "-" or bool(LIKE_A_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
+    cells = [cell for cell in row.cells if cell and cell != "-"]
+    return 2 * sum(bool(UNIT_OR_QUESTION.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
-def holds_units(row: Row, grid: Grid) -> bool:
-    """Whether the row below the header has units, and is not a first row with a bad cell."""
-    cells = {at: cell for at, cell in enumerate(row.cells) if not grid.gaps.in_numbers(cell)}
-    units = [cell for at, cell in cells.items() if at in grid.numeric]
-    values = [at for at, is_value in enumerate(row.values) if is_value]
-    if not units or grid.recurs(row) or not all(_is_only_a_unit(row, at, grid) for at in values):
+def describes_columns(row: Row, grid: Grid) -> bool | None:
+    """Whether a row below the header has units or the like. None where it may as well be data."""
+    if grid.recurs(row):
         return False
-    if values or any(map(LIKE_A_UNIT.fullmatch, units)):
+    if any(row.values):
+        return _numbers_are_labels(row, grid)
+    words = {at: cell for at, cell in enumerate(row.cells) if grid.is_word(row, at)}
+    for_numbers = {cell for at, cell in words.items() if at in grid.numeric}
+    if any(map(UNIT_OR_QUESTION.fullmatch, for_numbers)):
         return True
-    # Words that we do not know will do, unless the row has a name, as in `Alice,away`.
-    return len(units) == len(cells) and not any(map(is_failed_number, units))
+    is_an_excuse = len(for_numbers) == 1 and not words.keys() <= grid.numeric  # Alice,away,away
+    return bool(for_numbers) and not is_an_excuse and not any(map(is_failed_number, for_numbers))
 
 
-def _is_only_a_unit(row: Row, at: int, grid: Grid) -> bool:
-    """`1000 t` is one above bare numbers, and a number above `900 t`."""
-    if at >= grid.width or not UNIT_WITH_A_NUMBER.fullmatch(row.cells[at]):
+def _numbers_are_labels(row: Row, grid: Grid) -> bool | None:
+    """`1000 t` is a unit above bare numbers, and a number above `900 t`. So it is with brackets."""
+    numbers = {at: cell for at, cell in enumerate(row.cells) if row.values[at]}
+    others = [other for other in grid.rows if other is not row and other.line > row.line]
+    if not others or len(row.cells) > grid.width:
         return False
-    others = [other.cells[at] for other in grid.rows if other is not row and other.values[at]]
-    return bool(others) and all(cell[-1].isdigit() for cell in others)
+    below = (other.cells[at] for other in others for at in numbers if other.values[at])
+    dress = {cell.strip("0123456789.,") for cell in below}
+    stands_out = all(cell.strip("0123456789.,") not in dress for cell in numbers.values())
+    if stands_out and all(map(SCALE.fullmatch, numbers.values())):
+        return True
+    if not all(map(COLUMN_NUMBER.fullmatch, numbers.values())):
+        heads_columns = not row.cells[0] and is_years(row.cells) and not is_years(others[0].cells)
+        return None if heads_columns else False
+    has_negatives = any(each.startswith("(") for each in dress)
+    if list(numbers.values()) != [f"({count + 1})" for count in range(len(numbers))]:
+        return False if has_negatives else None
+    has_a_name = any(grid.is_word(row, at) for at in range(min(numbers)))
+    is_plain = len(numbers) > 1 and grid.width > 2 and not has_a_name and not has_negatives
+    return True if is_plain else None
 
 
-def has_row_names(names: Sequence[str], grid: Grid) -> bool:
-    """R writes a header one cell short. So does a file with an unquoted `1,234` on each row."""
+def has_row_names(named: int, grid: Grid) -> bool | None:
+    """R writes a header one cell short. So does a file with an unquoted `1,234` on each row.
+
+    None where the first cells may be names, but nothing shows that they are.
+    """
     firsts = [row.cells[0] for row in grid.rows]
-    if grid.width <= len(names) or len(set(firsts)) < len(firsts):
+    if grid.width <= named or named in grid.widths or len(set(firsts)) < len(firsts):
         return False
-    if _only_first_numbers_are_quoted(grid):
+    are_quoted = all(row.is_quoted for row in grid.rows)
+    if grid.filled_width != named + 1:
+        # `"1",4.9,` is R's, though its empty last cell looks like a closing separator.
+        is_numbered = are_quoted and all(map(str.isdecimal, firsts)) and grid.width == named + 1
+        return is_numbered and any(row.text.count('"') < 2 * named for row in grid.rows)
+    if are_quoted:
         return True
-    if grid.filled_width != len(names) + 1:  # a separator ends each row
+    if all(map(_may_hold_a_split_number, grid.rows)):
         return False
-    if all(row.is_quoted for row in grid.rows):
+    if 0 not in grid.numeric or _counts_rows(firsts):
         return True
-    if 0 in grid.numeric and not _counts_rows(firsts):
-        return False
-    return not _has_split_numbers(grid)
+    return None if all(map(str.isdecimal, firsts)) else False
 
 
-def _only_first_numbers_are_quoted(grid: Grid) -> bool:
-    """`"1",4.9,` is R's, even where its empty last cell looks like a closing separator."""
-    numbered = all(row.is_quoted and row.cells[0].isdecimal() for row in grid.rows)
-    others = [(row.cells[at], row.text) for row in grid.rows for at in grid.numeric - {0}]
-    return numbered and any(cell and f'"{cell}"' not in text for cell, text in others)
-
-
-def _counts_rows(firsts: Sequence[str]) -> bool:
+def _counts_rows(firsts: list[str]) -> bool:
     """Row numbers go up by one, and are smaller than years."""
     if not all(first.isdecimal() and len(first) < 4 for first in firsts):
         return False
     return all(int(later) == int(first) + 1 for first, later in pairwise(firsts))
 
 
-def _has_split_numbers(grid: Grid) -> bool:
-    """Whether two columns may be the halves of numbers that hold a comma or a space."""
-    for at in range(grid.filled_width - 1):
-        halves = [row.sep.join(row.cells[at : at + 2]) for row in grid.rows]
-        if all(SPLIT_NUMBER.fullmatch(text) for text in halves if text != ","):
-            return True
-    return False
+def _may_hold_a_split_number(row: Row) -> bool:
+    if row.sep == ALIGNED and not row.values[-1]:
+        return False  # the cell too many may as well be a remark
+    return any(SPLIT_NUMBER.fullmatch(row.sep.join(pair)) for pair in pairwise(row.cells))
