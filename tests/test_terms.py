@@ -145,15 +145,6 @@ def test_levels_are_normalised_and_sorted(cells, after_the_base):
     assert terms_of("cat(g)", FRAME.assign(g=cells * 12))[1:] == [f"g[{n}]" for n in after_the_base]
 
 
-def test_look_alike_levels_stay_apart_with_a_warning():
-    frame = FRAME.assign(g=["AA", "Aa", "bb"] * 12)
-    result = fit(frame, "y", "g")
-    [warning] = result.warnings
-    assert len(result.coefficients) == 3
-    assert all(word in warning for word in ("'AA'", "'Aa'", "--merge-levels"))
-    assert len(terms_of("g", frame, merge_levels=True)) == 2
-
-
 def test_an_empty_cell_and_a_lone_level_have_no_estimate():
     frame = FRAME[(FRAME.a != "c") | (FRAME.b != "q")].assign(g="only")
     table = fit(frame, "y", "a*b,g").coefficients

@@ -1,8 +1,9 @@
 """The exact cross-products of `[1 X y]`. They add, so blocks, threads and files merge freely."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -159,6 +160,13 @@ class Moments:
     def merge(self, other: "Moments") -> None:
         self._carried.add(other._carried.piece())
         self._add(other._recent.piece(), other._bound)
+
+    def rename(self, key: Callable[[Any], Hashable], cell: Callable[[Cell], Cell]) -> None:
+        """Keys or cells that become equal are added together."""
+        self._carry()
+        self._carried.rename(0, key)
+        for side in (1, 2):
+            self._carried.rename(side, lambda label: (cell(label[0]), label[1]))
 
     def _add(self, piece: Piece, largest: int) -> None:
         if self._bound + largest >= 2**63:

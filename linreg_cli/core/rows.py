@@ -1,6 +1,6 @@
 """Encoded rows, and the vocabulary for the columns that a model builds from them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +38,9 @@ class Coded:
         codes = [np.where(part.codes < 0, -1, part.codes + offset) for part, offset in shifted]
         labels = [label for part in parts for label in part.labels]
         return Coded.merged(np.concatenate(codes), labels)
+
+    def renamed(self, rename: Callable[[str], str]) -> "Coded":
+        return Coded.merged(self.codes, [*map(rename, self.labels)])
 
     def take(self, rows: Array | slice) -> "Coded":
         return Coded(self.codes[rows], self.labels)

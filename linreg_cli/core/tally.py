@@ -1,6 +1,6 @@
 """An array whose axes have labels, and grow as new ones turn up."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +47,17 @@ class Tally:
         if flat is not None:
             store = self._store.reshape(-1)
             store[flat] = self._operation(store[flat], piece.values)
+
+    def rename(self, axis: int, rename: Callable[[Any], Hashable]) -> None:
+        """Entries whose labels become equal are combined."""
+        index: dict[Hashable, int] = {}
+        new = np.array([index.setdefault(rename(label), len(index)) for label in self.axes[axis]])
+        if len(index) < len(new):
+            order = np.argsort(new, kind="stable")
+            starts = np.searchsorted(new[order], np.arange(len(index)))
+            combined = self._operation.reduceat(self.values.take(order, axis), starts, axis)
+            self._store = np.ascontiguousarray(combined)
+        self.axes[axis] = index
 
     def rows(self, labels: Sequence[Hashable]) -> Array:
         """The entries for these labels of the first axis; the start value for unknown ones."""

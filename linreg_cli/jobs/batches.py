@@ -1,6 +1,6 @@
 """From a block's columns to a model's rows: the one encoding that every job replays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,8 @@ from linreg_cli.core.tally import Piece
 from linreg_cli.core.validation import is_held_out
 from linreg_cli.errors import DataError
 from linreg_cli.options import Validation
+from linreg_cli.reading.cells.profiles import NUMBER
+from linreg_cli.reading.cells.spellings import Respell, count_spellings
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input
@@ -40,6 +42,10 @@ def inputs_for(
     return inputs
 
 
+def holds_numbers(dataset: Dataset, column: str) -> bool:
+    return any(each.column(each.names.position(column)).kind == NUMBER for each in dataset.sources)
+
+
 @dataclass(frozen=True)
 class Batch:
     """A block's usable rows, and an account of the others."""
@@ -50,6 +56,7 @@ class Batch:
     rows_before: int = 0
     notes: list[tuple[int, str]] = field(default_factory=list)
     first_na: dict[int, str] = field(default_factory=dict)  # for each text that has one: where
+    spellings: dict[str, dict[str, int]] = field(default_factory=dict)  # by column, on all rows
 
     @staticmethod
     def of(rows: Rows) -> "Batch":
@@ -67,6 +74,8 @@ class Encoder:
     cluster: str | None = None
     hue: str | None = None
     validation: Validation = field(default_factory=Validation)
+    respell: Mapping[str, Respell] = field(default_factory=dict)  # by column
+    counts_spellings: bool = False
 
     @staticmethod
     def places_in(dataset: Dataset) -> list[str]:
@@ -109,10 +118,17 @@ class Encoder:
             block.rows_before,
             [(block.file, note) for note in block.notes],
             {at: f"{self.places[block.file]} {line}" for at, line in block.first_na.items()},
+            self._spellings(block) if self.counts_spellings else {},
         )
 
+    def _spellings(self, block: Block) -> dict[str, dict[str, int]]:
+        return dict(zip(self.texts, map(count_spellings, block.texts), strict=True))
+
     def all_rows(self, block: Block, numbers: Floats) -> Rows:
-        texts = list(block.texts)
+        texts = [
+            text.renamed(self.respell[name]) if name in self.respell else text
+            for name, text in zip(self.texts, block.texts, strict=True)
+        ]
         group = Coded.constant(len(block)) if self.encoding.by is None else texts.pop()
         file = np.broadcast_to(np.int64(block.file), len(block))
         positions = np.arange(block.first_row, block.first_row + len(block))

@@ -11,6 +11,7 @@ from linreg_cli.core.rows import Coded
 from linreg_cli.jobs.results import ColumnFacts, FileFacts
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.profiles import TEXT
+from linreg_cli.reading.cells.spellings import Naming, count_spellings
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.dataset import Dataset, may_be_a_code
 from linreg_cli.reading.source import Block, Request
@@ -28,11 +29,11 @@ class _Levels:
         self.counts: Counter[str] = Counter()
         self.gaps, self.is_whole = 0, True
         self.first_na: int | None = None  # a line
+        self.naming = Naming()
 
     def add(self, text: Coded, first_na: int | None) -> None:
-        gaps, *counts = np.bincount(text.codes + 1, minlength=len(text.labels) + 1).tolist()
+        gaps, found = int(np.count_nonzero(text.codes < 0)), count_spellings(text)
         self.gaps, self.first_na = self.gaps + gaps, self.first_na or first_na
-        found = dict(zip(text.labels, counts, strict=True))
         known = found.keys() & self.counts.keys()
         self.is_whole &= len(self.counts) + len(found) - len(known) <= MOST_LEVELS
         if self.is_whole or not self.counts:
@@ -40,7 +41,13 @@ class _Levels:
         else:
             self.counts.update({label: found[label] for label in known})
 
+    def merge_spellings(self) -> None:
+        self.naming = Naming.of(self.counts)
+        for spelling, name in self.naming.names.items():
+            self.counts[name] += self.counts.pop(spelling)
+
     def fill_in(self, facts: ColumnFacts) -> None:
+        facts.first_bad_cell = facts.first_bad_cell or self.naming.question()
         facts.gaps, facts.commonest = self.gaps, dict(self.counts.most_common(COMMONEST))
         facts.distinct = len(self.counts) if self.is_whole else None
         if self.first_na and not facts.first_bad_cell and may_be_a_code(self.counts):
@@ -125,11 +132,16 @@ def describe_file(
         blocks = LocalPasses([Input(source, census.request, 0)], mapper, progress).blocks()
         for block, extents in mapper(lambda block: (block, _Extents.of(block.numbers)), blocks):
             census.add(block, extents)
+    notes = dataset.notes(census.request.numbers, census.notes)
+    if not reading.keep_levels:
+        for at, levels in census.levels.items():
+            levels.merge_spellings()
+            notes += levels.naming.notes(source.names.columns[at])
     return FileFacts(
         file=source.name,
         separator=source.layout.sep,
         header_line=source.layout.header_line,
         rows=census.rows,
         columns=list(census.columns()),
-        notes=dataset.notes(census.request.numbers, census.notes),
+        notes=notes,
     )

@@ -11,6 +11,7 @@ from linreg_cli.core.solve import Path
 from linreg_cli.errors import DataError, NoFitError
 from linreg_cli.jobs.findings.screening import screened
 from linreg_cli.jobs.fitting.analysis import Analysis, inspect, schedule_of, take_survey
+from linreg_cli.jobs.fitting.naming import name_levels
 from linreg_cli.jobs.fitting.setup import Setup, names_in, set_up
 from linreg_cli.jobs.fitting.solution import Bases, Solution, solve
 from linreg_cli.jobs.fitting.survey import Account, Survey
@@ -102,14 +103,16 @@ def run_fit(
         with start_passes(inputs, options.scale, progress, True, positional) as passes:
             survey = take_survey(passes, setup.encoder, design, validation)
             _refuse_unusable(survey, setup, dataset)
+            setup = name_levels(survey, setup, dataset, baseline)
             schedule = schedule_of(options.descent, keep_path)
-            solution = solve(design, survey, validation.folds, schedule, bases)
+            solution = solve(setup.design, survey, validation.folds, schedule, bases)
             analysis = screened(inspect(passes, setup.encoder, solution, options))
     withheld = solution.failed | ~solution.run.converged
     plan, evidence = analysis.inspector.plan, analysis.inspection.evidence
     spread = inference.uncertainty(solution.best, solution.rows, withheld, plan, evidence)
     notes = [*dataset.notes(design.encoding.numbers, survey.account.notes), *setup.notes]
-    return Outcome(options, setup, analysis, spread, notes, warnings_for(analysis, spread, options))
+    warnings = [*setup.warnings, *warnings_for(analysis, spread, options)]
+    return Outcome(options, setup, analysis, spread, notes, warnings)
 
 
 @np.errstate(all="ignore")
@@ -119,7 +122,8 @@ def run_descent(data: Data, options: FitOptions) -> Solution:
         setup, inputs = set_up(dataset, options)
         with start_passes(inputs, options.scale) as passes:
             survey = take_survey(passes, setup.encoder, setup.design, options.validation)
-    _refuse_unusable(survey, setup, dataset)
+        _refuse_unusable(survey, setup, dataset)
+        setup = name_levels(survey, setup, dataset)
     solution = solve(setup.design, survey, 1, schedule_of(options.descent, True), {})
     if solution.failures[0]:
         raise NoFitError(solution.failures[0])

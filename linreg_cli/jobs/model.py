@@ -9,12 +9,14 @@ from linreg_cli.core.arrays import Floats, Ints
 from linreg_cli.core.basis import Basis
 from linreg_cli.core.inference import Uncertainty
 from linreg_cli.core.line import Lines
+from linreg_cli.jobs.batches import holds_numbers
 from linreg_cli.jobs.fitting.analysis import Analysis
 from linreg_cli.jobs.fitting.setup import Setup
 from linreg_cli.jobs.fitting.yardstick import cautious, mean_row
 from linreg_cli.jobs.results import Summary
 from linreg_cli.options import FitOptions, Modelling, Reading
-from linreg_cli.reading.dataset import Measure
+from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded
+from linreg_cli.reading.dataset import Dataset, Measure
 from linreg_cli.terms.design import Encoding
 
 
@@ -27,11 +29,19 @@ class Conventions:
     keep_percent: bool
     merge_levels: bool
     date_format: str | None
+    keep_levels: bool = False
+    match_levels: bool = False  # whether other spellings of a level are taken for it
 
     @staticmethod
     def of(reading: Reading) -> "Conventions":
         switches = reading.keep_na, reading.keep_percent, reading.merge_levels
-        return Conventions(list(reading.na), *switches, reading.date_format)
+        return Conventions(
+            list(reading.na),
+            *switches,
+            reading.date_format,
+            keep_levels=reading.keep_levels,
+            match_levels=not reading.keep_levels,
+        )
 
     def added_to(self, reading: Reading) -> Reading:
         return replace(
@@ -40,6 +50,7 @@ class Conventions:
             keep_na=self.keep_na or reading.keep_na,
             keep_percent=self.keep_percent,
             merge_levels=self.merge_levels,
+            keep_levels=self.keep_levels or (reading.keep_levels and not self.merge_levels),
             date_format=reading.date_format or self.date_format,
         )
 
@@ -72,6 +83,18 @@ class Model:
         """The columns of numbers that a prediction is made from."""
         used = {variable for monomial, _ in self.lines.basis.columns for variable, _ in monomial}
         return sorted({self.encoding.source(variable) for variable in used})
+
+    def respellers(self, dataset: Dataset) -> dict[str, Respell]:
+        """For each column of levels: from the data's spellings to the model's."""
+        if dataset.options.keep_levels:
+            return {}
+        columns = dict(zip(self.encoding.categories, self.lines.levels, strict=True))
+        if self.encoding.by is not None:
+            columns[self.encoding.by] = self.groups
+        numeric = [name for name in columns if holds_numbers(dataset, name)]
+        if not self.conventions.match_levels:
+            return dict.fromkeys(numeric, unpadded)
+        return {name: KnownLevels(levels, name in numeric) for name, levels in columns.items()}
 
 
 def model_of(

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -58,6 +58,7 @@ class Predictor:
         self._numbers = [encoding.numbers[at] for at in self._sources]
         self._encoder = Encoder(encoding, Encoder.places_in(self.dataset))
         self._require_typed([*self._numbers, *self._encoder.texts])
+        self._encoder = replace(self._encoder, respell=model.respellers(self.dataset))
         self.dataset.settle(self._numbers)
         self.dataset.hold_to({name: model.measures[name] for name in self._numbers})
         self._inputs = inputs_for(

@@ -58,7 +58,12 @@ def run_score(
     with Dataset(data, model.conventions.added_to(reading), [*numbers, *texts]) as dataset:
         dataset.settle(numbers)
         dataset.hold_to(model.measures)
-        encoder = Encoder(encoding, Encoder.places_in(dataset), reading.missing == "error")
+        encoder = Encoder(
+            encoding,
+            Encoder.places_in(dataset),
+            reading.missing == "error",
+            respell=model.respellers(dataset),
+        )
         with start_passes(
             inputs_for(dataset, numbers=numbers, texts=texts), scale, progress
         ) as passes:

@@ -1,8 +1,7 @@
 """The model's columns, once the rows have shown which levels there are."""
 
 import math
-import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -24,15 +23,6 @@ def sorted_levels(levels: Collection[str]) -> list[str]:
     if values and all(map(math.isfinite, values.values())):
         return sorted(levels, key=lambda level: (values[level], level))
     return sorted(levels, key=lambda level: (level.casefold(), level))
-
-
-def look_alikes(levels: Iterable[str]) -> list[list[str]]:
-    """The sets of levels that differ only in case, letter width, or a closing full stop."""
-    alike: dict[str, list[str]] = {}
-    for level in levels:
-        key = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
-        alike.setdefault(key, []).append(level)
-    return [members for members in alike.values() if len(members) > 1]
 
 
 def count_columns(design: Design, levels: Sequence[int], with_bases: bool = False) -> int:

@@ -1,6 +1,6 @@
 """Before any row is added up: which columns the options mean, and what each of them holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.jobs.batches import Encoder, inputs_for
@@ -25,6 +25,7 @@ class Setup:
     measures: dict[str, Measure]
     predictors: list[str]  # as --x would name them
     notes: list[str]
+    warnings: list[str] = field(default_factory=list)
 
 
 def names_in(modelling: Modelling) -> list[str]:
@@ -82,6 +83,7 @@ def set_up(
         cluster,
         hue,
         options.validation,
+        counts_spellings=True,
     )
     rough = [hue] if hue and encoder.texts.count(hue) == 1 else []
     inputs = inputs_for(

@@ -1,19 +1,21 @@
 """The first pass: the moments of each group and fold, with their ranges, levels and row counts."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
 
 from linreg_cli.core.digits import decimal_places
 from linreg_cli.core.moments import BlockMoments, Moments, block_moments
-from linreg_cli.core.rows import Rows
+from linreg_cli.core.rows import Cell, Rows
 from linreg_cli.core.segments import Segments
 from linreg_cli.core.tally import Piece, Tally
 from linreg_cli.core.validation import fold_of
 from linreg_cli.jobs.batches import Batch
 from linreg_cli.jobs.fitting.limits import MOST_COLUMNS, check_size
 from linreg_cli.options import Validation
+from linreg_cli.reading.cells.spellings import Respell
 from linreg_cli.terms.design import Design
 
 
@@ -50,7 +52,7 @@ def survey_batch(batch: Batch, design: Design, validation: Validation) -> Part:
     categories = len(design.encoding.categories)
     groups = rows.group.labels
     check_size(design, [*map(len, levels[:categories])], len(groups), folds)
-    emptied = Batch(rows.take(np.empty(0, int)), None, batch.counts, 0, batch.notes, batch.first_na)
+    emptied = replace(batch, rows=rows.take(np.empty(0, int)), held_out=None)
     if not len(rows):
         return Part(emptied, [[] for _ in levels], [], [])
 
@@ -80,18 +82,48 @@ class Survey:
         )
         self.sums = Tally(2)
         self.levels: dict[int, set[str]] = {}  # of each text; of clusters, only the first ones
+        self._spellings: dict[str, dict[str, int]] = {}
 
     def add(self, part: Part) -> None:
         self.account.add(part.batch)
+        self._add_spellings(part.batch.spellings)
         self._add_extents(dict(enumerate(part.levels)), part.extents)
         self.moments.add(part.moments)
 
     def merge(self, later: "Survey") -> None:
         self.account.merge(later.account)
+        self._add_spellings(later._spellings)
         self._add_extents(
             later.levels, [each.piece() for each in (later.low, later.high, later.sums)]
         )
         self.moments.merge(later.moments)
+
+    def take_spellings(self) -> dict[str, dict[str, int]]:
+        """Each column's, with their counts. Those of clusters are too many to keep."""
+        spellings, self._spellings = self._spellings, {}
+        return spellings
+
+    def rename(self, texts: Mapping[int, Respell], by: Respell | None) -> None:
+        """Levels or groups that take the same name become one."""
+
+        def group(label: str) -> str:
+            return by(label) if by and label else label
+
+        def cell(old: Cell) -> Cell:
+            return tuple((at, texts[at](level) if at in texts else level) for at, level in old)
+
+        for at in texts.keys() & self.levels.keys():
+            self.levels[at] = set(map(texts[at], self.levels[at]))
+        for tally in (self.account.counts, self.low, self.high, self.sums):
+            tally.rename(0, group)
+        self.moments.rename(lambda key: (group(key[0]), key[1]), cell)
+
+    def _add_spellings(self, later: dict[str, dict[str, int]]) -> None:
+        for column, counts in later.items():
+            known = self._spellings.setdefault(column, {})
+            totals = {each: known[each] + counts[each] for each in counts.keys() & known.keys()}
+            known.update(counts)
+            known.update(totals)
 
     def _add_extents(
         self, levels: dict[int, list[str]] | dict[int, set[str]], extents: list[Piece]

@@ -6,8 +6,7 @@ from linreg_cli.core.inference import Uncertainty
 from linreg_cli.jobs.fitting.analysis import Analysis
 from linreg_cli.jobs.fitting.solution import Solution
 from linreg_cli.options import FitOptions, Modelling, Validation
-from linreg_cli.terms.columns import look_alikes
-from linreg_cli.wording import counted, listed, quoted
+from linreg_cli.wording import counted
 
 FEW_CLUSTERS = 30
 
@@ -18,26 +17,10 @@ def warnings_for(analysis: Analysis, spread: Uncertainty, options: FitOptions) -
         return []
     failed, groups = int(solution.failed.sum()), len(solution.groups)
     return [
-        *_about_levels(solution, options.modelling),
         *_about_errors(solution, spread, options.modelling),
         *_about_validation(analysis, options.validation),
         *[f"{counted(failed, 'group')} of {groups:,} could not be fitted."] * bool(failed),
     ]
-
-
-def _about_levels(solution: Solution, modelling: Modelling) -> Iterator[str]:
-    categories = solution.design.encoding.categories
-    levels = dict(zip(categories, solution.model.levels, strict=True))
-    if modelling.cluster is not None:
-        levels[modelling.cluster] = sorted(solution.survey.levels[len(categories)])
-    if modelling.by is not None:
-        levels[modelling.by] = solution.groups
-    for name, labels in levels.items():
-        if alike := [listed([*map(quoted, members)]) for members in look_alikes(labels)]:
-            yield (
-                f"In {quoted(name)}, these levels look alike but were kept apart: "
-                f"{'; '.join(alike[:5])}. If they are the same, add --merge-levels."
-            )
 
 
 def _about_errors(solution: Solution, spread: Uncertainty, modelling: Modelling) -> Iterator[str]:

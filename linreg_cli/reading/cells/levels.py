@@ -14,6 +14,7 @@ from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.profiles import DATE, NUMBER, TEXT, Format
+from linreg_cli.reading.cells.spellings import unpadded
 from linreg_cli.reading.cells.values import BadCell, as_category, cell_numeral
 from linreg_cli.wording import quoted
 
@@ -39,9 +40,11 @@ def read_levels(
         if text in absent or (form.kind in (NUMBER, DATE) and gaps.in_numbers(text)):
             return None
         if form.kind == NUMBER:
-            text = _number_level(text, form.decimal)
-            if gaps.values and _as_float(text) in gaps.values:
+            number = _number_level(text, form.decimal)
+            if gaps.values and _as_float(number) in gaps.values:
                 return None
+            if not options.keep_levels:
+                text = unpadded(number) if options.merge_levels else number
         return normal_level(text, True) if options.merge_levels and text != "NA" else text
 
     if form.kind == TEXT and not options.merge_levels and "".join(texts).isascii():
@@ -54,7 +57,8 @@ def _number_level(text: str, decimal: str | None) -> str:
     if text.isdigit() or not re.fullmatch(plain_number, text):  # codes keep their leading zeros
         return text
     plain = format(Decimal(text.replace(",", ".")), "f")
-    return plain.rstrip("0").removesuffix(".") if "." in plain else plain
+    whole, _, fraction = plain.partition(".")
+    return plain if fraction.strip("0") else whole  # only the whole column can say if 3.10 is 3.1
 
 
 def _as_float(text: str) -> float | None:
