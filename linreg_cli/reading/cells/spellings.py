@@ -121,8 +121,10 @@ def _plainly_differ(spellings: Collection[str]) -> bool:
     text = "|".join(spellings) + "|"
     if not (text.isascii() and text.isprintable()) or ".|" in text or "  " in text:
         return False
-    has_one_case = text in (text.lower(), text.upper())
-    return has_one_case or len(set(map(str.lower, spellings))) == len(spellings)
+    if text in (text.lower(), text.upper()):
+        return True
+    hashes = np.sort(np.fromiter(map(hash, map(str.lower, spellings)), np.int64))
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 @dataclass
