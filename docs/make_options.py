@@ -13,7 +13,7 @@ def page():
     for name, command in commands.items():
         for option in (each for each in command.params if each.param_type_name == "option"):
             usage = f"{', '.join(option.opts)} {option.metavar}".strip()
-            default = f" Default: {option.default}." if option.show_default else ""
+            default = f" Default: {option.default[0]}." if option.show_default else ""
             rows = panels.setdefault(option.rich_help_panel, {})
             rows.setdefault((usage, option.help + default), []).append(name)
     lines = ["# Options", "", "`python docs/make_options.py` writes this page from the commands."]

@@ -65,8 +65,9 @@ class LinearRegression:
         self.n_iter_, self.converged_ = solution.run.epochs, bool(solution.run.converged[0])
         self.n_features_in_ = len(names)
         vars(self).pop("feature_names_in_", None)
-        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
-            self.feature_names_in_ = np.array(X.columns, object)
+        self._columns = _column_names(X)
+        if self._columns and all(isinstance(name, str) for name in self._columns):
+            self.feature_names_in_ = np.array(self._columns, object)
         if not self.converged_:
             warnings.warn(
                 f"Descent has not reached least squares after {self.n_iter_:,} epochs. "
@@ -78,9 +79,9 @@ class LinearRegression:
     def predict(self, X: ArrayLike) -> Floats:
         if not hasattr(self, "coef_"):
             raise NotFittedError("This LinearRegression is not fitted yet: call fit first.")
-        names = list(getattr(self, "feature_names_in_", ()))
-        if names and isinstance(X, pd.DataFrame) and list(X.columns) != names:
-            raise DataError(f"X must have the columns that were fitted, in order: {names}.")
+        fitted, given = getattr(self, "_columns", None), _column_names(X)
+        if fitted and given and given != fitted:
+            raise DataError(f"X must have the columns that were fitted, in order: {fitted}.")
         features = _matrix(X)
         if features.shape[1] != self.n_features_in_:
             raise DataError(
@@ -115,6 +116,11 @@ class LinearRegression:
         defaults = LinearRegression().get_params()
         changed = (f"{k}={v!r}" for k, v in self.get_params().items() if v != defaults[k])
         return f"LinearRegression({', '.join(changed)})"
+
+
+def _column_names(X: Any) -> list[Any]:
+    """Of any library's frame. In pyarrow, `columns` holds the values."""
+    return list(X.column_names if hasattr(X, "column_names") else getattr(X, "columns", ()))
 
 
 def _numbers(values: ArrayLike, name: str) -> Floats:

@@ -47,6 +47,8 @@ class Group:
             value = getattr(self, name)
             if value is not None or not optional:
                 self._set(name, _converted(name, value, kind))
+        for each in fields(self):
+            _require_text(each.name, getattr(self, each.name), each.metadata.get("metavar"))
         self._check()
 
     def _check(self) -> None:
@@ -74,6 +76,14 @@ def _kinds(group: type[Group]) -> list[tuple[str, Any, bool]]:
         optional = type(None) in get_args(each.type)
         found.append((each.name, get_args(each.type)[0] if optional else each.type, optional))
     return found
+
+
+def _require_text(name: str, value: object, metavar: str | None) -> None:
+    """Bytes that are not UTF-8 arrive as lone surrogates. Only a file's name may hold them."""
+    wrong = "\0" if metavar in ("FILE", "MODEL") else "[\0\ud800-\udfff]"
+    for text in value if isinstance(value, tuple) else [value]:
+        if isinstance(text, str):
+            require(not re.search(wrong, text), name, text, "UTF-8 text without NUL bytes")
 
 
 def _converted(name: str, value: Any, kind: Any) -> Any:
@@ -199,7 +209,12 @@ class Validation(Group):
         self._at_least(0, "seed")
         if self.cv is not None:
             self._set("cv", cv := str(self.cv).lower())
-            require(cv == "loo" or (cv.isdecimal() and int(cv) > 1), "cv", cv, "2 or more, or loo")
+            require(
+                cv == "loo" or (cv.isdecimal() and len(cv) < 19 and int(cv) > 1),
+                "cv",
+                cv,
+                "2 or more, or loo",
+            )
             if self.holdout is not None:
                 raise UsageError("Choose one of --holdout and --cv.")
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 
-from linreg_cli import fit
+from linreg_cli import __version__, fit
 from linreg_cli.reading.csv import text as sources
 from linreg_cli.running import cluster, spill
 
@@ -120,3 +120,37 @@ def test_memory_is_flat_in_rows(write, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.25 * peaks[0]
+
+
+def test_a_worker_with_another_version_is_refused(linreg, parts, dask, monkeypatch):
+    monkeypatch.setattr(cluster, "__version__", "99.0")
+    run = linreg("fit", *parts, "--y", "y", "--scheduler", dask.scheduler_address, code=5)
+    assert f"has linreg {__version__}. Install linreg 99.0" in run.err
+
+
+def test_a_worker_without_linreg_is_named(linreg, parts):
+    def uninstall():
+        import sys
+
+        for name in [name for name in sys.modules if name.startswith("linreg_cli.")]:
+            del sys.modules[name]
+        sys.modules["linreg_cli"] = None
+
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 100}
+    with LocalCluster(n_workers=1, **settings) as running, running.get_client() as client:
+        client.run(uninstall)
+        run = linreg("fit", *parts, "--y", "y", "--scheduler", running.scheduler_address, code=5)
+    assert "has no linreg. Install" in run.err
+
+
+def test_a_file_that_changes_between_passes_on_dask(linreg, parts, dask, monkeypatch):
+    reduce = cluster.ClusterPasses.reduce
+
+    def reduce_and_change(*arguments):
+        total = reduce(*arguments)
+        parts[1].write_text(parts[1].read_text().replace("1", "2"))
+        return total
+
+    monkeypatch.setattr(cluster.ClusterPasses, "reduce", reduce_and_change)
+    run = linreg("fit", *parts, "--y", "y", "--scheduler", dask.scheduler_address, code=3)
+    assert "part-1.csv changed while" in run.err

@@ -16,6 +16,7 @@ from linreg_cli.jobs.files import check_outputs, whole_file, write_file
 from linreg_cli.jobs.fit import Outcome
 from linreg_cli.jobs.results import CheckResult
 from linreg_cli.render.formats import history_csv
+from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
     from linreg_cli.jobs.scene import Scene
@@ -58,7 +59,7 @@ class Artefacts:
         if files.report and (self._scenes or checked):
             from linreg_cli.render.report import report_html
 
-            command = shlex.join(["linreg", *self.arguments])
+            command = printable(shlex.join(["linreg", *self.arguments]))
             write_file(
                 files.report, report_html(self._scenes, pictures.panels, command, checked).encode()
             )

@@ -4,15 +4,19 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import Field, dataclass, fields
 from functools import wraps
-from typing import Annotated, Any, Literal, get_origin
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
 from linreg_cli.errors import UsageError
 from linreg_cli.options import Group, flag, option
+from linreg_cli.wording import listed, quoted
 
 PANELS = {"Modelling": "Model", "Rules": "Checks", "Predicting": "Intervals", "Threads": "Scale"}
 PANELS |= dict.fromkeys(["Figures", "Writing"], "Output")
+LAST_WINS = ("format", "jobs")  # they change no number, so a later one may override an alias's
+ONLY_ONCE = ("y", "weights")
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 PICTURE_PANELS = (
     "fit",
@@ -100,7 +104,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def flat(**given: Any) -> None:
         built = {
-            name: group(**{f.name: given.pop(f.name) for f in fields(group)})
+            name: group(**{f.name: _value(f, given.pop(f.name)) for f in fields(group)})
             for name, group in groups.items()
         }
         command(**given, **built)
@@ -110,17 +114,49 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return flat
 
 
+def _takes_one_value(field: Field[Any]) -> bool:
+    return field.type is not bool and get_origin(field.type) is not Sequence
+
+
+def _value(field: Field[Any], given: Any) -> Any:
+    """Every option with a value is parsed as a list, so that none can silently replace another."""
+    if not _takes_one_value(field):
+        return given
+    if not given:
+        return field.default
+    rivals = given if field.name in ONLY_ONCE else list(dict.fromkeys(given))
+    if len(rivals) > 1 and field.name not in LAST_WINS:
+        values = listed([quoted(str(each)) for each in rivals])
+        raise UsageError(f"{flag(field.name)} takes one value, but was given {values}. Keep one.")
+    return given[-1]
+
+
+def _choices(field: Field[Any]) -> list[str]:
+    kinds = (field.type, *get_args(field.type))
+    return [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
+
+
 def _parameter(field: Field[Any], panel: str) -> inspect.Parameter:
-    repeats = get_origin(field.type) is Sequence
-    default = None if repeats else field.default
+    kind: Any = bool
+    default: Any = field.default
+    if _takes_one_value(field):
+        optional = NoneType in get_args(field.type)
+        one: Any = get_args(field.type)[0] if optional else field.type
+        one = str if get_origin(one) is Literal else one
+        kind = list[one] | None
+        default = [default] if default else None
+    elif field.type is not bool:
+        kind, default = list[str] | None, None
+    choices = _choices(field)  # the group checks them
     described = typer.Option(
         *field.metadata["flags"] or [flag(field.name)],
         help=field.metadata["help"],
         metavar=field.metadata["metavar"] or " ",  # a switch takes no value
         rich_help_panel=panel,
-        show_default=bool(default),
+        show_default=bool(field.default),
+        autocompletion=(lambda: choices) if choices else None,
     )
-    annotation = Annotated[list[str] | None if repeats else field.type, described]  # type: ignore[valid-type]
+    annotation = Annotated[kind, described]
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
     )

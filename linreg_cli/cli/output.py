@@ -68,7 +68,7 @@ def print_result(
     from linreg_cli.render import formats, markdown, terminal
 
     if output.format == "json":
-        write(formats.as_json(result).encode())
+        write(formats.as_json(result))
     elif output.format == "csv":
         header, body = rows(result)
         text = "".join(formats.as_csv(header, body, output.verbatim))

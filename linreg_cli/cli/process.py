@@ -8,13 +8,18 @@ import signal
 import sys
 from contextlib import suppress
 
+from linreg_cli.jobs.descriptors import Descriptor, writer
+
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 interrupted = False
 
 
-def _interrupt(*_: object) -> None:
+def _interrupt(number: int, _: object) -> None:
     global interrupted
+    if interrupted and number != signal.SIGINT:
+        return  # a closing terminal hangs up twice, and the second would stop the tidying
     interrupted = True
     raise KeyboardInterrupt
 
@@ -22,14 +27,11 @@ def _interrupt(*_: object) -> None:
 def prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
     gc.disable()  # importing pandas would set off dozens of collections, which find nothing
-    signal.signal(signal.SIGTERM, _interrupt)  # so that drafts are removed
-    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
-        signal.signal(signal.SIGINT, _interrupt)
-    for name in ("stdout", "stderr"):
-        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-        setattr(sys, name, stream)
+    for name in STOP_SIGNALS:  # caught so that drafts are removed, unless ignored, as by nohup
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    _reopen_streams()
     if sys.platform == "linux":
         import fcntl
 
@@ -41,6 +43,21 @@ def prepare() -> None:
             mallopt(M_MMAP_THRESHOLD, 32 << 20)
             mallopt(M_TRIM_THRESHOLD, 256 << 20)
             mallopt(M_ARENA_MAX, 1)  # so that what one thread frees, another can use
+
+
+def _reopen_streams() -> None:
+    """Python's own lose bytes when they are unbuffered, or their pipe is non-blocking."""
+    for name, number in (("stdout", 1), ("stderr", 2)):
+        given = getattr(sys, name)
+        stream = given or open(os.devnull, "w")  # noqa: SIM115
+        if given and given is getattr(sys, f"__{name}__") and os.name == "posix":
+            stream = io.TextIOWrapper(writer(number), given.encoding, line_buffering=True)
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+        setattr(sys, name, stream)
+    if sys.stdin and sys.stdin is sys.__stdin__ and os.name == "posix":
+        reader = io.BufferedReader(Descriptor(0, "rb"))
+        sys.stdin = io.TextIOWrapper(reader, "utf-8")
 
 
 def resume_collection() -> None:

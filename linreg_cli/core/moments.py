@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,12 @@ from linreg_cli.core.tally import Piece, Tally
 CHUNK_ROWS = 2**16
 CHUNK_VALUES = 2**19
 FEW_CELLS = 12
+LOW_BITS = 32  # of a sum, that stay behind when it is carried
 
 Parts = dict[tuple[int, ...], list[Monomial]]  # the monomials crossed with each set of categories
 DigitLabel = tuple[Monomial, int, int]  # its monomial, decimal places, and power of the base
 BlockMoments = list[Piece]
+Admit = Callable[[int, int], None]  # given the keys, and the sums for each, it may refuse them
 
 
 def block_moments(
@@ -30,6 +33,7 @@ def block_moments(
     places: Ints,
     keys: Ints,
     key_labels: Sequence[Hashable],
+    admit: Admit | None = None,
 ) -> BlockMoments:
     """The moments of each key's rows. A large category is one more key, not dummy columns."""
     order = sort_order(keys)
@@ -45,6 +49,9 @@ def block_moments(
         cells = [(part, *some.cells(categories)) for categories, part in parts.items()]
         right = _sides(plain, cells)
         left = right if weight is None else _sides(weighted, cells)
+        if admit:
+            widths = (sum(len(side.labels) for side in sides) for sides in (left, right))
+            admit(len(key_labels), prod(widths))
         for a, b in combinations_with_replacement(range(len(left)), 2):
             pieces.append(piece := _cross(some_keys - first_key, labels, left[a], right[b]))
             if a != b:
@@ -147,51 +154,69 @@ def _cross(keys: Ints, key_labels: Sequence[Hashable], left: _Side, right: _Side
 
 
 class Moments:
-    """A running total: in int64 for speed, carried into Python integers before it can overflow."""
+    """A running total, `carried * 2**LOW_BITS + recent`, carried before an int64 can overflow.
 
-    def __init__(self) -> None:
-        self._recent, self._carried = Tally(3, np.int64), Tally(3, object)
+    The axes of `carried` are always the start of those of `recent`.
+    """
+
+    def __init__(self, admit: Admit | None = None) -> None:
+        self._recent, self._carried = Tally(3, np.int64), Tally(3, np.int64)
         self._bound = 0  # on the size of any recent sum
+        self._admit = admit
 
     def add(self, block: BlockMoments) -> None:
         for piece in block:
             self._add(piece, int(np.abs(piece.values).max(initial=0)))
 
     def merge(self, other: "Moments") -> None:
-        self._carried.add(other._carried.piece())
         self._add(other._recent.piece(), other._bound)
+        if other._carried.values.size:
+            self._carry()
+            self._carried.add(other._carried.piece())
 
     def rename(self, key: Callable[[Any], Hashable], cell: Callable[[Cell], Cell]) -> None:
         """Keys or cells that become equal are added together."""
         self._carry()
-        self._carried.rename(0, key)
-        for side in (1, 2):
-            self._carried.rename(side, lambda label: (cell(label[0]), label[1]))
+        for tally in (self._recent, self._carried):
+            tally.rename(0, key)
+            for side in (1, 2):
+                tally.rename(side, lambda label: (cell(label[0]), label[1]))
+        self._bound = int(self._recent.values.max(initial=0))  # carrying left none negative
 
     def _add(self, piece: Piece, largest: int) -> None:
-        if self._bound + largest >= 2**63:
-            self._carry()
+        if self._admit:
+            keys, left, right = self._recent.shape_with(piece)
+            self._admit(keys, left * right)
         self._recent.add(piece)
         self._bound += largest
+        if self._bound >= 2**62:  # so that any piece or other total can be added
+            self._carry()
 
     def cross(
         self, keys: Sequence[Hashable], left: Sequence[Column], right: Sequence[Column]
     ) -> Exact:
         """For each key, the weighted cross-products of these columns."""
-        tally = self._recent
-        if self._carried.values.size:
+        has_carried = self._carried.values.size > 0
+        if has_carried:
             self._carry()
-            tally = self._carried
-        left_at, left_columns, left_factors, left_unit = _assemble(tally.axes[1], left)
-        right_at, right_columns, right_factors, right_unit = _assemble(tally.axes[2], right)
-        sums = tally.rows(keys)[:, left_at[:, None], right_at]
-        sums = _add_digits(sums, right_factors, right_columns, len(right))
-        sums = _add_digits(sums.mT, left_factors, left_columns, len(left)).mT
-        return Exact(sums, left_unit * right_unit)
+        left_at, left_columns, left_factors, left_unit = _assemble(self._recent.axes[1], left)
+        right_at, right_columns, right_factors, right_unit = _assemble(self._recent.axes[2], right)
+        total = np.zeros((len(keys), len(left), len(right)), object)
+        at_once = max(1, CHUNK_VALUES // max(1, prod(self._recent.values.shape[1:])))
+        used = np.s_[:, left_at[:, None], right_at]
+        for some in chunks(len(keys), at_once):  # as Python integers, digits are large
+            sums = self._recent.rows(keys[some])[used]
+            if has_carried:
+                sums = (self._carried.rows(keys[some])[used].astype(object) << LOW_BITS) + sums
+            sums = _add_digits(sums, right_factors, right_columns, len(right))
+            total[some] = _add_digits(sums.mT, left_factors, left_columns, len(left)).mT
+        return Exact(total, left_unit * right_unit)
 
     def _carry(self) -> None:
-        self._carried.add(self._recent.piece())
-        self._recent, self._bound = Tally(3, np.int64), 0
+        recent = self._recent.piece()
+        self._carried.add(Piece(recent.labels, recent.index, recent.values >> LOW_BITS))
+        np.bitwise_and(recent.values, 2**LOW_BITS - 1, out=recent.values)
+        self._bound = 2**LOW_BITS
 
 
 def _assemble(

@@ -37,6 +37,11 @@ class Tally:
     def piece(self) -> Piece:
         return Piece.whole([list(axis) for axis in self.axes], self.values)
 
+    def shape_with(self, piece: Piece) -> list[int]:
+        """The length that each axis would have after adding it."""
+        pairs = zip(self.axes, piece.labels, strict=True)
+        return [len(axis) + sum(label not in axis for label in labels) for axis, labels in pairs]
+
     def add(self, piece: Piece) -> None:
         index = tuple(
             np.array([axis.setdefault(label, len(axis)) for label in labels], np.int64)[local]

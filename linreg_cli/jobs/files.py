@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import IO
 
 from linreg_cli.errors import DataError, UsageError
+from linreg_cli.jobs.descriptors import STANDARD_INPUT, STANDARD_OUTPUT, named_descriptor, writer
 
 PathLike = str | os.PathLike[str]
-STANDARD_INPUT, STANDARD_OUTPUT = 0, 1
-STREAMS = {"-": STANDARD_OUTPUT, "/dev/stdout": STANDARD_OUTPUT, "/dev/stderr": 2}
+WRITE_BITS = 0o222
 
 
 def check_outputs(outputs: Mapping[str, PathLike | None], inputs: Sequence[PathLike]) -> None:
@@ -20,16 +20,29 @@ def check_outputs(outputs: Mapping[str, PathLike | None], inputs: Sequence[PathL
     if _identity(STANDARD_OUTPUT) in taken:  # `>> data.csv` would read its own rows without end
         raise UsageError("Standard output is one of the input files. Send it somewhere else.")
     for flag, path in outputs.items():
-        if path is None or _is_device(path):
+        if path is None:
             continue
         with _writing(path):
-            if (identity := _identity(path)) in taken:
+            descriptor = named_descriptor(os.fspath(path))
+            if (identity := _identity(path if descriptor is None else descriptor)) in taken:
                 raise UsageError(f"{flag} would write over {taken[identity]}. Choose another name.")
-            taken[identity] = f"the file of {flag}"
-            if os.path.isdir(path) or not os.path.basename(path):
-                raise DataError(f"Cannot write {path}: it is a folder. Name a file in it.")
-            if not os.path.isdir(os.path.dirname(os.path.realpath(path))):
-                raise DataError(f"Cannot write {path}: its folder does not exist.")
+            if descriptor is not None:
+                os.stat(descriptor)  # were it closed, a file of our own might take its number
+            elif not _is_device(path):
+                taken[identity] = f"the file of {flag}"
+                _require_writable(path)
+
+
+def _require_writable(path: PathLike) -> None:
+    if os.path.isdir(path) or not os.path.basename(path):
+        raise DataError(f"Cannot write {path}: it is a folder. Name a file in it.")
+    if not os.path.isdir(os.path.dirname(os.path.realpath(path))):
+        raise DataError(f"Cannot write {path}: its folder does not exist.")
+    # Renaming over a file asks for no permission on it, and root has access to any.
+    if os.path.exists(path) and not (
+        os.stat(path).st_mode & WRITE_BITS and os.access(path, os.W_OK)
+    ):
+        raise DataError(f"Cannot write {path}: it is read-only. Choose another name, or remove it.")
 
 
 def _identity(path: PathLike | int) -> object:
@@ -45,9 +58,8 @@ def _is_file(path: PathLike) -> bool:
 
 
 def _is_device(path: PathLike) -> bool:
-    """A pipe, a terminal or our own standard output, none of which can be replaced."""
-    special = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
-    return special or os.fspath(path) in STREAMS
+    """A pipe or a terminal, which cannot be replaced."""
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
 @contextmanager
@@ -63,11 +75,13 @@ def _writing(path: PathLike) -> Iterator[None]:
 @contextmanager
 def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
     with _writing(path):
-        if _is_device(path):
-            stream = STREAMS.get(os.fspath(path))  # opened again, it would lose its place
-            with open(stream or path, "wb", closefd=not stream) as file:
+        descriptor = named_descriptor(os.fspath(path))
+        if descriptor is not None or _is_device(path):
+            # Opened again, a descriptor of ours would lose its place in its file.
+            with writer(descriptor) if isinstance(descriptor, int) else open(path, "ab") as file:
                 yield file
             return
+        _require_writable(path)
         target = Path(os.path.realpath(path))
         draft = target.with_name(f".linreg-{os.urandom(6).hex()}.tmp")
         try:

@@ -87,7 +87,7 @@ class Predictor:
 
     @property
     def warnings(self) -> list[str]:
-        if self.options.interval and np.isnan(self.model.residual_sd * self._t).any():
+        if self.options.interval and (np.isnan(self.model.residual_sd) | np.isnan(self._t)).any():
             return [
                 "Intervals are left empty where the fit did not converge or has no standard errors."
             ]

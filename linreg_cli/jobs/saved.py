@@ -131,7 +131,7 @@ def _model(saved: _Document) -> Model:
 
     sizes = [len(each) for each in saved.levels]
     ties = len(saved.arrays.get("tie_is_a_level", ()))
-    bases = array("bases", groups, len(sizes)).astype(np.int64)
+    bases = array("bases", groups, len(sizes))
     _require(((bases >= 0) & (bases < sizes)).all(), "arrays.bases must name levels")
     lines = Lines(
         Basis(saved.working_columns, array("centre", groups, len(encoding.variables))),
@@ -157,7 +157,7 @@ def _model(saved: _Document) -> Model:
         array("df", groups, undefined=True),
         array("mean_row", groups, working),
         array("drift_root", groups, working, width, undefined=True),
-        bases,
+        bases.astype(np.int64),
     )
 
 

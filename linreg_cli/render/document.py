@@ -3,6 +3,7 @@
 All text is plain: each output escapes it in its own way.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -53,7 +54,7 @@ UNDEFINED = "-"
 
 def figure(value: float | None, digits: int = 6) -> str:
     """With its trailing zeros, so that a column's figures have equally many digits."""
-    if value is None:
+    if value is None or not math.isfinite(value):
         return UNDEFINED
     if isinstance(value, int):
         return f"{value:,}"

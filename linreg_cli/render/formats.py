@@ -25,18 +25,19 @@ from linreg_cli.render.pages.check import subject
 from linreg_cli.wording import printable
 
 Rows = tuple[list[str], list[list[Any]]]  # a header, and the rows
+BEYOND_ASCII = re.compile(rb"[\x7f-\xff]+")
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 
 
-def as_json(result: object) -> str:
-    text = orjson.dumps(result, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
-    return text if text.isascii() else re.sub(r"[^\x00-\x7e]", _json_escape, text)
+def as_json(result: object) -> bytes:
+    text = orjson.dumps(result, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    return text if text.isascii() else BEYOND_ASCII.sub(_json_escape, text)
 
 
-def _json_escape(match: re.Match[str]) -> str:
+def _json_escape(match: re.Match[bytes]) -> bytes:
     """So that JSON is the same in every encoding, and holds no control code."""
-    units = match[0].encode("utf-16-be").hex()
-    return "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4))
+    units = match[0].decode().encode("utf-16-be").hex()
+    return "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4)).encode()
 
 
 def is_formula(cell: str) -> bool:

@@ -4,9 +4,11 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
+from linreg_cli import __version__
 from linreg_cli.errors import ClusterError, UsageError
 from linreg_cli.reading.source import Block
 from linreg_cli.running.passes import Input, LocalPasses, Progress, T
@@ -40,12 +42,20 @@ class ClusterPasses:
         """In the files' order. Dask runs a lost worker's tasks again on another."""
         from distributed import KilledWorker
 
-        futures = [self._client.submit(_Task(*call), pure=False) for call in calls][::-1]
+        futures = [self._client.submit(_task(*call), pure=False) for call in calls][::-1]
         try:
             while futures:
                 if self._progress:
                     self._progress("Reading on the cluster", len(calls) - len(futures), len(calls))
-                yield self._wait_for(futures.pop())
+                worker, version, result = self._wait_for(futures.pop())
+                if version != __version__:
+                    raise _wrong_worker(worker, version)
+                yield result
+        except ImportError as error:
+            raise ClusterError(
+                f"A Dask worker cannot load linreg ({error}). Install it there again, with the "
+                "libraries that it needs."
+            ) from None
         except (CancelledError, KilledWorker, OSError) as error:
             raise ClusterError(f"The Dask cluster could not finish the work: {error!r}") from None
 
@@ -62,14 +72,35 @@ class ClusterPasses:
                     ) from None
 
 
-class _Task:
-    """A call that Dask takes as it is, without searching its arguments for graphs."""
+def _task(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    """A call that gives its worker's address, its version of linreg, and any result.
 
-    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
-        self._function, self._arguments = function, arguments
+    A nested function travels as code, and the call stays packed until the version is known. So
+    the scheduler needs no linreg, and a worker that joins late is checked like any other.
+    """
+    import cloudpickle
 
-    def __call__(self) -> Any:
-        return self._function(*self._arguments)
+    packed, wanted = cloudpickle.dumps(partial(function, *arguments)), __version__
+
+    def linreg_task() -> Any:
+        from distributed import get_worker
+
+        try:
+            from linreg_cli import __version__ as version
+        except ImportError:
+            return get_worker().address, None, None
+        result = cloudpickle.loads(packed)() if version == wanted else None
+        return get_worker().address, version, result
+
+    return linreg_task
+
+
+def _wrong_worker(address: str, version: str | None) -> ClusterError:
+    has = f"has linreg {version}" if version else "has no linreg"
+    return ClusterError(
+        f"The Dask worker at {address} {has}. Install linreg {__version__}, the version that "
+        "runs here, for every worker, and start them again."
+    )
 
 
 def _reduce_file(

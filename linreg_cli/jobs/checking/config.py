@@ -33,6 +33,8 @@ def read_config(path: Path, scale: Scale) -> list[Check]:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise UsageError(f"{path} nests its lists or tables too deeply. Flatten them.") from None
     tools = document.get("tool")
     in_tool = path.name == "pyproject.toml" or (isinstance(tools, dict) and "linreg" in tools)
     if in_tool:
@@ -65,6 +67,8 @@ def _check(name: str, table: dict[str, Any], folder: Path, scale: Scale) -> Chec
     keywords = dict(_setting(key, value) for key, value in settings.items())
     if not data or not isinstance(data, list) or not all(isinstance(each, str) for each in data):
         raise UsageError('it needs data = "FILE", or a list of files.')
+    if any("\0" in each for each in data):
+        raise UsageError("a file's name in data holds a NUL byte. Remove it.")
     if "baseline" in keywords:
         keywords["baseline"] = str(folder / keywords["baseline"])
     *groups, rules = sort_keywords(vars(scale) | keywords, GROUPS)
@@ -78,6 +82,11 @@ def _setting(key: str, value: Any) -> tuple[str, Any]:
     kind: Any = field.type
     if field.default == () and not isinstance(value, list):
         value = [value]
+    for each in value if isinstance(value, list) else [value]:
+        if isinstance(each, list | dict):
+            raise UsageError(f"{key} takes no table, and no list inside a list.")
+        if isinstance(each, int) and each.bit_length() > 64:
+            raise UsageError(f"{key} is too large for a whole number of TOML, which has 64 bits.")
     if key in NUMBER_OR_TEXT:
         value = [*map(str, value)] if isinstance(value, list) else str(value)
     try:

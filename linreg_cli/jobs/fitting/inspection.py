@@ -13,6 +13,7 @@ from linreg_cli.core.robust import default_lags
 from linreg_cli.core.rows import Rows
 from linreg_cli.core.validation import Errors, fold_of
 from linreg_cli.jobs.batches import Batch
+from linreg_cli.jobs.fitting.limits import check_clusters, check_lags
 from linreg_cli.jobs.fitting.sample import Drawn, keep, sample_shares
 from linreg_cli.jobs.fitting.solution import Solution
 from linreg_cli.options import Modelling, Validation
@@ -37,6 +38,8 @@ def residual_plan(solution: Solution, modelling: Modelling) -> Plan:
     lags = (
         default_lags(solution.rows) if modelling.lags is None else np.full(len(df), modelling.lags)
     )
+    if modelling.errors == "hac":
+        check_lags(lags, solution.rows, len(solution.model.columns))
     return Plan(
         basis,
         encoding.target,
@@ -130,6 +133,7 @@ class Inspection:
 
     def add(self, part: Part) -> None:
         if part.evidence:
+            check_clusters(*self.evidence.clusters.shape_with(part.evidence.clusters.piece()))
             self.evidence.add(part.evidence)
         if part.errors:
             self.errors.add(part.errors)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,7 +14,7 @@ from linreg_cli.core.segments import Segments
 from linreg_cli.core.tally import Piece, Tally
 from linreg_cli.core.validation import fold_of
 from linreg_cli.jobs.batches import Batch
-from linreg_cli.jobs.fitting.limits import MOST_COLUMNS, check_size
+from linreg_cli.jobs.fitting.limits import MOST_COLUMNS, check_digits, check_size
 from linreg_cli.options import Validation
 from linreg_cli.reading.cells.spellings import Respell
 from linreg_cli.terms.design import Design
@@ -61,7 +62,8 @@ def survey_batch(batch: Batch, design: Design, validation: Validation) -> Part:
         keys += fold_of(rows.position + batch.rows_before, folds, validation.seed)
     labels = [(group, fold) for group in groups for fold in range(folds)]
     places = decimal_places(rows.values)
-    moments = block_moments(rows, design.parts(), design.encoding.weight, places, keys, labels)
+    weight, admit = design.encoding.weight, partial(check_digits, design)
+    moments = block_moments(rows, design.parts(), weight, places, keys, labels, admit)
     return Part(emptied, levels, moments, _extents(rows))
 
 
@@ -75,7 +77,7 @@ def _extents(rows: Rows) -> list[Piece]:
 class Survey:
     def __init__(self, design: Design, folds: int) -> None:
         self._design, self._folds = design, folds
-        self.account, self.moments = Account(), Moments()
+        self.account, self.moments = Account(), Moments(partial(check_digits, design))
         self.low, self.high = (
             Tally(2, float, np.minimum, np.inf),
             Tally(2, float, np.maximum, -np.inf),

@@ -1,26 +1,23 @@
 """A path, archive or pipe as chunks of UTF-8 text whose lines end in a line feed."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import os
 import sys
 import tempfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from linreg_cli.errors import DataError
+from linreg_cli.reading.csv.archives import DAMAGE, unpacked
 from linreg_cli.reading.csv.lines import LineRange, emptied
+from linreg_cli.reading.csv.stamp import Stamp
+from linreg_cli.wording import printable
 
 CHUNK_BYTES = 1 << 20
-ARCHIVES: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a workbook or a zip archive. Save the sheet as CSV",
     (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ"): "compressed. Unpack it, or name it .gz, .bz2 or .xz",
@@ -63,12 +60,13 @@ class TextFile:
         content: bytes | None = None,
         dropped: Sequence[LineRange] = (),
     ) -> None:
-        self.name = "standard input" if path == "-" else path
+        self.name = "standard input" if path == "-" else printable(path)
         self.encoding, self._content, self._dropped = encoding, content, dropped
         self.is_file = content is None and path != "-" and os.path.isfile(path)
         # A worker has another working folder, and another /dev/stdin.
         self.path = os.path.realpath(path) if self.is_file else path
-        self.size = os.path.getsize(path) if self.is_file else None
+        self._stamp = Stamp.of(path) if self.is_file else None
+        self.size = self._stamp.size if self._stamp else None
         self.bytes_read = 0
         self._pipe: tuple[IO[bytes], IO[bytes], IO[bytes]] | None = None
         self._open_files: ExitStack | None = None
@@ -79,7 +77,20 @@ class TextFile:
 
     def chunks(self, only_looking: bool = False) -> Iterator[bytes]:
         chunks = self._text_chunks(only_looking)
-        return emptied(chunks, self._dropped) if self._dropped else chunks
+        return self._without_nul(emptied(chunks, self._dropped) if self._dropped else chunks)
+
+    def _without_nul(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """A crash leaves NUL bytes in place of lost text, and parsers end a cell at the first."""
+        line = 1
+        for chunk in chunks:
+            if (at := chunk.find(b"\0")) >= 0:
+                line += chunk.count(b"\n", 0, at)
+                raise DataError(
+                    f"{self.name}, line {line}: this line holds NUL bytes, so the file is damaged "
+                    "or is not text. Copy or export it again, or delete the line."
+                )
+            line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+            yield chunk
 
     def _text_chunks(self, only_looking: bool) -> Iterator[bytes]:
         held, first = b"", True
@@ -97,7 +108,9 @@ class TextFile:
         for signatures, what in NOT_TEXT.items():
             if start.startswith(signatures):
                 raise DataError(f"{self.name} is {what}.")
-        if start.count(b"\0", 0, 64) > len(start[:64]) // 4:
+        first = start[:64]  # wide encodings scatter their NUL bytes; damage leaves runs
+        is_wide = first.count(b"\0") > len(first) // 4 and bytes(8) not in first
+        if is_wide or first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise undecodable(self.name, 1, self.encoding)
 
     def _as_utf8(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -119,17 +132,24 @@ class TextFile:
             if self.is_file or self._content is not None:
                 with ExitStack() as files:
                     raw, stream = self._open(files)
-                    while chunk := stream.read(CHUNK_BYTES):
+                    while chunk := self._read_unchanged(stream):
                         self.bytes_read = 0 if only_looking else raw.tell()
                         yield chunk
             else:
                 yield from self._pipe_chunks(only_looking)
-        except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+        except DAMAGE as error:
             if isinstance(error, OSError) and error.strerror:
                 raise DataError(f"Cannot read {self.name}: {error.strerror}.") from None
             raise DataError(
                 f"{self.name} is cut off or damaged ({error}). Copy or compress it again."
             ) from None
+
+    def _read_unchanged(self, stream: IO[bytes]) -> bytes:
+        try:
+            return stream.read(CHUNK_BYTES)
+        finally:  # a change is also the better reason for what looks like damage
+            if self._stamp:
+                self._stamp.require_unchanged(self.path, self.name)
 
     def _pipe_chunks(self, only_looking: bool) -> Iterator[bytes]:
         if self._pipe is None:
@@ -156,8 +176,7 @@ class TextFile:
             raw = sys.stdin.buffer if sys.stdin else io.BytesIO()
         else:
             raw = files.enter_context(open(self.path, "rb"))  # noqa: SIM115
-        unpack = ARCHIVES.get(Path(self.name).suffix.lower())
-        return raw, files.enter_context(unpack(raw)) if unpack else raw
+        return raw, unpacked(raw, self.name)
 
 
 def _fill_chunk(pipe: Any) -> bytes:

@@ -77,7 +77,7 @@ def equation(fit: Fit) -> str:
     """With more digits where the terms nearly cancel, as they do for timestamps."""
     terms = [(each.term, each.estimate) for each in fit.coefficients if each.estimate is not None]
     offset, rmse = abs(dict(terms).get(INTERCEPT, 0)), fit.metrics["rmse"]
-    digits = min(15, max(6, 3 + int(math.log10(min(1e20, 1 + offset / rmse))))) if rmse else 15
+    digits = min(15, max(6, 3 + int(math.log10(min(1e20, 1 + abs(offset / rmse)))))) if rmse else 15
     pieces = [
         f"{'-' if value < 0 else '+'} {number(abs(value), digits)}"
         + ("" if term == INTERCEPT else f" × {term}")
