@@ -21,11 +21,8 @@ class Row:
     sep: str
     line: int
     next_line: int
+    start: int  # in bytes
     end: int  # the offset of the byte after it
-
-    @property
-    def start(self) -> int:
-        return self.end - len(self.text.encode()) - 1
 
     @cached_property
     def cells(self) -> list[str]:
@@ -43,10 +40,6 @@ class Row:
     @property
     def is_ruled_line(self) -> bool:
         return not self.text.strip("-=+|:,; \t") and ("---" in self.text or "===" in self.text)
-
-    @property
-    def is_quoted(self) -> bool:
-        return self.text.startswith('"')
 
     def fits(self, width: int) -> bool:
         """Whether it has so many cells. In aligned columns, a remark may follow the last number."""
@@ -81,7 +74,7 @@ def rows_of(head: bytes, sep: str, offset: int, line: int) -> Iterator[Row]:
         text = head[offset:end].decode()
         next_line = line + 1 + text.count("\n")
         if text.strip(blank):
-            yield Row(text, sep, line, next_line, end + 1)
+            yield Row(text, sep, line, next_line, start=offset, end=end + 1)
         offset, line = end + 1, next_line
 
 
@@ -106,6 +99,7 @@ class Grid:
         )
         self.rows = fitting.get(self.width, [])
         self.agreement = len(self.rows) / len(asked) if asked else 1
+        self.starts_quoted = all(row.text.startswith('"') for row in self.rows)
         self.filled_width = max(
             (filled_width(row.cells[: self.width]) for row in self.rows), default=0
         )

@@ -104,7 +104,7 @@ class Guess:
         """Whether it has a name for each column, give or take row names and empty last cells."""
         names, grid = self._names_in(row), self.grid
         # Under a single name, `1,5` and `New York` are one cell each, unless R quoted the first.
-        may_lack_one = len(names) > 1 or all(each.is_quoted for each in grid.rows)
+        may_lack_one = len(names) > 1 or grid.starts_quoted
         if self.is_comment(row):
             may_lack_one = self._options.row_names == "yes"
         fewest = grid.filled_width - 1 if may_lack_one else grid.filled_width
@@ -151,14 +151,12 @@ class Guess:
         if not self.grid.numeric:
             spanning = (at for at, row in enumerate(rows) if self._spans_table(row))
             return [next((at for at in spanning if not rows[at].is_comment), 0)]
-        wordy = [at for at in range(self._start_of_data()) if self._is_wordy(at)]
+        data = [self.grid.is_data(r) and not self._is_years(at) for at, r in enumerate(rows)]
+        run = min(DATA_RUN, sum(data))
+        start = next((at for at in range(len(data)) if sum(data[at : at + run]) == run), len(data))
+        wordy = [at for at in range(start) if self._is_wordy(at)]
         spanning_lines = [at for at in wordy if self._spans_table(rows[at])]
         return spanning_lines or [at for at in wordy if not self.is_comment(rows[at])]
-
-    def _start_of_data(self) -> int:
-        data = [self.grid.is_data(r) and not self._is_years(at) for at, r in enumerate(self.rows)]
-        run = min(DATA_RUN, sum(data))
-        return next((at for at in range(len(data)) if sum(data[at : at + run]) == run), len(data))
 
     def _is_wordy(self, at: int) -> bool:
         """Whether it has more words than numbers where the table has numbers."""

@@ -131,7 +131,9 @@ class _Builder:
         above = guess.rows[: guess.first_below]
         self._note_skipped(above[:-1] if guess.header else above)
         names = self._names()
-        width = self._width(names)
+        # A row has more cells than there are names, if separators end each row.
+        is_padded = all(map(self.grid.is_mostly_empty, range(len(names), self.grid.width)))
+        width = max(len(names), self.grid.width) if is_padded else len(names)
         below = self._below_header() if guess.header else []
         above += below
         first = guess.rows[0]
@@ -191,7 +193,7 @@ class _Builder:
                 "to call the columns c1, c2 and so on."
             )
             return False
-        found = has_row_names(len(self.guess.names), self.grid)
+        found = has_row_names(header, self.grid)
         if found:
             self.notes.append("Each row starts with a name that the header lacks (--row-names).")
         elif found is None:
@@ -202,11 +204,6 @@ class _Builder:
                     f"header. {self.advice} Add --row-names no if each ends in a remark."
                 )
         return bool(found)
-
-    def _width(self, names: list[str]) -> int:
-        """How many cells a row must have: more than the names, if separators end each row."""
-        is_padded = all(map(self.grid.is_mostly_empty, range(len(names), self.grid.width)))
-        return max(len(names), self.grid.width) if is_padded else len(names)
 
     def _below_header(self) -> list[Row]:
         """The ruled lines, comments and descriptions between the header and the data."""

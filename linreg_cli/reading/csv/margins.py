@@ -4,7 +4,6 @@ import re
 from itertools import pairwise
 
 from linreg_cli.reading.csv.head import Grid, Row, is_years
-from linreg_cli.reading.csv.records import ALIGNED
 
 # These two judge only rows that have no numbers, so no word can take a row out of a fit.
 UNIT_OR_QUESTION = re.compile(
@@ -17,7 +16,8 @@ FAILED_NUMBER = re.compile(
     r"missing|unknown|pending|absent|err(or)?|fail(ed)?|tb[acd]|n\.?d\.?|no data",
     re.IGNORECASE,
 )
-SCALE = re.compile(r"\D{0,5}(1/\D+|1[,.' ]?000 \D+|(?<![.,])000\D*)")  # 1/s, 1000 t, (000)
+# 1/s, 1000 t, (000)
+SCALE = re.compile(r"\D{0,5}(1/\D+|1[,.' ]?000 ?[^\W\d]\D*|(?<![.,])000\D*)")
 COLUMN_NUMBER = re.compile(r"\((\d{1,4})\)|000")
 SPLIT_NUMBER = re.compile(r"\W{0,2}\d+(,\d+|[, ]\d{3}([.,]\d+)?)")
 
@@ -48,7 +48,7 @@ def describes_columns(row: Row, grid: Grid) -> bool | None:
 def _numbers_are_labels(row: Row, grid: Grid) -> bool | None:
     """`1000 t` is a unit above bare numbers, and a number above `900 t`. So it is with brackets."""
     numbers = {at: cell for at, cell in enumerate(row.cells) if row.values[at]}
-    others = [other for other in grid.rows if other is not row and other.line > row.line]
+    others = [other for other in grid.rows if other.line > row.line and other.text != row.text]
     if not others or len(row.cells) > grid.width:
         return False
     below = (other.cells[at] for other in others for at in numbers if other.values[at])
@@ -67,36 +67,33 @@ def _numbers_are_labels(row: Row, grid: Grid) -> bool | None:
     return True if is_plain else None
 
 
-def has_row_names(named: int, grid: Grid) -> bool | None:
+def has_row_names(header: Row, grid: Grid) -> bool | None:
     """R writes a header one cell short. So does a file with an unquoted `1,234` on each row.
 
     None where the first cells may be names, but nothing shows that they are.
     """
-    firsts = [row.cells[0] for row in grid.rows]
+    named, firsts = len(header.cells), [row.cells[0] for row in grid.rows]
     if grid.width <= named or named in grid.widths or len(set(firsts)) < len(firsts):
         return False
-    are_quoted = all(row.is_quoted for row in grid.rows)
     if grid.filled_width != named + 1:
         # `"1",4.9,` is R's, though its empty last cell looks like a closing separator.
-        is_numbered = are_quoted and all(map(str.isdecimal, firsts)) and grid.width == named + 1
-        return is_numbered and any(row.text.count('"') < 2 * named for row in grid.rows)
-    if are_quoted:
+        has_bare_cells = any(row.text.count('"') < 2 * named for row in grid.rows)
+        is_numbered = grid.starts_quoted and all(map(str.isdecimal, firsts))
+        return is_numbered and has_bare_cells and grid.width == named + 1
+    if grid.starts_quoted:
         return True
-    if all(map(_may_hold_a_split_number, grid.rows)):
+    may_be_remarks = grid.rows[0].fits(named)
+    first_name_at, top = header.text.find(header.cells[0]), grid.rows[0].text
+    if may_be_remarks and "  " in top and first_name_at < top.find(firsts[0]) + len(firsts[0]):
+        return None  # the first name stands right above the first cells
+    if not may_be_remarks and all(map(_may_hold_a_split_number, grid.rows)):
         return False
-    if 0 not in grid.numeric or _counts_rows(firsts):
-        return True
-    return None if all(map(str.isdecimal, firsts)) else False
-
-
-def _counts_rows(firsts: list[str]) -> bool:
-    """Row numbers go up by one, and are smaller than years."""
-    if not all(first.isdecimal() and len(first) < 4 for first in firsts):
-        return False
-    return all(int(later) == int(first) + 1 for first, later in pairwise(firsts))
+    if not all(first.isdecimal() and len(first) < 20 for first in firsts):
+        return 0 not in grid.numeric
+    # Row numbers go up by one, and are smaller than years.
+    steps = {int(later) - int(first) for first, later in pairwise(firsts)}
+    return True if steps <= {1} and int(firsts[-1]) < 1000 else None
 
 
 def _may_hold_a_split_number(row: Row) -> bool:
-    if row.sep == ALIGNED and not row.values[-1]:
-        return False  # the cell too many may as well be a remark
     return any(SPLIT_NUMBER.fullmatch(row.sep.join(pair)) for pair in pairwise(row.cells))
