@@ -153,6 +153,8 @@ class Reading(Group):
         except (LookupError, UnicodeError):
             require(False, "encoding", self.encoding, "a text encoding such as cp1252 or utf-16")
         self._set("encoding", codecs.lookup(self.encoding).name)
+        for token in self.zero:
+            require(token not in self.na, "zero", token, "a text that --na does not name")
         pattern = self.date_format
         require(pattern is None or "%" in pattern, "date_format", pattern, "like %d/%m/%Y")
 

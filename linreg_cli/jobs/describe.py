@@ -132,7 +132,7 @@ def describe_file(
         blocks = LocalPasses([Input(source, census.request, 0)], mapper, progress).blocks()
         for block, extents in mapper(lambda block: (block, _Extents.of(block.numbers)), blocks):
             census.add(block, extents)
-    notes = dataset.notes(census.request.numbers, census.notes)
+    notes = dataset.notes(census.request.numbers, census.notes, census.extents[:2])
     if not reading.keep_levels:
         for at, levels in census.levels.items():
             levels.merge_spellings()

@@ -96,7 +96,7 @@ def run_fit(
     baseline: Model | None = None,
 ) -> Outcome:
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
-        setup, inputs = set_up(dataset, options, hue)
+        setup, inputs = set_up(dataset, options, hue, baseline.measures if baseline else None)
         bases = _hold_to(baseline, dataset, setup) if baseline else {}
         design, validation = setup.design, options.validation
         positional = validation.folds > 1 or validation.holdout is not None
@@ -110,7 +110,8 @@ def run_fit(
     withheld = solution.failed | ~solution.run.converged
     plan, evidence = analysis.inspector.plan, analysis.inspection.evidence
     spread = inference.uncertainty(solution.best, solution.rows, withheld, plan, evidence)
-    notes = [*dataset.notes(design.encoding.numbers, survey.account.notes), *setup.notes]
+    extents = np.fmin.reduce(solution.extents[0]), np.fmax.reduce(solution.extents[1])
+    notes = [*dataset.notes(design.encoding.numbers, survey.account.notes, extents), *setup.notes]
     warnings = [*setup.warnings, *warnings_for(analysis, spread, options)]
     return Outcome(options, setup, analysis, spread, notes, warnings)
 

@@ -1,6 +1,6 @@
 """A fitted model: all that predicting, scoring and drift checks need, and none of the rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,7 @@ class Conventions:
     date_format: str | None
     keep_levels: bool = False
     match_levels: bool = False  # whether other spellings of a level are taken for it
+    zero: list[str] = field(default_factory=list)
 
     @staticmethod
     def of(reading: Reading) -> "Conventions":
@@ -41,12 +42,14 @@ class Conventions:
             reading.date_format,
             keep_levels=reading.keep_levels,
             match_levels=not reading.keep_levels,
+            zero=list(reading.zero),
         )
 
     def added_to(self, reading: Reading) -> Reading:
         return replace(
             reading,
-            na=[*self.na, *reading.na],
+            na=[*(token for token in self.na if token not in reading.zero), *reading.na],
+            zero=[*(token for token in self.zero if token not in reading.na), *reading.zero],
             keep_na=self.keep_na or reading.keep_na,
             keep_percent=self.keep_percent,
             merge_levels=self.merge_levels,

@@ -59,7 +59,7 @@ class Predictor:
         self._encoder = Encoder(encoding, Encoder.places_in(self.dataset))
         self._require_typed([*self._numbers, *self._encoder.texts])
         self._encoder = replace(self._encoder, respell=model.respellers(self.dataset))
-        self.dataset.settle(self._numbers)
+        self.dataset.settle(self._numbers, model.measures)
         self.dataset.hold_to({name: model.measures[name] for name in self._numbers})
         self._inputs = inputs_for(
             self.dataset, every_row=True, numbers=self._numbers, texts=self._encoder.texts

@@ -56,7 +56,7 @@ def run_score(
     encoding = model.encoding
     numbers, texts = encoding.numbers, Encoder(encoding, []).texts
     with Dataset(data, model.conventions.added_to(reading), [*numbers, *texts]) as dataset:
-        dataset.settle(numbers)
+        dataset.settle(numbers, model.measures)
         dataset.hold_to(model.measures)
         encoder = Encoder(
             encoding,

@@ -3,15 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import TypeAlias
 
 import pandas as pd
 
+from linreg_cli.core.arrays import Floats
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.options import Reading
-from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
+from linreg_cli.reading.cells.calendars import YEAR_LAST
+from linreg_cli.reading.cells.dates import POSIX_FIRST_YEAR, date_text
+from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Habit
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.frame import FrameSource
@@ -21,6 +24,7 @@ from linreg_cli.wording import listed, quoted
 OneInput: TypeAlias = str | os.PathLike[str] | pd.DataFrame | TextFile
 Data: TypeAlias = OneInput | Sequence[OneInput]
 FULLY_SAMPLED = 8  # files; past that, the later ones share as many sampled rows
+UNRECORDED = Habit(order=YEAR_LAST, first_year=POSIX_FIRST_YEAR)  # as model format 1 read dates
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Measure:
     kind: str  # number or date
     unit: str = ""  # written in its cells
     stated_unit: str = ""  # in a row below the header
+    habit: Habit = UNRECORDED
 
     def __str__(self) -> str:
         unit = self.unit or self.stated_unit
@@ -71,10 +76,16 @@ class Dataset:
     def name(self) -> str:
         return listed([source.name for source in self.sources], 3)
 
-    def settle(self, names: Iterable[str]) -> None:
-        names = list(names)
+    def settle(self, names: Iterable[str], fitted: Mapping[str, Measure] | None = None) -> None:
+        """Decide how these columns are read; where their cells leave it open, as a model's were."""
+        habits = dict.fromkeys(names, Habit())
+        for name, measure in (fitted or {}).items():
+            if name in habits:
+                habits[name] = replace(measure.habit, kind=measure.kind)
         for source in self.sources:
-            source.settle(map(source.names.position, names))
+            by_position = {source.names.position(name): habit for name, habit in habits.items()}
+            source.expect(by_position)
+            source.settle(by_position)
 
     def kind(self, name: str) -> str:
         kinds = (source.column(source.names.position(name)).kind for source in self.sources)
@@ -94,7 +105,7 @@ class Dataset:
                 if not each[0][1].admits(measure, bare=False):
                     others = f"in {each[0][0].name} they are {each[0][1]}"
                     raise _mismatch(source, name, measure, others)
-            found[name] = each[0][1] if each else Measure(NUMBER)
+            found[name] = each[0][1] if each else Measure(NUMBER, habit=Habit())
         return found
 
     def hold_to(self, measures: Mapping[str, Measure]) -> None:
@@ -105,17 +116,26 @@ class Dataset:
                     raise _mismatch(source, name, measure, f"the model's are {expected}")
 
     def notes(
-        self, numbers: Iterable[str | int], later: Iterable[tuple[int, str]] = ()
+        self,
+        numbers: Iterable[str | int],
+        later: Iterable[tuple[int, str]] = (),
+        extents: tuple[Floats, Floats] | None = None,
     ) -> list[str]:
-        """Each guess that was made. With several files, each says which of them it is about."""
+        """Each guess that was made. With several files, each says which of them it is about.
+
+        `extents` has the least and the greatest value of each of the `numbers`, in all the files.
+        """
         said: dict[str, dict[str, None]] = {}
         numbers = list(numbers)
         for source in self.sources:
             readings: dict[str, list[str]] = {}
-            for name in numbers:
+            for index, name in enumerate(numbers):
                 at = name if isinstance(name, int) else source.names.position(name)
-                if reading := source.column(at).assumed:
-                    readings.setdefault(reading, []).append(quoted(source.names.columns[at]))
+                column, label = source.column(at), quoted(source.names.columns[at])
+                if column.kind == DATE and extents and extents[0][index] <= extents[1][index]:
+                    label += f" ({date_text(extents[0][index])} to {date_text(extents[1][index])})"
+                if column.assumed:
+                    readings.setdefault(column.assumed, []).append(label)
             read = [f"Read {listed(names, 4)} {how}." for how, names in readings.items()]
             for note in (*source.notes, *read):
                 said.setdefault(note, {})[source.name] = None
@@ -141,7 +161,7 @@ def _measure(source: Source, name: str, options: Reading) -> Measure | None:
     if column.kind in (EMPTY, TEXT):
         return None
     unit = "% kept" if column.unit == "%" and options.keep_percent else column.unit
-    return Measure(column.kind, unit, column.stated_unit)
+    return Measure(column.kind, unit, column.stated_unit, column.habit)
 
 
 def _mismatch(source: Source, name: str, measure: Measure, other: str) -> DataError:

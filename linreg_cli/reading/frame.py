@@ -1,7 +1,7 @@
 """A DataFrame as a source. Its columns of strings are read by the same rules as a file's."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.dates import days_since_1970
 from linreg_cli.reading.cells.levels import numbers_among_words, read_levels
-from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Format
+from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Format, Habit
 from linreg_cli.reading.cells.shapes import as_cells
 from linreg_cli.reading.cells.values import (
     BadCell,
@@ -47,6 +47,9 @@ class FrameSource(Source):
             return ColumnType(typed.kind, assumed=AS_DAYS if typed.kind == DATE else None)
         found = self._strings.type_of(position)
         return found if typed is None else ColumnType(TEXT, a_word=found.a_word)
+
+    def expect(self, habits: Mapping[int, Habit]) -> None:
+        self._strings.expect({at: each for at, each in habits.items() if self._holds_strings(at)})
 
     def settle(self, positions: Iterable[int]) -> None:
         self._strings.settle(filter(self._holds_strings, positions))

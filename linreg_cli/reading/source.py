@@ -1,6 +1,6 @@
 """What every source of data offers: named columns, and their rows in typed blocks."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol
@@ -9,6 +9,7 @@ from linreg_cli.core.arrays import Floats, Ints
 from linreg_cli.core.rows import Coded
 from linreg_cli.errors import DataError
 from linreg_cli.reading.cells.columns import ColumnType
+from linreg_cli.reading.cells.profiles import Habit
 from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.csv.records import Records
 from linreg_cli.reading.names import Names
@@ -66,6 +67,10 @@ class Source(Protocol):
 
     def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
         """In order. `mapper` runs the work on each block, side by side where it can."""
+
+    def expect(self, habits: Mapping[int, Habit]) -> None:
+        """These columns will be used, and this is how a model's fit had them, if there was one."""
+        return
 
     def settle(self, positions: Iterable[int]) -> None:
         """Look further down, where the first rows leave one of these columns' types in doubt."""

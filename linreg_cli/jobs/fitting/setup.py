@@ -38,7 +38,10 @@ def names_in(modelling: Modelling) -> list[str]:
 
 
 def set_up(
-    dataset: Dataset, options: FitOptions, hue: str | None = None
+    dataset: Dataset,
+    options: FitOptions,
+    hue: str | None = None,
+    fitted: dict[str, Measure] | None = None,
 ) -> tuple[Setup, list[Input]]:
     modelling, names = options.modelling, dataset.first.names
     is_column = names.__contains__
@@ -61,7 +64,9 @@ def set_up(
         notes.append(note)
 
     factors = [factor for term in terms for factor in term]
-    dataset.settle({*others, *(header_name(f.value.column) for f in factors if not f.category)})
+    used = {*others, *(header_name(f.value.column) for f in factors if not f.category)}
+    known = {header_name(name): each for name, each in (fitted or {}).items() if is_column(name)}
+    dataset.settle(used, known)
     design = bind(
         target,
         terms,

@@ -1,13 +1,14 @@
 """Settle how each of a table's columns of text is read: by its own cells, or by the others'."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.gaps import Gaps
-from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, Format, Profile
+from linreg_cli.reading.cells.numbers import is_currency
+from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, Format, Habit, Profile
 from linreg_cli.reading.cells.values import MARK_NAMES
 from linreg_cli.wording import quoted
 
@@ -21,6 +22,7 @@ class ColumnType:
     stated_unit: str = ""  # in a row below the header
     assumed: str | None = None  # in reading it as numbers, such as "with a decimal comma"
     a_word: str = ""  # a cell that is not a number, to quote
+    habit: Habit = field(default_factory=Habit)
 
 
 class Sampler(Protocol):
@@ -38,13 +40,28 @@ class Sampler(Protocol):
 class TextColumns:
     def __init__(self, sampler: Sampler, options: Reading, sep: str = ",") -> None:
         self._sampler, self.options, self.sep = sampler, options, sep
-        self.gaps = Gaps(options.na)
+        self.gaps = Gaps(options.na, options.zero)
         self._profiles: dict[int, Profile] = {}
-        self._marks: set[str] | None = None  # until a profile learns more
+        self._used: set[int] = set()
+        self._witnesses: list[Profile] | None = None  # until a profile learns more
 
     def type_of(self, position: int) -> ColumnType:
-        form, a_word = self.format(position), self.profile(position).a_word
-        return ColumnType(form.kind, form.unit, assumed=self._assumed(position), a_word=a_word)
+        form, profile = self.format(position), self.profile(position)
+        assumed, habit = self._assumed(form, profile), self._habit(form, profile)
+        return ColumnType(form.kind, form.unit, assumed=assumed, a_word=profile.a_word, habit=habit)
+
+    def _habit(self, form: Format, profile: Profile) -> Habit:
+        if form.kind == DATE:
+            first_year = form.first_year if profile.has_short_years else None
+            return Habit(DATE, order=form.order, first_year=first_year)
+        is_shown = self.options.decimal or profile.marks or self._marks_in_file()
+        return Habit(form.kind, form.decimal if is_shown else None, "".join(sorted(profile.marks)))
+
+    def expect(self, habits: Mapping[int, Habit]) -> None:
+        for position, habit in habits.items():
+            self.profile(position).habit = habit
+        self._used.update(habits)
+        self._witnesses = None
 
     def profile(self, position: int) -> Profile:
         if position not in self._profiles:
@@ -55,7 +72,7 @@ class TextColumns:
     def _learn(self, position: int, cells: Counter[str]) -> None:
         self._profiles[position].add(cells)
         if self._profiles[position].decimal:
-            self._marks = None
+            self._witnesses = None
 
     def settle(self, positions: Iterable[int]) -> None:
         """Look further down, for as long as one of these columns is empty or ambiguous."""
@@ -71,29 +88,53 @@ class TextColumns:
     def _is_unsettled(self, position: int) -> bool:
         form, profile = self.format(position), self.profile(position)
         if form.kind == DATE:
-            return profile.needs_order and form.order is None
+            # Any later row may hold the year that shows where the century turns.
+            needs_century = profile.has_short_years and not profile.habit.first_year
+            return needs_century or (profile.needs_order and form.order is None)
         if form.kind == NUMBER:
-            return bool(profile.ambiguous) and not form.decimal
+            return profile.may_be_months or (bool(profile.ambiguous) and not form.decimal)
         return form.kind == EMPTY
 
     def format(self, position: int) -> Format:
         profile = self.profile(position)
-        if profile.kind != NUMBER:
-            return Format(profile.kind, self.options.decimal, order=profile.order, plain=False)
+        if (kind := profile.kind) != NUMBER:
+            order = profile.order
+            first_year = profile.first_year(order)
+            return Format(
+                kind, self.options.decimal, order=order, plain=False, first_year=first_year
+            )
         decimal = self.options.decimal or profile.decimal or self._decimal_elsewhere(profile)
         grouped = bool(decimal and profile.marks - {decimal})
-        return Format(NUMBER, decimal, profile.unit, plain=profile.plain and not grouped)
+        may_be_months = profile.may_be_months and profile.distinct[NUMBER] > 1
+        return Format(
+            NUMBER,
+            decimal,
+            profile.unit,
+            plain=profile.plain and not grouped and not may_be_months,
+            dash_may_be_zero=profile.dash_may_be_zero,
+            may_be_months=may_be_months,
+        )
 
     def _decimal_elsewhere(self, own: Profile) -> str | None:
-        """For a column that does not settle its decimal mark: that of the file's other numbers."""
-        marks = self._marks_in_file()
+        """For a column that does not settle its decimal mark: the file's, or the model's."""
+        marks, before = self._marks_in_file(), own.habit.decimal
+        changes = (each for each in self._proofs() if each.decimal != each.habit.decimal)
+        if before and all(each.decimal == before for each in changes):
+            # The fit had 1,5 and no thousands, so 1.234 may well come from someone who writes 1.5.
+            is_new = own.habit.marks == "," and "." in own.ambiguous and self.sep == ","
+            return None if is_new and "," not in marks else before
+        has_hundreds = 3 in own.integer_widths
         if len(marks) == 1:
-            return min(marks)
+            # 950 € beside 1.200 € is not 950 beside 1.2, whatever the other columns have.
+            looks_grouped = has_hundreds and bool(own.unit or own.has_round_thousands)
+            return None if looks_grouped and marks == own.ambiguous else min(marks)
+        if own.unit not in ("$", "£") and is_currency(own.unit) and "," not in own.ambiguous:
+            return None  # most who write 1.200 € mean thousands
         if self.sep == "," and "," not in own.ambiguous:
-            return "."  # 1.234, where commas separate the cells
+            return None if has_hundreds and own.ambiguous else "."  # commas separate the cells
         if marks:
             return None  # the other columns disagree
-        if self.sep == "," and own.has_small_integers:
+        if self.sep == "," and own.integer_widths & {1, 2, 3}:
             return "."  # "1,200" among 950 and 80
         if own.unit in ("$", "£") and "." not in own.ambiguous:
             return "."  # $1,200
@@ -104,16 +145,25 @@ class TextColumns:
         return self.options.decimal or ("," if self._marks_in_file() == {","} else ".")
 
     def _marks_in_file(self) -> set[str]:
-        if self._marks is None:
-            profiles = map(self.profile, {*self._profiles, *self._sampler.number_columns()})
-            self._marks = {
-                each.decimal for each in profiles if each.decimal and each.kind == NUMBER
-            }
-        return self._marks
+        return {each.decimal for each in self._proofs() if each.decimal}
 
-    def _assumed(self, position: int) -> str | None:
+    def _proofs(self) -> list[Profile]:
+        """A column for each decimal mark and habit. One that is unused may hold lists or months."""
+        if self._witnesses is None:
+            found = {}
+            for at in {*self._profiles, *self._sampler.number_columns()}:
+                each = self.profile(at)
+                if (
+                    each.decimal
+                    and each.kind == NUMBER
+                    and (each.proves_decimal or at in self._used)
+                ):
+                    found[each.decimal, each.habit.decimal] = each
+            self._witnesses = list(found.values())
+        return self._witnesses
+
+    def _assumed(self, form: Format, profile: Profile) -> str | None:
         """What was assumed in reading a column as numbers, if anything."""
-        form, profile = self.format(position), self.profile(position)
         if form.kind == DATE:
             order = f"{form.order}, " if form.order and profile.needs_order else ""
             return f"as dates, {order}in days since 1970-01-01 (--date-format)"
@@ -135,4 +185,4 @@ class TextColumns:
         thousands = [
             f"a {MARK_NAMES[mark]} between thousands" for mark in profile.marks - {decimal}
         ]
-        return [f"a decimal {MARK_NAMES[decimal]}"] * is_notable + thousands
+        return [f"a decimal {MARK_NAMES[decimal]}", *thousands] if is_notable else thousands

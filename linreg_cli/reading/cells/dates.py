@@ -1,7 +1,8 @@
 """Dates and timestamps, as days since 1970-01-01. A time without a zone is taken as UTC."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,9 @@ from linreg_cli.core.arrays import Array, Floats, Ints
 from linreg_cli.errors import UsageError
 
 MONTHS = "january february march april may june july august september october november december"
-DAY_FIRST, MONTH_FIRST = "day first", "month first"
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day first", "month first", "year first"
+POSIX_FIRST_YEAR = 1969  # of the hundred that two digits can name
+MARCH_2000 = 11_017  # its first day
 MICROSECONDS_A_DAY = 86_400 * 10**6
 
 _DAY, _NAME, _YEAR = (
@@ -28,7 +31,7 @@ FORMS = [
     for date in (
         r"(?P<year>9999)([-/.])(?P<month>99?)\2(?P<day>99?)",
         r"(?P<year>9999)-(?P<month>99)",
-        r"(?P<month>99?)/(?P<year>9999)",
+        r"(?P<month>99?)[/.](?P<year>9999)",
         r"(?P<one>99?)([-/.]) ?(?P<two>99?)\2 ?(?P<year>9999)",
         r"(?P<one>99?)([/.])(?P<two>99?)\2(?P<year>99)",
         f"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
@@ -53,41 +56,79 @@ def needs_order(form: re.Match[str]) -> bool:
     return "one" in form.re.groupindex
 
 
+def has_short_year(form: re.Match[str]) -> bool:
+    return len(form["year"]) == 2
+
+
 def order_in(pattern: str | None) -> str | None:
-    if pattern and "%d" in pattern and "%m" in pattern and not pattern.lower().startswith("%y"):
-        return DAY_FIRST if pattern.index("%d") < pattern.index("%m") else MONTH_FIRST
-    return None
+    if not pattern or "%d" not in pattern or "%m" not in pattern or pattern.startswith("%Y"):
+        return None
+    if pattern.startswith("%y"):
+        return YEAR_FIRST
+    return DAY_FIRST if pattern.index("%d") < pattern.index("%m") else MONTH_FIRST
+
+
+def part_of(matrix: Array, form: re.Match[str], name: str, default: int = 0) -> Ints:
+    """One of the numbers in cells of one shape."""
+    if not form.groupdict().get(name):
+        return np.full(len(matrix), default)
+    value = np.zeros(len(matrix), np.int64)
+    for at in range(*form.span(name)):
+        value = value * 10 + matrix[:, at] - ord("0")
+    return value
+
+
+def days_from_parts(parts: Iterable[Ints], order: str, short: bool = True) -> Floats:
+    """NaN where there is no such date. A `short` year has two digits."""
+    one, two, three = parts
+    year, month, day = {
+        DAY_FIRST: (three, two, one),
+        MONTH_FIRST: (three, one, two),
+        YEAR_FIRST: (one, two, three),
+    }[order]
+    if short:
+        year = POSIX_FIRST_YEAR + (year - POSIX_FIRST_YEAR) % 100
+    months = (year - 1970) * 12 + month - 1
+    starts = np.stack([months, months + 1]).astype("datetime64[M]").astype("datetime64[D]")
+    first, following = starts.astype(np.int64)
+    valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first) & (year > 0)
+    return np.where(valid, first + day - 1, np.nan)
 
 
 def days_of(matrix: Array, form: re.Match[str], order: str | None) -> Floats:
     """For cells of one shape; NaN where there is no such date, or it needs an order."""
     found = {name: text for name, text in form.groupdict().items() if text}
-
-    def number(name: str, default: int = 0) -> Ints:
-        value = np.full(len(matrix), 0 if name in found else default)
-        for at in range(*form.span(name)) if name in found else ():
-            value = value * 10 + matrix[:, at] - ord("0")
-        return value
-
-    year, month, day = number("year"), number("month", _month(found.get("name"))), number("day", 1)
-    if needs_order(form):
-        if order is None:
-            return np.full(len(matrix), np.nan)
-        day, month = map(number, ("one", "two") if order == DAY_FIRST else ("two", "one"))
-    if len(found["year"]) == 2:
-        year += np.where(year < 69, 2000, 1900)  # as POSIX has it
+    number, short = partial(part_of, matrix, form), has_short_year(form)
+    if not needs_order(form):
+        month = number("month", _month(found.get("name")))
+        days = days_from_parts((number("year"), month, number("day", 1)), YEAR_FIRST, short)
+    elif order and (short or order != YEAR_FIRST):
+        days = days_from_parts(map(number, ("one", "two", "year")), order, short)
+    else:
+        return np.full(len(matrix), np.nan)
     hour, minute, second = number("hour"), number("minute"), number("second")
-    months = (year - 1970) * 12 + month - 1
-    starts = np.stack([months, months + 1]).astype("datetime64[M]").astype("datetime64[D]")
-    first, following = starts.astype(np.int64)
-    valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first) & (year > 0)
-    valid &= (hour <= (12 if "half" in found else 24)) & (minute < 60) & (second <= 60)
+    valid = (hour <= (12 if "half" in found else 24)) & (minute < 60) & (second <= 60)
     if "half" in found:
         hour = hour % 12 + 12 * (found["half"] == "pm")
     zone = (number("zone") * 60 + number("zone_minute")) * (-1 if found.get("east") == "-" else 1)
-    seconds = (((first + day - 1) * 24 + hour) * 60 + minute - zone) * 60 + second
+    seconds = ((days * 24 + hour) * 60 + minute - zone) * 60 + second
     fraction = number("fraction") * 10 ** (6 - len(found.get("fraction", "")))
     return np.where(valid, (seconds * 10**6 + fraction) / MICROSECONDS_A_DAY, np.nan)
+
+
+def years_of(days: Floats) -> Ints:
+    whole = np.floor(np.nan_to_num(days)).astype(np.int64)
+    return whole.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def in_century(days: Floats, first_year: int | None) -> Floats:
+    """Move dates that were read as 1969 to 2068 into the hundred years from `first_year`."""
+    if first_year is None:
+        return np.full(len(days), np.nan)
+    if first_year == POSIX_FIRST_YEAR:
+        return days
+    century = np.where(days < MARCH_2000, 36_524, 36_525)  # 1900 had no leap day
+    return np.where(years_of(days) >= first_year + 100, days - century, days)
 
 
 def days_by_pattern(cells: Array, pattern: str) -> Floats:

@@ -1,13 +1,19 @@
-"""The spellings of a missing value."""
+"""The spellings of a missing value, and of a zero that is not written in digits."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-COMMON = ("", "NA", "NaN", "nan", "N/A", "n/a", "NULL", "null", "?", ".", "-", "#N/A")
+from linreg_cli.reading.cells.numbers import CURRENCY
+
+COMMON = ("", "NA", "NaN", "nan", "N/A", "n/a", "NULL", "null", "?", ".", "#N/A")
+DASH = re.compile(r"\s*(?:[-–—−]|--)\s*")
+ACCOUNTING_ZERO = re.compile(
+    rf"\s*(?:{CURRENCY}){DASH.pattern}|{DASH.pattern}(?:{CURRENCY})\s*"  # `$ -` and `- €`
+)
 SPREADSHEET_ERRORS = "N/A|NA|DIV/0!|VALUE!|REF!|NAME\\?|NUM!|NULL!|SPILL!|CALC!|NV|WERT!|#+"
 IN_NUMBERS = re.compile(
-    rf"|na|n/a|n\.a\.|<na>|-?nan|nat|null|none|\\n|\?|\.\.?|[-–—]|--|\*+|#(?:{SPREADSHEET_ERRORS})"
+    rf"|na|n/a|n\.a\.|<na>|-?nan|nat|null|none|\\n|\?|\.\.?|[-–—−]|--|\*+|#(?:{SPREADSHEET_ERRORS})"
     r"|err:\d{3}",
     re.IGNORECASE,
 )
@@ -16,9 +22,10 @@ IN_NUMBERS = re.compile(
 class Gaps:
     """The built-in spellings, and the user's tokens, which match by text and by value."""
 
-    def __init__(self, tokens: Sequence[str] = ()) -> None:
+    def __init__(self, tokens: Sequence[str] = (), zeros: Sequence[str] = ()) -> None:
+        self.zeros = {token.strip() for token in zeros}
         self.tokens = {token.strip() for token in tokens}
-        self._folded = {token.casefold() for token in self.tokens}
+        self._folded = {token.casefold() for token in self.tokens | self.zeros}
         self.values, self.words = [], set(self.tokens)
         for token in self.tokens:
             if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", token):
@@ -27,6 +34,10 @@ class Gaps:
                 self.values.append(float(token.replace(",", ".").replace("−", "-")))
                 self.words.remove(token)
 
+    def is_zero(self, cell: str) -> bool:
+        return cell.strip() in self.zeros or ACCOUNTING_ZERO.fullmatch(cell) is not None
+
     def in_numbers(self, cell: str) -> bool:
+        """Whether it may stand among numbers in place of one. Ask `is_zero` first."""
         cell = cell.strip()
         return IN_NUMBERS.fullmatch(cell) is not None or cell.casefold() in self._folded

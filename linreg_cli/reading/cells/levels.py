@@ -13,7 +13,7 @@ from linreg_cli.core.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
 from linreg_cli.reading.cells.gaps import Gaps
-from linreg_cli.reading.cells.profiles import DATE, NUMBER, TEXT, Format
+from linreg_cli.reading.cells.profiles import NUMBERS_IN_A_CODE, DATE, NUMBER, TEXT, Format
 from linreg_cli.reading.cells.spellings import unpadded
 from linreg_cli.reading.cells.values import BadCell, as_category, cell_numeral
 from linreg_cli.wording import quoted
@@ -37,6 +37,8 @@ def read_levels(
 
     def level(text: str) -> str | None:
         text = normal_level(text, False)
+        if form.kind == NUMBER and gaps.is_zero(text):
+            return "0"
         if text in absent or (form.kind in (NUMBER, DATE) and gaps.in_numbers(text)):
             return None
         if form.kind == NUMBER:
@@ -72,7 +74,7 @@ def numbers_among_words(levels: Coded, name: str) -> BadCell | None:
     """A column that was taken for text must not turn out to be numbers."""
     labels = levels.labels
     numeric = [at for at, text in enumerate(labels) if not text[0].isalpha() and cell_numeral(text)]
-    if len(numeric) > max(2, len(labels) / 2):
+    if len(numeric) > max(2, len(labels) / 2) and not _are_codes([labels[at] for at in numeric]):
         problem = (
             "is a number, but the column begins with words. If those are gaps, name them with --na."
         )
@@ -85,6 +87,12 @@ def numbers_among_words(levels: Coded, name: str) -> BadCell | None:
         return None
     row = int(np.isin(levels.codes, numeric).argmax())
     return BadCell(row, f"{quoted(labels[levels.codes[row]])} {problem} {as_category(name)}")
+
+
+def _are_codes(labels: list[str]) -> bool:
+    """1Story and 1.5Fin: a unit would go with many numbers."""
+    endings = {label.lstrip("0123456789.") for label in labels}
+    return all(map(str.isalpha, endings)) and len(labels) <= NUMBERS_IN_A_CODE * len(endings)
 
 
 def _look_alikes(labels: list[str]) -> list[int]:

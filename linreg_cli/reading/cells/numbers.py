@@ -53,6 +53,10 @@ class Numeral:
         """Whether pandas reads it as it stands, given the decimal mark."""
         return re.fullmatch(r" *[-+]?[09]*[.,]?[09]*([eE][-+]?[09]+)? *", self.shape) is not None
 
+    @property
+    def signed(self) -> bool:
+        return self.negative or "+" in self.shape[: self.digits[0]]
+
     def unit(self, cell: str) -> str:
         return cell[slice(*self.unit_span)]
 
@@ -66,6 +70,10 @@ class Numeral:
                 action = {decimal: ord("."), "−": ord("-")}.get(character, action)
             body += bytes([action]).ljust(len(character.encode()), bytes([DROP]))
         return (b"-" if self.negative else b"+") + bytes(body).ljust(width, bytes([DROP]))
+
+
+def is_currency(unit: str) -> bool:
+    return re.fullmatch(CURRENCY, unit) is not None
 
 
 @lru_cache(maxsize=4096)

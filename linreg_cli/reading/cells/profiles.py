@@ -7,10 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from linreg_cli.core.arrays import Floats
 from linreg_cli.options import Reading
-from linreg_cli.reading.cells import dates
-from linreg_cli.reading.cells.gaps import Gaps
-from linreg_cli.reading.cells.numbers import Numeral, numeral
+from linreg_cli.reading.cells import calendars, dates
+from linreg_cli.reading.cells.gaps import ACCOUNTING_ZERO, Gaps
+from linreg_cli.reading.cells.numbers import Numeral, is_currency, numeral
 from linreg_cli.reading.cells.shapes import as_cells, byte_matrix, shape_of
 
 NUMBER, DATE, TEXT, EMPTY = "number", "date", "text", "empty"
@@ -18,6 +19,29 @@ NEARLY = "nearly"  # a cell such as `<0.5` or `1.2.3`: a bad number among number
 NEARLY_A_NUMBER = re.compile(
     r"\s*(?:[<>≤≥~≈]=?\s*[-+]?[09.,]+|[-+]?[09][09.,]*|[-+]?inf(inity)?)\s*", re.I
 )
+NUMBERS_IN_A_CODE = 2  # for each ending, as in 1Story and 2Story
+MONTH = re.compile(r"\s*(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d\s*")
+PAIR = re.compile(r"\s*(\d\d?)[.,](10|[1-9]?[1-9])\s*")
+YEAR_AND_MONTH = re.compile(r"\s*(?:19|20)\d\d\.(?:0[1-9]|1[0-2])\s*")
+THOUSANDS_AND_CENTS = re.compile(r"9\D999[.,]99(?!9)")
+
+
+@dataclass(frozen=True)
+class Habit:
+    """How a column was written. A model keeps it, for new cells that could be read two ways."""
+
+    kind: str | None = None
+    decimal: str | None = None
+    marks: str = ""  # that its cells had
+    order: str | None = None
+    first_year: int | None = None  # of the hundred that its two-digit years fell in
+
+    def __post_init__(self) -> None:
+        orders = (dates.DAY_FIRST, dates.MONTH_FIRST, dates.YEAR_FIRST, calendars.YEAR_LAST)
+        if self.decimal not in (None, ".", ",") or self.order not in (None, *orders):
+            raise ValueError("no such decimal mark or order of dates")
+        if self.first_year is not None and not 1800 < self.first_year <= dates.POSIX_FIRST_YEAR:
+            raise ValueError("no such first year")
 
 
 @dataclass(frozen=True)
@@ -27,13 +51,23 @@ class Format:
     kind: str
     decimal: str | None = None  # None while nothing has settled it
     unit: str = ""
-    order: str | None = None  # of day and month
+    order: str | None = None  # of day, month and year
     plain: bool = True  # pandas can read its numbers as they stand
+    first_year: int | None = dates.POSIX_FIRST_YEAR
+    dash_may_be_zero: bool = False
+    may_be_months: bool = False  # 11.2023, where nothing says that it is not a number
 
 
 @lru_cache(maxsize=4096)
 def is_value(shape: str) -> bool:
-    return numeral(shape) is not None or dates.date_form(shape) is not None
+    return bool(numeral(shape) or dates.date_form(shape) or ACCOUNTING_ZERO.fullmatch(shape))
+
+
+def _may_be_a_label(cell: str) -> bool:
+    """Whether its mark may just part two numbers: a list such as 1,2, or a month."""
+    if pair := PAIR.fullmatch(cell):
+        return 0 < int(pair[1]) < int(pair[2])
+    return bool(MONTH.fullmatch(cell) or YEAR_AND_MONTH.fullmatch(cell))
 
 
 class Profile:
@@ -41,6 +75,7 @@ class Profile:
 
     def __init__(self, options: Reading, gaps: Gaps) -> None:
         self._options, self._gaps = options, gaps
+        self.habit = Habit()
         self.cells: Counter[str] = Counter()  # by kind
         self.distinct: Counter[str] = Counter()
         self.decimals: Counter[str] = Counter()  # cells that only this mark can explain
@@ -50,64 +85,102 @@ class Profile:
         self.orders: Counter[str] = Counter()
         self.gap_spellings: set[str] = set()
         self.a_word = ""
-        self.plain, self.has_small_integers, self.needs_order = True, False, False
+        self.plain, self.needs_order = True, False
+        self.integer_widths: set[int] = set()  # of numbers with no mark
+        self.has_round_thousands = False  # 1.200, whose zeros a decimal would not need
+        self._has_a_fraction = self._like_accounts = False
+        self._months: Counter[str] = Counter()  # numbers such as 12.2023
+        self._suffixed = 0  # distinct cells such as 1Fam
+        self._short_dates: dict[tuple[int, ...], None] = {}  # 24/07/29, in parts and in row order
+        self._short_years: set[int] = set()  # of dates that show which part is the year
 
     def add(self, cells: Counter[str]) -> None:
         by_shape: dict[str, list[str]] = {}
-        tokens = self._gaps.tokens
+        tokens = self._gaps.tokens | self._gaps.zeros
         # One pass over the joined cells is many times faster than a pass over each.
         joined = shape_of("\0".join(cells)).split("\0")
         all_shapes = joined if len(joined) == len(cells) else map(shape_of, cells)
         for cell, shape in zip(cells, all_shapes, strict=True):
             if not tokens or cell.strip() not in tokens:
                 by_shape.setdefault(shape, []).append(cell)
+            elif self._gaps.is_zero(cell):
+                by_shape.setdefault("0", []).append(cell)
+        parts: dict[str, tuple[int, ...]] = {}
         for shape, members in by_shape.items():
             count = sum(map(cells.__getitem__, members))
-            if self._gaps.in_numbers(members[0]):
+            if self._gaps.is_zero(members[0]):
+                kind, self.plain = NUMBER, False
+            elif self._gaps.in_numbers(members[0]):
                 self.gap_spellings.update(members)
                 kind = EMPTY
+            elif "9" in shape and self._fit_date_format(members):
+                kind = DATE
+            elif found := numeral(shape):
+                self._add_numbers(found, members, count)
+                if shape.strip()[1:] in (".9999", "9.9999"):
+                    self._months.update({m: cells[m] for m in members if MONTH.fullmatch(m)})
+                kind = NUMBER
+            elif (form := dates.date_form(shape)) and self._add_dates(form, members, parts):
+                kind = DATE
             else:
-                kind = self._add_shape(shape, members, count)
+                self.a_word = self.a_word or members[0]
+                kind = NEARLY if NEARLY_A_NUMBER.fullmatch(shape) else TEXT
             self.cells[kind] += count
             self.distinct[kind] += len(members)
-
-    def _add_shape(self, shape: str, members: list[str], count: int) -> str:
-        """The kind of these cells, which have one shape."""
-        if "9" in shape and self._fit_date_format(members):
-            return DATE
-        if found := numeral(shape):
-            self._add_numbers(found, members[0], count)
-            return NUMBER
-        if (form := dates.date_form(shape)) and self._add_dates(form, members):
-            return DATE
-        self.a_word = self.a_word or members[0]
-        return NEARLY if NEARLY_A_NUMBER.fullmatch(shape) else TEXT
+        if parts:
+            self._short_dates |= dict.fromkeys(parts[cell] for cell in cells if cell in parts)
 
     def _fit_date_format(self, cells: list[str]) -> bool:
         pattern = self._options.date_format
         if not pattern:
             return False
-        return not np.isnan(dates.days_by_pattern(as_cells(cells), pattern)).any()
+        days = dates.days_by_pattern(as_cells(cells), pattern)
+        if "%y" in pattern:
+            self._add_short_years(days)
+        return not np.isnan(days).any()
 
-    def _add_numbers(self, found: Numeral, example: str, count: int) -> None:
+    def _add_short_years(self, days: Floats) -> None:
+        self._short_years.update(np.unique(dates.years_of(days[np.isfinite(days)]) % 100).tolist())
+
+    def _add_numbers(self, found: Numeral, cells: list[str], count: int) -> None:
+        unit = found.unit(cells[0])
         if len(found.decimals) == 1:
             self.decimals[min(found.decimals)] += count
+            self._has_a_fraction = self._has_a_fraction or not all(map(_may_be_a_label, cells))
         self.marks.update(found.marks)
         if found.ambiguous:
             self.ambiguous.update(found.marks)
+            self.has_round_thousands |= any(cell[found.digits[1] - 1] == "0" for cell in cells)
         if found.shape.strip() != "0":  # zero is zero in any unit
-            self.units[found.unit(example)] += count
+            self.units[unit] += count
+        if not found.marks:
+            self.integer_widths.add(found.digits[1] - found.digits[0])
+        if unit.isalpha() and found.unit_span[0] == found.digits[1]:
+            self._suffixed += len(cells)
         self.plain &= found.plain
-        self.has_small_integers |= not found.marks and found.digits[1] - found.digits[0] <= 3
+        self._like_accounts |= found.signed or bool(THOUSANDS_AND_CENTS.search(found.shape))
 
-    def _add_dates(self, form: re.Match[str], cells: list[str]) -> bool:
-        """Whether they are dates, even if some are wrong; `2019-20` is a season."""
+    def _add_dates(
+        self, form: re.Match[str], cells: list[str], parts: dict[str, tuple[int, ...]]
+    ) -> bool:
+        """Whether they are dates, even if some are wrong; `2019-20` is a season.
+
+        Each cell such as 24/07/29 is entered in `parts`.
+        """
         matrix = byte_matrix(as_cells(cells))
-        day_first = np.isfinite(dates.days_of(matrix, form, dates.DAY_FIRST))
+        days = dates.days_of(matrix, form, dates.DAY_FIRST)
+        day_first = np.isfinite(days)
         month_first = np.isfinite(dates.days_of(matrix, form, dates.MONTH_FIRST))
         self.needs_order |= dates.needs_order(form)
         self.orders[dates.DAY_FIRST] += int((day_first & ~month_first).sum())
         self.orders[dates.MONTH_FIRST] += int((month_first & ~day_first).sum())
+        if dates.has_short_year(form) and dates.needs_order(form):
+            numbers = (
+                dates.part_of(matrix, form, name).tolist() for name in ("one", "two", "year")
+            )
+            parts.update(zip(cells, zip(*numbers, strict=True), strict=True))
+        elif dates.has_short_year(form):
+            self._add_short_years(days)
         return bool((day_first | month_first).all()) or len(form[0].strip()) > len("2019-20")
 
     @property
@@ -117,19 +190,68 @@ class Profile:
             if counts[DATE] and counts[DATE] >= counts[TEXT] + counts[NUMBER]:
                 return DATE
             if counts[NUMBER] and counts[NUMBER] + counts[NEARLY] >= counts[TEXT] + counts[DATE]:
-                return NUMBER
+                return DATE if self._holds_months else TEXT if self._holds_codes else NUMBER
         return TEXT if self.cells[TEXT] or self.cells[NEARLY] else EMPTY
+
+    @property
+    def _holds_months(self) -> bool:
+        """No number is written 01.2024."""
+        if 2 * self._months.total() < self.cells[NUMBER] or self.habit.kind == NUMBER:
+            return False
+        is_padded = any(cell.lstrip().startswith("0") for cell in self._months)
+        return is_padded or self.habit.kind == DATE or self._options.decimal == ","
+
+    @property
+    def may_be_months(self) -> bool:
+        is_stated = self._options.decimal or self.habit.kind
+        return not is_stated and 0 < self._months.total() == self.cells[NUMBER]
+
+    @property
+    def _holds_codes(self) -> bool:
+        """1Fam and 2fmCon: a unit would go with many numbers, and each of these has one or two."""
+        if self._suffixed < self.distinct[NUMBER] or self.habit.kind == NUMBER:
+            return False
+        are_words = any(re.search("[A-Z][a-z]{2}", unit) for unit in self.units)
+        repeat = len(self.units) > 1 and self.cells[NUMBER] >= 3 * self._suffixed
+        is_mixed = len(self.units) + self.distinct[TEXT] > 1
+        return is_mixed and (are_words or repeat) and self._suffixed <= NUMBERS_IN_A_CODE * len(self.units)
 
     @property
     def decimal(self) -> str | None:
         return max(self.decimals, key=self.decimals.__getitem__, default=None)
 
     @property
+    def proves_decimal(self) -> bool:
+        """Whether its marks can only be decimal marks, and not those of lists or months."""
+        return self._has_a_fraction and not self.cells[NEARLY]
+
+    @property
     def unit(self) -> str:
         return max(self.units, key=self.units.__getitem__, default="")
 
     @property
+    def dash_may_be_zero(self) -> bool:
+        return self._like_accounts or is_currency(self.unit)
+
+    @property
     def order(self) -> str | None:
-        seen = +self.orders
-        stated = dates.order_in(self._options.date_format)
-        return stated or max(seen, key=seen.__getitem__, default=None)
+        if stated := dates.order_in(self._options.date_format):
+            return stated
+        seen, before = +self.orders, self.habit.order
+        if self._short_dates:
+            parts = np.array(list(self._short_dates))
+            if before != calendars.YEAR_LAST:
+                if before and np.isfinite(dates.days_from_parts(parts.T, before)).all():
+                    return before
+                if (place := calendars.place_of_year(parts)) != calendars.YEAR_LAST:
+                    return place
+        habitual = before if before in (dates.DAY_FIRST, dates.MONTH_FIRST) else None
+        return max(seen, key=seen.__getitem__, default=habitual)
+
+    @property
+    def has_short_years(self) -> bool:
+        return bool(self._short_dates or self._short_years)
+
+    def first_year(self, order: str | None) -> int | None:
+        years = {parts[0 if order == dates.YEAR_FIRST else 2] for parts in self._short_dates}
+        return self.habit.first_year or calendars.first_year(years | self._short_years)

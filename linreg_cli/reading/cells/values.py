@@ -9,11 +9,11 @@ import numpy as np
 from linreg_cli.core.arrays import Array, Flags, Floats, Ints
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
-from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.gaps import DASH, Gaps
 from linreg_cli.reading.cells.numbers import Numeral, numeral, values_of
 from linreg_cli.reading.cells.profiles import DATE, Format
 from linreg_cli.reading.cells.shapes import LONGEST_VALUE, byte_matrix, shape_of, shapes
-from linreg_cli.wording import printable, quote_name, quoted, typed
+from linreg_cli.wording import listed, printable, quote_name, quoted, typed
 
 MARK_NAMES = {".": "point", ",": "comma"}
 INFINITY = re.compile(r"\s*[-+]?(inf(inity)?|∞)\s*", re.IGNORECASE)
@@ -38,11 +38,11 @@ class Values:
 
 
 def as_category(name: str) -> str:
-    return f"If the column holds categories, write {typed('--x', f'cat({quote_name(name)})')}."
+    return f"Write {typed('--x', f'cat({quote_name(name)})')} if the column holds categories."
 
 
 def _as_gap(cell: str) -> str:
-    return f"Correct it, or treat it as a gap with {typed('--na', printable(cell.strip()[:80]))}."
+    return f"Correct it, or add {typed('--na', printable(cell.strip()[:80]))} to treat it as a gap."
 
 
 def not_finite(cell: str) -> str:
@@ -58,9 +58,10 @@ def other_mark(cell: str, decimal: str) -> str:
 
 def read_values(cells: Array, name: str, form: Format, options: Reading, gaps: Gaps) -> Values:
     """Gaps and bad cells become NaN."""
-    if gaps.tokens:
-        tokens = [token.encode() for token in gaps.tokens]
-        cells = np.where(np.isin(np.strings.strip(cells), tokens), b"", cells)
+    for tokens, meaning in ((gaps.tokens, b""), (gaps.zeros if form.kind != DATE else (), b"0")):
+        if tokens:
+            named = np.isin(np.strings.strip(cells), [token.encode() for token in tokens])
+            cells = np.where(named, meaning, cells)
     matrix = byte_matrix(cells)
     codes, examples = shapes(matrix)
     texts = [cell.decode(errors="replace") for cell in cells[examples].tolist()]
@@ -77,6 +78,7 @@ def read_values(cells: Array, name: str, form: Format, options: Reading, gaps: G
     percent = form.unit == "%" and not options.keep_percent
     values = values_of(matrix, codes, readable, decimal or ".", percent)
 
+    is_zero = np.array([gaps.is_zero(text) for text in texts])[codes]
     units = [each and each.unit(text) for each, text in zip(readable, texts, strict=True)]
     wrong = np.array([unit != form.unit for unit in units])[codes] & ~is_gap
     if form.unit:  # zero is zero in any unit
@@ -84,7 +86,12 @@ def read_values(cells: Array, name: str, form: Format, options: Reading, gaps: G
     if gaps.values:
         is_gap = np.isin(values, gaps.values + [value / 100 for value in gaps.values if percent])
         values[is_gap], wrong[is_gap] = np.nan, False
+    values[is_zero], wrong[is_zero] = 0, False
     wrong |= np.isinf(values)
+    if form.dash_may_be_zero or (values < 0).any():
+        wrong |= np.array([bool(DASH.fullmatch(text)) for text in texts])[codes]
+    if form.may_be_months:
+        return Values(np.full(len(values), np.nan), _first_bad(~is_gap, cells, _month_or_number))
     values[wrong] = np.nan
     bad = _first_bad(wrong, cells, lambda cell: _bad_number(cell, name, decimal, form.unit))
     return Values(values, bad, mark)
@@ -125,6 +132,12 @@ def _has_reading(found: Numeral, decimal: str | None) -> bool:
 
 
 def _bad_number(cell: str, name: str, decimal: str | None, unit: str) -> str:
+    if DASH.fullmatch(cell):
+        zero, gap = (typed(flag, cell.strip()) for flag in ("--zero", "--na"))
+        return (
+            f"among money or signed numbers, {quoted(cell.strip())} may be zero or a gap. "
+            f"Add {zero} for zero, or {gap} for a gap."
+        )
     found = cell_numeral(cell)
     if found is None and not INFINITY.fullmatch(cell):
         return f"{quoted(cell)} is not a number. {_as_gap(cell)} {as_category(name)}"
@@ -135,7 +148,8 @@ def _bad_number(cell: str, name: str, decimal: str | None, unit: str) -> str:
             return other_mark(cell, decimal)
         return (
             f"in {quoted(cell)}, the {MARK_NAMES[found.marks]} may mark decimals or thousands, "
-            "and no other cell settles which. Name the decimal mark: --decimal . or --decimal ,"
+            "and no other cell settles which. Add --decimal . for a decimal point, "
+            "or --decimal , for a decimal comma."
         )
     if found.unit(cell) != unit:
         others = f"are in {quoted(unit)}" if unit else "have no unit"
@@ -146,6 +160,13 @@ def _bad_number(cell: str, name: str, decimal: str | None, unit: str) -> str:
     return not_finite(cell)
 
 
+def _month_or_number(cell: str) -> str:
+    return (
+        f"{quoted(cell)} may be a month or a number, and no other cell settles which. "
+        "Add --date-format %m.%Y for months, or --decimal . for numbers."
+    )
+
+
 def _read_dates(
     cells: Array, matrix: Array, codes: Ints, texts: list[str], form: Format, options: Reading
 ) -> Floats:
@@ -154,20 +175,36 @@ def _read_dates(
     for text, rows in zip(texts, np.split(order, np.cumsum(np.bincount(codes))), strict=False):
         if options.date_format:
             days[rows] = dates.days_by_pattern(cells[rows], options.date_format)
+            if "%y" in options.date_format:
+                days[rows] = dates.in_century(days[rows], form.first_year)
             rows = rows[np.isnan(days[rows])]
         if found := dates.date_form(shape_of(text)):
             days[rows] = dates.days_of(matrix.take(rows, axis=0), found, form.order)
+            if dates.has_short_year(found):
+                days[rows] = dates.in_century(days[rows], form.first_year)
     return days
 
 
 def _bad_date(cell: str, form: Format) -> str:
     found = dates.date_form(shape_of(cell))
     if found and dates.needs_order(found) and form.order is None:
-        mark = found[2]
-        year = "%Y" if len(found["year"]) == 4 else "%y"
+        short = dates.has_short_year(found)
+        year = "%y" if short else "%Y"
+        orders = {"day": ("%d", "%m", year), "month": ("%m", "%d", year)}
+        if short:
+            orders["year"] = (year, "%m", "%d")
+        mends = [
+            f"{typed('--date-format', found[2].join(parts))} if the {first} is first"
+            for first, parts in orders.items()
+        ]
         return (
-            f"{quoted(cell)} may have the day or the month first, and no other cell settles which. "
-            f"Add --date-format %d{mark}%m{mark}{year} or --date-format %m{mark}%d{mark}{year}."
+            f"{quoted(cell)} can be read in more than one order, and no other cell settles which. "
+            f"Add {listed(mends, last='or')}."
+        )
+    if form.first_year is None:
+        return (
+            f"{quoted(cell)} has no century, and the column's years run all through one, so "
+            "nothing shows where it turns. Write the years with four digits."
         )
     order = f", read {form.order} as the others are" if form.order and found else ""
     return f"{quoted(cell)} is not a date{order}. {_as_gap(cell)} See --date-format."

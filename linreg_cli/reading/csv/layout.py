@@ -66,7 +66,7 @@ def find_layout(file: TextFile, options: Reading, wanted: Sequence[str], share: 
     # A semicolon is tried even where there is none: it reads one column with decimal commas.
     candidates = [sep for sep in SEPARATORS if sep in ",;" or sep.encode() in head.data]
 
-    guesses, gaps = [], Gaps(options.na)
+    guesses, gaps = [], Gaps(options.na, options.zero)
     for sep in [stated] if stated else candidates:
         guesses.append(Guess(rows_of(head.data, sep, offset, line), sep, wanted, options, gaps))
         if guesses[-1].is_beyond_doubt:

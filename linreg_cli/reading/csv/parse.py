@@ -48,11 +48,14 @@ class Parser:
         textual = {*request.texts, *request.still_empty}
         formats = {at: columns.format(at) for at in sorted({*request.numbers, *textual})}
         plain = [at for at, form in formats.items() if form.plain and at not in textual]
+        if any(numeral(shape_of(token)) for token in columns.gaps.zeros):
+            plain = []  # pandas would read the token as the number that it looks like
         marks = Counter(formats[at].decimal for at in plain)
         decimal = "," if marks[","] > marks["."] and columns.sep != "," else "."
         direct = frozenset(at for at in plain if formats[at].decimal in (decimal, None))
         spellings = {*gaps.COMMON, *columns.gaps.words}
         spellings.update(*(columns.profile(at).gap_spellings for at in direct))
+        spellings -= columns.gaps.zeros
         room = {}
         for at in formats.keys() - direct:
             longest = max((len(row[at].encode()) for row in sample), default=0)
@@ -133,7 +136,14 @@ class Parser:
             if self.columns.gaps.values:
                 values = np.where(np.isin(values, self.columns.gaps.values), np.nan, values)
             numbers[[row_of[at] for at in taken]] = values
-            for at in compress(taken, ~np.isinf(values).any(axis=1)):
+            doubtful = np.isinf(values).any(axis=1)
+            if any(map(gaps.DASH.fullmatch, set(self.gap_spellings) - self.columns.gaps.tokens)):
+                # A dash is a gap in one column, but pandas has taken it for one in them all.
+                signed = (values < 0).any(axis=1) | [
+                    self.formats[at].dash_may_be_zero for at in taken
+                ]
+                doubtful |= signed & np.isnan(values).any(axis=1)
+            for at in compress(taken, ~doubtful):
                 del row_of[at]
         return list(row_of.values())
 

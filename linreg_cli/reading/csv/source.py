@@ -1,7 +1,7 @@
 """A CSV file as a source: cut in order, parsed side by side, and checked in order."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +10,7 @@ import numpy as np
 from linreg_cli.core.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
-from linreg_cli.reading.cells.profiles import NUMBER
+from linreg_cli.reading.cells.profiles import NUMBER, Habit
 from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
 from linreg_cli.reading.csv.closing import Closing, opening_totals
@@ -55,6 +55,9 @@ class CsvSource(Source):
         unit = self.layout.units[position]
         stated = "" if self.cells.gaps.in_numbers(unit) else unit
         return replace(self.cells.type_of(position), stated_unit=stated)
+
+    def expect(self, habits: Mapping[int, Habit]) -> None:
+        self.cells.expect(habits)
 
     def settle(self, positions: Iterable[int]) -> None:
         self.cells.settle(positions)
