@@ -191,9 +191,9 @@ class Modelling(Group):
         self._share("level")
         self._at_least(0, "lags")
         if self.lags is not None and self.se != "hac":
-            raise UsageError("--lags only goes with --se hac.")
+            raise UsageError("--lags needs --se hac as well.")
         if self.cluster is not None and self.se in ("hc3", "hac"):
-            raise UsageError(f"--cluster has errors of its own: drop it or --se {self.se}.")
+            raise UsageError(f"--cluster has errors of its own: drop --se {self.se} or --cluster.")
 
     @property
     def errors(self) -> str:
@@ -275,7 +275,7 @@ class Rules(Group):
 
     def _check(self) -> None:
         if self.max_drift is not None and self.baseline is None:
-            raise UsageError("--max-drift needs --baseline MODEL.")
+            raise UsageError("--max-drift needs --baseline MODEL as well.")
         require(0 <= self.drift_share < math.inf, "max_drift", self.max_drift, "like 10% or 0.1")
 
     @property

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\ufffe\uffff]"
 )
+ENDS_IN_A_VALUE = re.compile(r"--[a-z-]+ ('.*'|\S+)$")
 
 
 def printable(text: str) -> str:
@@ -22,8 +23,17 @@ def quoted(text: str) -> str:
 
 
 def typed(flag: str, value: str) -> str:
-    """An option as it would be typed in a shell."""
+    """An option as it would be typed in a shell.
+
+    People copy it up to the next space, so no punctuation may touch the value: go on with words,
+    or close with `sentence`.
+    """
     return f"{flag} {shlex.quote(value)}"
+
+
+def sentence(text: str) -> str:
+    """With a full stop, unless it ends in an option's value."""
+    return text if ENDS_IN_A_VALUE.search(text) else f"{text}."
 
 
 def quote_name(name: str) -> str:

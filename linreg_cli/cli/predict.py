@@ -39,7 +39,7 @@ def command(
     from linreg_cli.render.predictions import PredictionWriter
 
     if bool(data) == bool(rows.at):
-        raise UsageError("Give either DATA, or the predictors' values with --at NAME=VALUE.")
+        raise UsageError("Give either DATA, or --at NAME=VALUE for each predictor.")
     check_outputs({"--output": rows.output}, [model, *(data or [])])
     if rows.at:
         reading = replace(

@@ -152,7 +152,7 @@ class Encoder:
             row, name = min((int(flags.argmax()), name) for name, flags in gaps.items())
             raise DataError(
                 f"{self.places[block.file]} {block.lines[row]}, column {quoted(name)}: the value "
-                "is missing. Fill it in, or leave such rows out with --missing drop."
+                "is missing. Fill it in, or add --missing drop to leave such rows out."
             )
 
     def derive(self, rows: Rows, usable: Flags) -> Rows:
@@ -183,7 +183,7 @@ class Encoder:
             raise DataError(
                 f"{self.places[rows.file[row]]} {rows.line[row]}, column "
                 f"{quoted(self.encoding.variables[variable].column)}: at {value}, {problem} "
-                f"treat it as a gap with --na {value}."
+                f"add --na {value} to treat it as a gap."
             )
 
 

@@ -72,7 +72,8 @@ class Predictor:
             if column not in source.names:
                 raise DataError(
                     f"{source.name}: the model is weighted, so a prediction interval needs each "
-                    f"row's weight. Add the column {quoted(column)}, or use --interval mean."
+                    f"row's weight. Add the column {quoted(column)}, or use --interval mean "
+                    "instead."
                 )
 
     def _require_typed(self, columns: list[str]) -> None:
@@ -178,7 +179,7 @@ def typed_row(assignments: Sequence[str]) -> TextFile:
     for assignment in assignments:
         if assignment.find("=") < 1:
             raise UsageError(
-                f"--at takes NAME=VALUE, such as --at size=6.1, not {quoted(assignment)}."
+                f"--at takes NAME=VALUE, as --at size=6.1 does, not {quoted(assignment)}."
             )
     names, _, values = zip(*(each.partition("=") for each in assignments), strict=True)
     text = io.StringIO()

@@ -22,7 +22,9 @@ def ys(count):
 def table(cells, sep=",", other=None):
     """With `other`, a third column that is not used."""
     columns = [["x", *cells], ["y", *ys(len(cells))], *([["z", *other]] if other else [])]
-    rows = ([f'"{c}"' if sep in str(c) else str(c) for c in row] for row in zip(*columns, strict=True))
+    rows = (
+        [f'"{c}"' if sep in str(c) else str(c) for c in row] for row in zip(*columns, strict=True)
+    )
     return "".join(sep.join(row) + "\n" for row in rows)
 
 
@@ -79,7 +81,12 @@ THOUSANDS = [["0.95e3", "1.2", "1.48"], [950, 1200, 1480]]
         (["950", "1.200", "1.480"], ";", ["1,2", "2,3", "1"], THOUSANDS),
         (["950 €", "1.200 €", "1.480 €"], ",", None, THOUSANDS),
         (["950 €", "1.200 €", "1.480 €"], ",", ["0.5", "7.25", "3.1"], THOUSANDS),
-        (["10.2023", "11.2023", "12.2023"], ",", None, [[19631, 19662, 19692], ["10.2023", "11.2023", "12.2023"]]),
+        (
+            ["10.2023", "11.2023", "12.2023"],
+            ",",
+            None,
+            [[19631, 19662, 19692], ["10.2023", "11.2023", "12.2023"]],
+        ),
         (["0.4", "-", "-0.1", "2"], ";", None, [["0.4", 0, "-0.1", 2], ["0.4", None, "-0.1", 2]]),
         (["$4", "–", "$1", "$2"], ",", None, [[4, 0, 1, 2], [4, None, 1, 2]]),
         (["+4", "--", "+1", "+2"], ",", None, [[4, 0, 1, 2], [4, None, 1, 2]]),

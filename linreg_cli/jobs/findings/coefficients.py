@@ -39,7 +39,7 @@ def _more_epochs(needed: float) -> str:
         return f"It would need {many} epochs, so use"
     unit = 10 ** max(0, int(math.log10(needed)) - 1)
     epochs = math.ceil(needed / unit) * unit
-    return f"It needs about {epochs:,} epochs: add --epochs {epochs}, or use"
+    return f"It needs about {epochs:,} epochs: add --epochs {epochs} or use"
 
 
 def aliased(solution: Solution) -> Iterator[tuple[int, str]]:

@@ -9,7 +9,7 @@ from linreg_cli.core.arrays import Flags, Ints
 from linreg_cli.core.diagnostics import Symptom
 from linreg_cli.core.patterns import in_row_order
 from linreg_cli.jobs.fitting.analysis import Analysis, analyse_rows
-from linreg_cli.wording import number, p_value, quote_name, quoted, typed
+from linreg_cli.wording import number, p_value, quote_name, quoted, sentence, typed
 
 STILL_THERE = 0.02  # the p for a symptom once the suspect rows are set aside
 ENOUGH_TO_RETEST = 200  # sampled rows
@@ -76,7 +76,7 @@ class ResidualPatterns:
     def _advice(self, fit: int, cure: str) -> str:
         if self._unsure[fit]:
             return "The rows named above may be the cause: deal with them first."
-        return f"{cure}."
+        return sentence(cure)
 
     def _interaction(self) -> str:
         encoding = self._encoding
@@ -89,7 +89,7 @@ class ResidualPatterns:
     def _or_a_log(self, fit: int, flag: str, at: int) -> str:
         variable = self._encoding.variables[at]
         possible = not variable.steps and self._solution.extents[0][fit, at] > 0
-        return f", or {typed(flag, f'log({variable.term})')}" if possible else ""
+        return f" or {typed(flag, f'log({variable.term})')}" if possible else ""
 
     def _suspect_rows(self) -> Flags:
         sample = self._analysis.sample

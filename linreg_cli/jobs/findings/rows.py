@@ -75,6 +75,6 @@ def sentinel(analysis: Analysis) -> Iterator[tuple[int, str]]:
         message = (
             f"{quoted(variables[each.variable].name)} is {value} on {rows}, far from the bulk of "
             f"its values ({number(each.others[0], 4)} to {number(each.others[1], 4)}). If that is "
-            f"a code for a missing value, add --na {value}."
+            f"a code for a missing value, add --na {value} to make it a gap."
         )
         yield each.fit, message

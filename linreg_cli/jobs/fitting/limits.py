@@ -38,7 +38,7 @@ def check_size(design: Design, levels: Sequence[int], groups: int, folds: int) -
         )
     by = f"Column {quoted(encoding.by)} has {groups:,} groups or more" if encoding.by else ""
     if groups > MOST_GROUPS:
-        raise DataError(f"{by}, past the limit of {MOST_GROUPS:,}. Use a coarser --by column.")
+        raise DataError(f"{by}, past the limit of {MOST_GROUPS:,}. Use a coarser column for --by.")
     if groups * folds > 1 and groups * folds * (stored + 1) ** 2 > MOST_MOMENTS:
         raise DataError(
             f"{by or f'There are {folds:,} folds'}. With {stored:,} model columns, that passes the "

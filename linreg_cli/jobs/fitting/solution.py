@@ -196,11 +196,9 @@ def _refuse_extremes(moments: Exact, names: list[str]) -> None:
 def _divergence(rate: float, limit: float, scale: str) -> str:
     unit = 10.0 ** (np.floor(np.log10(limit)) - 2)
     stable = (np.ceil(limit / unit) - 1) * unit  # three digits, rounded down
-    rescale = (
-        "--scale standard, where rates near 0.5 suit" if scale == "none" else "--scale whiten alone"
-    )
+    rescale = "--scale standard with a rate near 0.5" if scale == "none" else "--scale whiten alone"
     return (
         f"Descent diverges at the learning rate {number(rate)}: each step overshoots by more than "
         f"the last. The largest stable rate here is {number(stable, 3)}. "
-        f"Try --learning-rate {number(limit * 0.9, 2)}, or {rescale}."
+        f"Try --learning-rate {number(limit * 0.9, 2)} or {rescale}."
     )

@@ -13,7 +13,7 @@ from linreg_cli.core.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
 from linreg_cli.reading.cells.gaps import Gaps
-from linreg_cli.reading.cells.profiles import NUMBERS_IN_A_CODE, DATE, NUMBER, TEXT, Format
+from linreg_cli.reading.cells.profiles import DATE, NUMBER, NUMBERS_IN_A_CODE, TEXT, Format
 from linreg_cli.reading.cells.spellings import unpadded
 from linreg_cli.reading.cells.values import BadCell, as_category, cell_numeral
 from linreg_cli.wording import quoted

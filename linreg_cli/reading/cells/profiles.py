@@ -214,7 +214,11 @@ class Profile:
         are_words = any(re.search("[A-Z][a-z]{2}", unit) for unit in self.units)
         repeat = len(self.units) > 1 and self.cells[NUMBER] >= 3 * self._suffixed
         is_mixed = len(self.units) + self.distinct[TEXT] > 1
-        return is_mixed and (are_words or repeat) and self._suffixed <= NUMBERS_IN_A_CODE * len(self.units)
+        return (
+            is_mixed
+            and (are_words or repeat)
+            and self._suffixed <= NUMBERS_IN_A_CODE * len(self.units)
+        )
 
     @property
     def decimal(self) -> str | None:

@@ -28,7 +28,7 @@ NOT_TEXT = {
 def undecodable(name: str, line: int, encoding: str) -> DataError:
     return DataError(
         f"{name}, line {line}: these bytes are not {encoding} text. Name the file's encoding, "
-        "such as --encoding cp1252 or --encoding utf-16."
+        "such as --encoding cp1252 or --encoding utf-16"
     )
 
 

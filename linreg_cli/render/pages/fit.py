@@ -68,7 +68,9 @@ def findings_of(summary: Summary) -> list[Remark]:
             shown, rest = found_in, []
         texts = [message if label is None else f"{label}: {message}" for label, message in shown]
         if rest:
-            texts.append(f"Also {listed([str(label) for label, _ in rest])}. See --format json.")
+            texts.append(
+                f"Also {listed([str(label) for label, _ in rest])}. --format json has them all."
+            )
         remarks += [Remark(tag, text, "fail" if tag == "failed" else "warn") for text in texts]
     return remarks
 
