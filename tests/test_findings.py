@@ -78,7 +78,7 @@ def test_the_advice_cures_the_finding(linreg, write, code):
         "json",
     ]
     said = next(f["message"] for f in linreg(*command).json["findings"] if f["code"] == code)
-    advice = shlex.split(said[said.index(" --") :].removesuffix(".").split(", or ")[0])
+    advice = shlex.split(said[said.index(" --") :])[:2]
     assert code not in [f["code"] for f in linreg(*command, *advice).json["findings"]]
 
 
@@ -154,7 +154,7 @@ def test_two_codes_for_gaps_are_both_named():
     frame = sound()
     frame.loc[[5, 50, 90], "z"], frame.loc[[7, 70, 110], "z"] = -999, -888
     said = [f.message for f in fit(frame, y="y").findings if f.code == "sentinel"]
-    assert sorted(each.rpartition("--na ")[2] for each in said) == ["-888.", "-999."]
+    assert sorted(each.rpartition("--na ")[2].split()[0] for each in said) == ["-888", "-999"]
 
 
 def test_a_price_in_a_long_tail_is_no_sentinel():
