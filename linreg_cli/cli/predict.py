@@ -43,7 +43,13 @@ def command(
     check_outputs({"--output": rows.output}, [model, *(data or [])])
     if rows.at:
         reading = replace(
-            reading, sep=",", skip_rows=0, skip_footer=0, units_row="no", no_header=False
+            reading,
+            sep=",",
+            skip_rows=0,
+            skip_footer=0,
+            drop_lines=(),
+            units_row="no",
+            no_header=False,
         )
     source = typed_row(rows.at) if rows.at else data or []
     with ExitStack() as stack:

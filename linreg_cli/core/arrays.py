@@ -53,3 +53,10 @@ def scramble(numbers: Ints, seed: int) -> Ints:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
     return ((state ^ (state >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)
+
+
+def as_index(positions: list[int]) -> Ints | slice:
+    """A slice where one will do, since it copies nothing."""
+    if positions and positions == list(range(positions[0], positions[-1] + 1)):
+        return slice(positions[0], positions[-1] + 1)
+    return np.array(positions, np.int64)

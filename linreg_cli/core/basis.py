@@ -12,7 +12,7 @@ from math import comb, prod
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats, Ints
+from linreg_cli.core.arrays import Floats, Ints, as_index
 from linreg_cli.core.exact import Exact
 from linreg_cli.core.rows import CONSTANT, Cell, Column, Monomial, Rows
 from linreg_cli.core.segments import Segments
@@ -142,13 +142,6 @@ class Working:
 
 def _shifted(centre: Floats) -> set[int]:
     return set(np.flatnonzero(centre.any(axis=0)).tolist())
-
-
-def as_index(positions: list[int]) -> Ints | slice:
-    """A slice where one will do, since it copies nothing."""
-    if positions and positions == list(range(positions[0], positions[-1] + 1)):
-        return slice(positions[0], positions[-1] + 1)
-    return np.array(positions, np.int64)
 
 
 def integer_power(values: Floats, power: int) -> Floats:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from linreg_cli.core.arrays import Array, Flags, Floats, Ints
-from linreg_cli.core.basis import Basis, as_index, integer_power
+from linreg_cli.core.arrays import Array, Flags, Floats, Ints, as_index
+from linreg_cli.core.basis import Basis, integer_power
 from linreg_cli.core.robust import Serial, cluster_scores
 from linreg_cli.core.rows import Rows, chunks
 from linreg_cli.core.segments import Segments

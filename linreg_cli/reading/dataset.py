@@ -59,7 +59,8 @@ class Dataset:
             raise UsageError("--drop-lines needs one file, whose lines it counts.")
         share = min(1, FULLY_SAMPLED / len(inputs))
         self.sources = [
-            _open(each, options, wanted, share if at else 1) for at, each in enumerate(inputs)
+            _open(each, options, wanted, len(inputs), share if at else 1)
+            for at, each in enumerate(inputs)
         ]
         self.first, self.options = self.sources[0], options
 
@@ -146,14 +147,16 @@ class Dataset:
         return [f"{listed(list(files), 3)}: {note}" for note, files in said.items()]
 
 
-def _open(data: object, options: Reading, wanted: Sequence[str], share: float) -> Source:
+def _open(
+    data: object, options: Reading, wanted: Sequence[str], files: int, share: float
+) -> Source:
     if isinstance(data, pd.DataFrame):
         return FrameSource(data, options)
     if isinstance(data, str | os.PathLike):
         data = TextFile(os.fspath(data), options.encoding, dropped=options.dropped_lines)
     if not isinstance(data, TextFile):
         raise UsageError(f"The data must be a path or a DataFrame, not {type(data).__name__}.")
-    return CsvSource(data, options, wanted, share)
+    return CsvSource(data, options, wanted, files, share)
 
 
 def _measure(source: Source, name: str, options: Reading) -> Measure | None:

@@ -72,7 +72,7 @@ def test_a_bad_column_is_described(cells, named, describe):
 def test_doubtful_totals_are_described(describe):
     facts, _ = describe("shop,x,y\na,1,2\nb,2,5\nc,4,6\nTotal,7,10\n")
     assert facts["rows"] == 4
-    assert "--skip-footer 1" in facts["notes"][0]
+    assert "--drop-lines 5" in facts["notes"][0]
 
 
 def test_years_as_names(describe):

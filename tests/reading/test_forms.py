@@ -11,8 +11,6 @@ from reading_forms import (
     FORMS,
     NAMED,
     PLAIN,
-    SUM_X,
-    SUM_Y,
     XS,
     YS,
     comma,
@@ -129,26 +127,8 @@ def test_rows_that_resemble_totals_notes_or_a_header_are_kept(body, write):
     assert read(path)[0] == read(path, x=None)[0] == line_through(xs, ys)
 
 
-def test_sums_with_neither_label_nor_empty_cell_are_data(write):
-    estimates, summary = read(write(PLAIN + f"{SUM_X},{SUM_Y}\n"))
-    assert estimates == line_through([*XS, SUM_X], [*YS, SUM_Y])
-    assert "--skip-footer 1" in summary.notes[0]
-
-
-def test_skip_footer_0_keeps_totals(write):
-    path = write(FORMS["totals"][0])
-    assert read(path, skip_footer=0)[0] == line_through([*XS, SUM_X], [*YS, SUM_Y])
-
-
-def test_totals_that_stay_are_noted(write):
-    short = read(write(FORMS["totals"][0] + "Unaudited\n"), skip_footer=1)[1]
-    assert "Kept line 14" in " ".join(short.notes)
-    on_top = read(write(NAMED.replace("\n", f"\nTotal,{SUM_X},{SUM_Y}\n", 1)))[1]
-    assert "Kept the first row" in " ".join(on_top.notes)
-
-
 def test_totals_of_figures_that_cancel(write):
-    text = "shop,x,y\na,10.25,-7.5\nb,-9.5,12.75\nc,3.5,-2.5\n,4.25,2.75\n"
+    text = "shop,x,y\na,10.25,-7.5\nb,-9.5,12.75\nc,3.5,-2.5\nTotal,4.25,2.75\n"
     assert read(write(text))[0] == line_through([10.25, -9.5, 3.5], [-7.5, 12.75, -2.5])
 
 

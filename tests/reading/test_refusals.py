@@ -11,7 +11,6 @@ from linreg_cli.reading.csv import layout, records
 ROWS = "1,3\n2,5\n3,8\n4,9\n"
 PLAIN = "x,y\n" + ROWS
 NAMED = "shop,x,y\na,11,30\nb,12,52\nc,13,81\nd,14,93\ne,17,99\n"  # sums: 67 and 355
-NORTH, SOUTH = "a,11,30\nb,12,52\nc,13,81\n", "d,14,93\ne,17,99\n"
 
 
 def column(*cells, sep=","):
@@ -47,13 +46,13 @@ REFUSALS = {
     "numbers kept as text": (column(*(f"'{n}.5" for n in range(9))), "line 2", "cat(x)"),
     "NA among codes": (column("EU", "NA", "EU", "AS"), "line 3", "--keep-na", "--na NA"),
     "too many cells": ("x,y\n1,2\n3,1,234\n5,6\n7,8\n", "line 3", "3 cells", "quotes"),
-    "too many cells on each row": ("x,y\n1,1,200\n2,1,350\n3,2,100\n", "line 2", "--row-names"),
+    "too many cells on each row": ("x,y\n1,1,200\n2,1,350\n3,2,100\n", "line 2", "quotes"),
     "years are not row names": ("x;y\n2001;5;7\n2002;6;9\n2003;8;9\n", "line 2", "--row-names"),
     "spaced thousands in aligned columns": ("x y\n1 1 200\n2 1 300\n3 2 100\n", "line 2"),
     "too few cells": ("x,y\n1,2\n3\n5,6\n7,8\n", "line 3", "1 cell"),
     "a cell past the names": ("x,y\n1,2,\n3,1,234\n5,6,\n7,8,\n", "line 3", "'234'"),
     "a gap in aligned columns": ("x y z\n1 2 3\n4   6\n7 8 9\n1 1 1\n", "line 3", "2 cells"),
-    "cut off": (PLAIN + "5", "line 6", "cut off", "--skip-footer 1"),
+    "cut off": (PLAIN + "5", "line 6", "cut off", "--drop-lines 6"),
     "cut off after a name": (NAMED + "f,1", "line 7", "cut off"),
     "cut off in a name": (NAMED + "New York Ci", "line 7", "cut off"),
     "cut off, double-spaced": (NAMED.replace("\n", "\n\n") + "f,1", "line 13", "cut off"),
@@ -68,19 +67,6 @@ REFUSALS = {
     "joined in another order": (PLAIN + "y,x\n" + ROWS, "line 6"),
     "no rows": ("x,y\n", "no rows"),
     "nothing": ("", "empty"),
-    "some totals": (NAMED + "Total,67,300\n", "line 7", "--skip-footer 1", "--skip-footer 0"),
-    "some totals, and a note": (NAMED + ",67,300\n\nSource: us\n", "line 7", "--skip-footer 2"),
-    "stale totals": (NAMED + "Total,80,420\n", "line 7", "--skip-footer 1"),
-    "totals above more figures": (NAMED + "Total,67,355\nTax,13,71\n", "line 7", "--skip-footer 2"),
-    "a grand total": (
-        f"shop,x,y\n{NORTH}N Total,36,163\n{SOUTH}S Total,31,192\nGrand Total,67,355\n",
-        "subtotals",
-    ),
-    "joined, each with totals": (
-        f"shop,x,y\n{NORTH}Total,36,163\nshop,x,y\n{SOUTH}Total,31,192\n",
-        "line 9",
-        "subtotals",
-    ),
     "not UTF-8": (NAMED.replace("c,", "é,").encode("cp1252"), "line 4", "--encoding"),
     "UTF-16": (PLAIN.encode("utf-16"), "--encoding"),
     "a workbook": (b"PK\x03\x04" + bytes(40), "workbook", "as CSV"),

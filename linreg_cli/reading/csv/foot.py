@@ -1,31 +1,17 @@
-"""Notes below the table, told apart from last rows that are short or have a bad cell."""
+"""Notes below the table. A line that could be a row with numbers is never one."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 
 from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.numbers import numeral
 from linreg_cli.reading.cells.profiles import is_value
 from linreg_cli.reading.cells.shapes import shape_of
-from linreg_cli.reading.csv.totals import is_summary_label
 
 MOST_NOTES = 500
-MOST_LIKE_ROWS = 5  # notes that would fit the table; any more are just how its rows are named
-SURE_MARK = re.compile(
-    r"(sources?|(foot)?notes?|remarks?|quelle|fuente|fonte|bron|n\.?b\.?) ?:|"
-    r"(copyright )?(©|\(c\) )|# \D|\x1a",
-    re.IGNORECASE,
-)
-STAMP = re.compile(r"(last |report )?(exported|generated|created|updated|printed)\b", re.IGNORECASE)
+CAPTION = re.compile(r"#(?![\w/!])|[*†‡©¹²³\x1a]|```|//|\+?--|==|[^\W\d][\w .]*:(\s|$)")
 ROW_COUNT = re.compile(r"\(?\d[\d,.]* (rows?|records?)( \w+)*\.?\)?", re.IGNORECASE)
-LIKELY_MARK = re.compile(r"#(?!\w)|[*†‡(\[¹²³]|```|//|\+?--|==|[^\W\d][\w .]*:(\s|$)")
-
-
-class Is(Enum):
-    ROW = auto()
-    NOTE = auto()
-    NOTE_BELOW_A_NOTE = auto()  # a second line, say; on its own it is a row
 
 
 @dataclass(frozen=True)
@@ -37,108 +23,55 @@ class Columns:
     gaps: Gaps
 
 
-class Line:
-    def __init__(
-        self, cells: Sequence[str], columns: Columns, set_apart: bool, ended: bool
-    ) -> None:
-        self.set_apart = set_apart  # by more empty lines than there are between rows
-        self.ended = ended  # by a line feed, as a file that was cut off is not
-        self.cells = [cell.strip() for cell in cells]
-        self.filled = [cell for cell in self.cells if cell]
-        self.first = self.filled[0] if self.filled else ""
-        self.is_whole = len(cells) in columns.widths
-        self.columns = columns
-        for_numbers = [self.cells[at] for at in columns.numeric if at < len(cells)]
-        self.numbers = sum(is_value(shape_of(cell)) for cell in for_numbers)
-        self.words = sum(not columns.gaps.in_numbers(cell) for cell in for_numbers) - self.numbers
-
-
-def _says_it_is_a_note(line: Line) -> bool:
-    """`Source: Smith, 2020` can have the very cells of a row. So can `Rows:,12`."""
-    if line.is_whole and line.numbers > 1:
-        return False
-    is_caption = line.first.endswith(":") and not is_summary_label(line.first)
-    is_stamp = line.set_apart and STAMP.match(line.first) is not None
-    return is_caption or is_stamp or SURE_MARK.match(line.first) is not None
-
-
-def _counts_the_rows(line: Line) -> bool:
-    """`(12 rows)`, as databases print."""
-    return ROW_COUNT.fullmatch(" ".join(line.filled)) is not None
-
-
-def _starts_as_data(line: Line) -> bool:
-    return line.columns.gaps.in_numbers(line.first) or is_value(shape_of(line.first))
-
-
-def _may_be_totals(line: Line) -> bool:
-    """Its figures will decide."""
-    return line.numbers > 0 and is_summary_label(line.first)
-
-
-def _fits_the_table(line: Line) -> bool:
-    has_data = line.numbers > 0 or len(line.filled) > 1 or not line.columns.numeric
-    return line.is_whole and has_data and not line.words
-
-
-def _has_one_bad_cell(line: Line) -> bool:
-    """`(none),pending,5` is a row, whatever it starts with."""
-    return line.is_whole and line.numbers >= max(1, line.words) and not line.set_apart
-
-
-def _is_marked(line: Line) -> bool:
-    return LIKELY_MARK.match(line.first) is not None
-
-
-def _is_set_apart(line: Line) -> bool:
-    return line.set_apart and not (line.is_whole and line.numbers)
-
-
-def _has_numbers(line: Line) -> bool:
-    return line.numbers > 0
-
-
-def _has_words_for_numbers(line: Line) -> bool:
-    """`Provisional`, where a row would start with a number."""
-    stands_alone = not line.is_whole or line.filled == line.cells[:1]
-    is_a_word = re.search(r"[^\W\d]{3}", line.first) is not None
-    return bool(line.words) and is_a_word and stands_alone and line.columns.widths[0] > 1
-
-
-def _is_a_sentence(line: Line) -> bool:
-    """`New York City` is not one where the file breaks off there, or a row's cells follow it."""
-    is_punctuated = ":" in line.first or line.first.endswith(".")
-    return len(line.first.split()) > 2 and (is_punctuated or (line.ended and not line.is_whole))
-
-
-RULES: Sequence[tuple[Callable[[Line], bool], Is]] = (  # the first that applies decides
-    (_says_it_is_a_note, Is.NOTE),
-    (_counts_the_rows, Is.NOTE),
-    (_starts_as_data, Is.ROW),
-    (_may_be_totals, Is.ROW),
-    (_fits_the_table, Is.ROW),
-    (_has_one_bad_cell, Is.ROW),
-    (_is_marked, Is.NOTE),
-    (_is_set_apart, Is.NOTE),
-    (_has_numbers, Is.NOTE_BELOW_A_NOTE),
-    (_has_words_for_numbers, Is.NOTE),
-    (_is_a_sentence, Is.NOTE),
-)
-
-
 def count_notes(
     cells_of: Callable[[int], Sequence[str]], spacing: Sequence[int], columns: Columns, ended: bool
 ) -> int:
-    """How many of the last records are notes. `spacing` has the empty lines above each record."""
-    total, usual = len(spacing), min(spacing[1:], default=0)
-    count = like_rows = count_below_them = 0
+    """How many of the last records are notes.
+
+    `spacing` has the empty lines above each record. `ended` is whether the last had its line feed.
+    """
+    total, usual, count = len(spacing), min(spacing[1:], default=0), 0
     for at in reversed(range(max(0, total - MOST_NOTES), total)):
-        line = Line(cells_of(at), columns, spacing[at] > usual, ended or at < total - 1)
-        verdict = next((what for applies, what in RULES if applies(line)), Is.NOTE_BELOW_A_NOTE)
-        if verdict is Is.ROW:
+        cells = [cell.strip() for cell in cells_of(at)]
+        is_note = _is_note(cells, columns, spacing[at] > usual, ended or at < total - 1)
+        if is_note is False:
             break
-        like_rows += line.numbers > 0 and _fits_the_table(line)
-        if verdict is Is.NOTE:
+        if is_note:
             count = total - at
-            count_below_them = count_below_them if like_rows else count
-    return count_below_them if like_rows > MOST_LIKE_ROWS or count == total else count
+    return count
+
+
+def _is_note(cells: list[str], columns: Columns, set_apart: bool, ended: bool) -> bool | None:
+    """None for a line that is a note only below another one, and on its own is a bad row."""
+    filled = [cell for cell in cells if cell]
+    if ROW_COUNT.fullmatch(" ".join(filled)):  # `(12 rows)`, as databases print
+        return True
+    is_whole = len(cells) in columns.widths
+    for_numbers = [cells[at] for at in columns.numeric if at < len(cells)]
+    numbers = sum(is_value(shape_of(cell)) for cell in for_numbers)
+    words = sum(not columns.gaps.in_numbers(cell) for cell in for_numbers) - numbers
+    first = filled[0] if filled else ""
+    is_caption = CAPTION.match(first) is not None
+    if numbers and is_whole and not words and not first.endswith(":"):
+        is_stamp = numbers < len(for_numbers) and all(map(_is_no_numeral, filled))
+        return set_apart and is_stamp  # `Exported,2024-03-01,`
+    if numbers:  # `Source: Smith, 2020` has a year where a number should be
+        is_prose = not is_whole or words >= numbers or first.endswith(":")
+        if not is_prose or numbers >= max(2, len(columns.numeric)):
+            return False
+        return True if is_caption else None
+    if is_value(shape_of(first)) or columns.gaps.in_numbers(first):
+        return False
+    if is_whole and not columns.numeric:
+        return is_caption and set_apart
+    if is_caption or set_apart:
+        return True
+    if not is_whole:  # a file may be cut off in a row's name
+        return True if ended or 0 in columns.numeric or first.endswith(".") else None
+    is_sentence = first.endswith(".") and len(first.split()) > 2
+    is_a_word = words == len(filled) == 1 < len(cells) and cells[0].replace(" ", "").isalpha()
+    return True if is_sentence or is_a_word else None
+
+
+def _is_no_numeral(cell: str) -> bool:
+    return numeral(shape_of(cell)) is None

@@ -2,10 +2,30 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+import numpy as np
+
+from linreg_cli.core.arrays import Flags, Ints
 from linreg_cli.options import TO_THE_END
 
 LineRange = tuple[int, int]  # its first and its last line
+
+
+@dataclass(frozen=True)
+class DroppedLines:
+    ranges: Sequence[LineRange]
+    may_add: bool  # --drop-lines takes one file only
+
+    def has(self, lines: Ints) -> Flags:
+        bounds = [bound for first, last in _merged(self.ranges) for bound in (first, last + 1)]
+        return np.searchsorted(bounds, lines, "right") % 2 == 1
+
+    def advice(self, more: Iterable[LineRange]) -> str:
+        """How to leave these out too. The flag works in place of an earlier one, or beside it."""
+        if self.may_add:
+            return f"add {drop_flag([*self.ranges, *more])}"
+        return f"delete the file's lines {_as_typed(more)}"
 
 
 def emptied(chunks: Iterable[bytes], dropped: Sequence[LineRange]) -> Iterator[bytes]:
@@ -27,11 +47,14 @@ def emptied(chunks: Iterable[bytes], dropped: Sequence[LineRange]) -> Iterator[b
 
 
 def drop_flag(ranges: Iterable[LineRange]) -> str:
-    pieces = (
+    return f"--drop-lines {_as_typed(ranges)}"
+
+
+def _as_typed(ranges: Iterable[LineRange]) -> str:
+    return ",".join(
         str(first) if first == last else f"{first}-{'' if last == TO_THE_END else last}"
         for first, last in _merged(ranges)
     )
-    return f"--drop-lines {','.join(pieces)}"
 
 
 def _merged(ranges: Iterable[LineRange]) -> list[LineRange]:

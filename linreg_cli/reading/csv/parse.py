@@ -167,7 +167,7 @@ class Parser:
             sep=records.sep,
             header=None,
             names=range(self.width),
-            usecols=positions if len(positions) < self.width else None,
+            usecols=positions if len(positions) < records.widths.max(initial=self.width) else None,
             index_col=False,
             decimal=self.decimal,
             skipinitialspace=records.padded,  # it costs a quarter of pandas' speed

@@ -1,16 +1,21 @@
 """Hold a block's records to the file's layout: drop what is not a row, and refuse a broken one."""
 
 import codecs
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from linreg_cli.core.arrays import Flags
 from linreg_cli.errors import DataError
+from linreg_cli.options import TO_THE_END
 from linreg_cli.reading.cells.gaps import Gaps
+from linreg_cli.reading.cells.profiles import is_value
+from linreg_cli.reading.cells.shapes import shape_of
 from linreg_cli.reading.csv.foot import MOST_NOTES, Columns, count_notes
 from linreg_cli.reading.csv.head import filled_width
 from linreg_cli.reading.csv.layout import Layout, separator_name
+from linreg_cli.reading.csv.lines import DroppedLines
 from linreg_cli.reading.csv.records import (
     ALIGNED,
     LINE_FEED,
@@ -22,84 +27,170 @@ from linreg_cli.reading.csv.records import (
     Records,
     find_records,
 )
+from linreg_cli.reading.csv.second_table import find_second_table
 from linreg_cli.reading.csv.text import decoded
+from linreg_cli.reading.names import loose
 from linreg_cli.wording import counted, quoted
+
+MOST_SUSPECTS = 20  # of a block's odd lines, at each of its ends
 
 
 @dataclass(frozen=True)
-class DataRows:
-    records: Records
-    notes: list[str]  # on what was left out
-    foot: int = 0  # how many records were left out below the table
+class RowRules:
+    name: str  # of the file
+    layout: Layout
+    gaps: Gaps
+    skip_footer: int | None
+    dropped: DroppedLines
 
+    def data_rows(self, block: Cut, ended: bool, keep_empty: bool) -> tuple[Records, list[str]]:
+        """The rows, and notes on what was left out.
 
-def data_rows(
-    block: Cut,
-    layout: Layout,
-    name: str,
-    gaps: Gaps,
-    skip_footer: int | None,
-    ended: bool,
-    keep_empty: bool,
-) -> DataRows:
-    """`ended` is whether the file's last line had its line feed.
+        `ended` is whether the file's last line had its line feed. With `keep_empty`, a row whose
+        cells are all empty is still a row, unless it ends the table.
+        """
+        layout, notes = self.layout, []
+        if not block.data.isascii():
+            decoded(block.data, self.name, block.first_line)
+        found = find_records(block, layout.sep, self.name)
+        if len(block.spans[0]) and _has_line_breaks_in_cells(found):
+            self._refuse_ditto_marks(block)
+            notes.append("Some quoted cells run over several lines.")
+        repeated, blank = _repeats_the_top(found, layout), _is_blank(found, layout)
+        odd = repeated | (found.widths != layout.width)
+        odd[1:] |= blank[:-1]
+        if (odd := odd[~blank]).any():
+            self._refuse_second_table(found.keep(~blank), np.flatnonzero(odd).tolist())
+        if repeated.any():
+            notes.append("Left out the header where it repeats, as it does in joined files.")
 
-    With `keep_empty`, a row whose cells are all empty is still a row, unless it ends the table.
-    """
-    if not block.data.isascii():
-        decoded(block.data, name, block.first_line)
-    found = find_records(block, layout.sep, name)
-    notes, foot = [], 0
-    if len(block.spans[0]) and _has_line_breaks_in_cells(found):
-        _refuse_ditto_marks(block, layout, name)
-        notes.append("Some quoted cells run over several lines.")
-    repeated, blank = _repeats_furniture(found, layout), _is_blank(found, layout)
-    if repeated.any():
-        notes.append("Left out the header where it repeats, as it does in files that were joined.")
-    records = found.keep(~repeated & ~blank)
-    if block.last:
-        foot = _count_notes(records, layout, gaps, ended) if skip_footer is None else skip_footer
-        first = max(0, len(records) - foot)
-        if first < len(records):
+        records = found.keep(~repeated & ~blank)
+        if block.last and (foot := min(len(records), self._count_foot(records, ended))):
+            first = len(records) - foot
             notes.append(
-                f"Left out {counted(len(records) - first, 'line')} below the table, from line "
+                f"Left out {counted(foot, 'line')} below the table, from line "
                 f"{records.lines[first]}: {quoted(records.raw(first).decode())} (--skip-footer)."
             )
             records = records.keep(np.arange(len(records)) < first)
-    if keep_empty and (empty := blank & (found.widths == layout.width)).any():
-        inside = found.lines <= records.lines.max(initial=0) if block.last else True
-        records = found.keep(inside & ~repeated & (empty | ~blank))
-    _refuse_broken_rows(records, layout, name, block.last)
-    return DataRows(records, notes, foot)
+        if keep_empty and (empty := blank & (found.widths == layout.width)).any():
+            empty &= ~self.dropped.has(found.lines)
+            inside = found.lines <= records.lines.max(initial=0) if block.last else True
+            records = found.keep(inside & ~repeated & (empty | ~blank))
+        self._refuse_broken_rows(records, block.last)
+        return records, notes
+
+    def explain_bad_cells(self, block: Cut, lines: Iterable[int]) -> None:
+        """Words among numbers may be a second table's header, which has its own mend."""
+        found = find_records(block, self.layout.sep, self.name)
+        records = found.keep(~_is_blank(found, self.layout))
+        self._refuse_second_table(records, np.searchsorted(records.lines, sorted(lines)).tolist())
+
+    def _refuse_second_table(self, records: Records, suspects: list[int]) -> None:
+        suspects = sorted({*suspects[:MOST_SUSPECTS], *suspects[-MOST_SUSPECTS:]})
+        repeated = _repeats_the_top(records, self.layout)
+        if found := find_second_table(records, suspects, repeated, self.layout.numeric, self.gaps):
+            first, last = (int(records.lines[at]) for at in found)
+            mend = f"To leave it out, {self.dropped.advice([(first, TO_THE_END)])} and run again."
+            names = {loose(cell) for cell in records.cells(found[1])}
+            if repeated[found[1]] or not names & {*map(loose, self.layout.names)} - {""}:
+                titles = self.dropped.advice([(first, last)])
+                mend += f" If the rows below belong to the first, {titles} instead."
+            raise DataError(
+                f"{self._place(records, found[0])} seems to begin a second table. {mend}"
+            )
+
+    def _refuse_ditto_marks(self, block: Cut) -> None:
+        """A lone `"` on each of two rows would pass for one quoted cell, and make them one row."""
+        sep = self.layout.sep
+        text, edges = np.frombuffer(block.data, np.uint8), [ord(sep), LINE_FEED]
+        opens, closes = block.spans
+        alone = np.isin(text[opens + 1], edges) & np.isin(text[closes - 1], edges)
+        for start, end in zip(opens[alone].tolist(), closes[alone].tolist(), strict=True):
+            cell = block.data[start:end]
+            if cell.count(sep.encode()) == cell.count(b"\n") * (self.layout.width - 1) > 0:
+                line = block.first_line + block.data.count(b"\n", 0, start)
+                raise DataError(
+                    f"{self.name}, line {line}: a quote stands alone in a cell, and would join the "
+                    "rows down to the next one. If it means 'the same as above', write the value."
+                )
+
+    def _count_foot(self, records: Records, ended: bool) -> int:
+        if self.skip_footer is not None:
+            return self.skip_footer
+        first, layout = max(0, len(records) - MOST_NOTES - 1), self.layout
+        spacing = np.diff(records.lines[first:], prepend=0) - 1
+        if spacing[1:].any():  # line breaks inside a cell are not empty lines
+            spacing[1:] -= [records.raw(at).count(b"\n") for at in range(first, len(records) - 1)]
+        columns = Columns((layout.width, len(layout.names)), layout.numeric, self.gaps)
+        return count_notes(lambda at: records.cells(first + at), spacing.tolist(), columns, ended)
+
+    def _refuse_broken_rows(self, records: Records, last: bool) -> None:
+        layout = self.layout
+        doubtful = records.widths != layout.width
+        for back in range(1, layout.width - len(layout.names) + 1):  # these cells must be empty
+            doubtful |= records.text.take(records.ends - back, mode="clip") != ord(records.sep)
+        rows = ((at, _cells(records, at)) for at in np.flatnonzero(doubtful).tolist())
+        broken = ((at, cells) for at, cells in rows if not self._is_sound(cells))
+        for at, cells in broken:
+            if self._has_numbers(cells) or (last and at == len(records) - 1):
+                fault = self._fault(cells, int(records.lines[at]), last and at == len(records) - 1)
+            else:
+                others = (other for other, its in broken if not self._has_numbers(its))
+                lines = records.lines[[at, *others]].tolist()
+                fault = (
+                    f"has {counted(len(cells), 'cell')} where the table has {layout.width}. If it "
+                    f"is a comment, {self.dropped.advice(zip(lines, lines, strict=True))} to leave "
+                    "such lines out; if a row, give it all its cells"
+                )
+            raise DataError(
+                f"{self._place(records, at)} {fault}. "
+                f"Cells were split at {separator_name(layout.sep)} (--sep)."
+            )
+
+    def _has_numbers(self, cells: list[str]) -> bool:
+        is_comment = cells[0].startswith("# ")
+        return not is_comment and any(is_value(shape_of(cell)) for cell in cells)
+
+    def _is_sound(self, cells: list[str]) -> bool:
+        """It lacks only the empty cells that end the others, or has a remark after its numbers."""
+        layout, named, filled = self.layout, len(self.layout.names), filled_width(cells)
+        if layout.sep == ALIGNED and len(cells) > named and named - 1 in layout.numeric:
+            last, remark = cells[named - 1 : named + 1]
+            is_a_word = not is_value(shape_of(remark)) and not self.gaps.in_numbers(remark)
+            return is_a_word and (is_value(shape_of(last)) or self.gaps.in_numbers(last))
+        return len(cells) == filled == named or (len(cells) == layout.width and filled <= named)
+
+    def _fault(self, cells: list[str], line: int, is_last: bool) -> str:
+        """What is wrong with a row, and how to mend it."""
+        width = self.layout.width
+        if len(cells) == width:
+            return (
+                f"has {quoted(cells[filled_width(cells) - 1])} beyond the last named column. "
+                "Name that column in the header, or quote the cell that holds a separator"
+            )
+        leave_out = f"{self.dropped.advice([(line, line)])} to leave it out"
+        if len(cells) > width:
+            mend = 'Put quotes round a cell that holds the separator, as in "1,234"'
+            if line == self.layout.data_line and self.layout.first_row_advice:
+                mend = self.layout.first_row_advice.removesuffix(".")
+            elif is_last:
+                mend += f"; if the line is a note, {leave_out}"
+        elif is_last:
+            mend = f"The file may be cut off: copy it again, or {leave_out}"
+        else:
+            mend = f"Add the missing cells, even if they are empty; if it is no row, {leave_out}"
+        return f"has {counted(len(cells), 'cell')} where the table has {width}. {mend}"
+
+    def _place(self, records: Records, at: int) -> str:
+        return f"{self.name}, line {records.lines[at]}: {quoted(records.raw(at).decode())}"
+
+
+def _cells(records: Records, at: int) -> list[str]:
+    return [cell.strip() for cell in records.cells(at)]
 
 
 def _has_line_breaks_in_cells(records: Records) -> bool:
     return records.lines[-1] - records.lines[0] >= len(records) or b"\n" in records.raw(-1)
-
-
-def _refuse_ditto_marks(block: Cut, layout: Layout, name: str) -> None:
-    """A lone `"` on each of two rows would pass for one quoted cell, and make them one row."""
-    text, edges = np.frombuffer(block.data, np.uint8), [ord(layout.sep), LINE_FEED]
-    opens, closes = block.spans
-    alone = np.isin(text[opens + 1], edges) & np.isin(text[closes - 1], edges)
-    for start, end in zip(opens[alone].tolist(), closes[alone].tolist(), strict=True):
-        cell = block.data[start:end]
-        separators = cell.count(layout.sep.encode())
-        if separators == cell.count(b"\n") * (layout.width - 1) > 0:
-            line = block.first_line + block.data.count(b"\n", 0, start)
-            raise DataError(
-                f"{name}, line {line}: a quote stands alone in a cell, and would join the rows "
-                "down to the next one. If it means 'the same as above', write the value out."
-            )
-
-
-def _count_notes(records: Records, layout: Layout, gaps: Gaps, ended: bool) -> int:
-    first = max(0, len(records) - MOST_NOTES - 1)
-    spacing = np.diff(records.lines[first:], prepend=0) - 1
-    if spacing[1:].any():  # line breaks inside a cell are not empty lines
-        spacing[1:] -= [records.raw(at).count(b"\n") for at in range(first, len(records) - 1)]
-    columns = Columns((layout.width, len(layout.names)), layout.numeric, gaps)
-    return count_notes(lambda at: records.cells(first + at), spacing.tolist(), columns, ended)
 
 
 def _is_blank(records: Records, layout: Layout) -> Flags:
@@ -118,7 +209,7 @@ def _is_blank(records: Records, layout: Layout) -> Flags:
     return blank
 
 
-def _repeats_furniture(records: Records, layout: Layout) -> Flags:
+def _repeats_the_top(records: Records, layout: Layout) -> Flags:
     """Only records with the first byte, length and middle byte of such a line are compared."""
     lines = set(layout.furniture)
     if layout.sep == ALIGNED:
@@ -135,40 +226,3 @@ def _repeats_furniture(records: Records, layout: Layout) -> Flags:
         for at in suspects[np.isin(marks, known)].tolist():
             repeated[at] = records.raw(at) in lines
     return repeated
-
-
-def _refuse_broken_rows(records: Records, layout: Layout, name: str, last: bool) -> None:
-    named = len(layout.names)
-    doubtful = records.widths != layout.width
-    for back in range(1, layout.width - named + 1):  # cells past the last name must be empty
-        doubtful |= records.text.take(records.ends - back, mode="clip") != ord(records.sep)
-    for at in np.flatnonzero(doubtful).tolist():
-        cells = [cell.strip() for cell in records.cells(at)]
-        filled = filled_width(cells)
-        lacks_only_padding = len(cells) == filled == named
-        if lacks_only_padding or (len(cells) == layout.width and filled <= named):
-            continue
-        is_first, is_last = records.lines[at] == layout.data_line, last and at == len(records) - 1
-        raise DataError(
-            f"{name}, line {records.lines[at]}: {quoted(records.raw(at).decode())} "
-            f"{_fault(cells, layout.width, is_first, is_last)}. "
-            f"Cells were split at {separator_name(layout.sep)} (--sep)."
-        )
-
-
-def _fault(cells: list[str], width: int, is_first: bool, is_last: bool) -> str:
-    """What is wrong with a row, and how to mend it."""
-    if len(cells) == width:
-        return (
-            f"has {quoted(cells[filled_width(cells) - 1])} beyond the last named column. "
-            "Name that column in the header, or quote the cell that holds a separator"
-        )
-    if len(cells) > width:
-        mend = 'Put quotes round a cell that holds the separator, as in "1,234"'
-        mend += "; if rows start with names, add --row-names yes" if is_first else ""
-        mend += "; if it is a note, add --skip-footer 1" if is_last else ""
-    elif is_last:
-        mend = "The file may be cut off: copy it again, or add --skip-footer 1"
-    else:
-        mend = "Add the missing cells, even if they are empty, or remove the line"
-    return f"has {counted(len(cells), 'cell')} where the table has {width}. {mend}"

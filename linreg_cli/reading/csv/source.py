@@ -7,23 +7,32 @@ from functools import partial
 
 import numpy as np
 
+from linreg_cli.core.arrays import as_index
 from linreg_cli.core.rows import Coded
+from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.profiles import NUMBER, Habit
 from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
-from linreg_cli.reading.csv.closing import Closing, opening_totals
 from linreg_cli.reading.csv.layout import find_layout
+from linreg_cli.reading.csv.lines import DroppedLines
 from linreg_cli.reading.csv.parse import Parser
 from linreg_cli.reading.csv.records import Cut, cut
-from linreg_cli.reading.csv.rows import DataRows, data_rows
-from linreg_cli.reading.csv.totals import Sums
+from linreg_cli.reading.csv.rows import RowRules
+from linreg_cli.reading.csv.totals.ledger import Ledger
+from linreg_cli.reading.csv.totals.verdict import (
+    certain_totals,
+    find_totals,
+    left_out_note,
+    question,
+)
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import Block, Mapper, Request, Source, Storage, refuse_bad_cells
 from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
+SUMMED_COLUMNS = 6  # of the used ones, which are enough to show a row of totals
 # A block's cost in time has a part for each column, and its cost in memory one for each row.
 CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
 
@@ -31,24 +40,31 @@ CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
 @dataclass
 class _Parsed:
     block: Block
-    sums: Sums
     marks: dict[int, tuple[str, BadCell]]
+    ledger: Ledger | None
     last: bool
-    foot: int
 
 
 class CsvSource(Source):
     place = "line"
 
     def __init__(
-        self, file: text.TextFile, options: Reading, wanted: Sequence[str], share: float = 1
+        self,
+        file: text.TextFile,
+        options: Reading,
+        wanted: Sequence[str],
+        files: int = 1,
+        share: float = 1,
     ) -> None:
+        """It is one of so many `files`, and may keep this `share` of the usual sample."""
         self.file, self.name, self.options = file, file.name, options
         self.layout = layout = find_layout(file, options, wanted, share)
         where = f"{file.name}, line {layout.header_line}" if layout.header_line else file.name
         self.names, self.notes = Names(layout.names, where), list(layout.notes)
         self.storage = Storage.FILE if file.is_file else Storage.STREAM
         self.cells = TextColumns(self, options, layout.sep)
+        dropped = DroppedLines(options.dropped_lines, may_add=files == 1)
+        self._rules = RowRules(file.name, layout, self.cells.gaps, options.skip_footer, dropped)
         self._ended = True  # the last line has its line feed; known by the time it is parsed
 
     def column(self, position: int) -> ColumnType:
@@ -70,36 +86,65 @@ class CsvSource(Source):
 
     def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
         parser = Parser.of(self.cells, self.names, request, self.layout.width, self.layout.sample)
-        sums, rows = Sums.of(np.empty((len(request.numbers), 0))), 0
         marks: dict[int, str] = {}
-        first = np.empty((0, 0))  # the first row
+        ledger: Ledger | None = None
+        rows = 0
         for parsed in mapper(partial(self._parse, parser), self._cuts()):
+            if parsed.ledger:
+                ledger = ledger.then(parsed.ledger) if ledger else parsed.ledger
+            if parsed.last and ledger:
+                parsed = self._without_totals(parsed, ledger, parser)
             block = parsed.block
             for at, (mark, cell) in parsed.marks.items():
                 if marks.setdefault(at, mark) != mark:
                     block.bad[at] = cell.among(block.lines)
                 block.notes += self._late_note(at, mark, parser.formats[at].decimal)
-            first = block.numbers[:, :1].copy() if not rows else first
-            if parsed.last and len(block) and self.options.skip_footer != 0:
-                block = self._closed(parsed, sums, parser)
-                block.notes += opening_totals(first[:, 0], sums + parsed.sums, self.layout)
             if not request.lenient:
                 refuse_bad_cells(self, block)
             if not self.options.keep_na:
                 _take_na_for_gaps(block)
             block.first_row, block.records = rows, block.records if request.every_row else None
-            sums, rows = sums + parsed.sums, rows + len(block)
+            rows += len(block)
             yield block
 
-    def _closed(self, parsed: _Parsed, earlier: Sums, parser: Parser) -> Block:
-        """The last block, without any totals."""
-        numbers = enumerate(parser.request.numbers)
-        used = {row: at for row, at in numbers if parser.formats[at].kind == NUMBER}
-        closing = Closing(parsed.block, earlier, used, self.layout, self.cells.gaps)
-        if self.options.skip_footer is None:
-            return closing.without_totals(self.name, parsed.foot, parser.request)
-        parsed.block.notes += closing.notes_on_totals()
-        return parsed.block
+    def _parse(self, parser: Parser, raw: Cut) -> _Parsed:
+        request = parser.request
+        records, notes = self._rules.data_rows(raw, self._ended, keep_empty=request.every_row)
+        block, marks = parser.parse(records)
+        if block.bad:
+            self._rules.explain_bad_cells(raw, (cell.line for cell in block.bad.values()))
+        block.notes = notes
+        block.records = records if raw.last or request.every_row else None
+        kinds = [parser.formats[at].kind for at in request.numbers]
+        summed = [row for row, kind in enumerate(kinds) if kind == NUMBER][-SUMMED_COLUMNS:]
+        ledger = None
+        if summed and not self.options.keep_totals and self.options.skip_footer != 0:
+            first = raw.first_line == self.layout.data_line
+            ledger = Ledger.of(block.numbers[as_index(summed)], records, first, raw.last)
+        return _Parsed(block, marks, ledger, raw.last)
+
+    def _without_totals(self, parsed: _Parsed, ledger: Ledger, parser: Parser) -> _Parsed:
+        """The last block, once the whole file has shown which rows are totals."""
+        request, records, notes = parser.request, parsed.block.records, parsed.block.notes
+        assert records is not None
+        totals = find_totals(ledger, records.sep)
+        left_out = certain_totals(totals, records, for_output=request.every_row)
+        doubtful = [row for row in totals if row not in left_out]
+        if any(row.is_complete for row in doubtful) and not request.every_row:
+            asked = question(totals, self._rules.dropped)
+            if not request.lenient:
+                raise DataError(f"{self.name}, {asked}")
+            notes.append(f"On {asked}")
+        if not left_out:
+            return parsed
+        kept = ~np.isin(records.lines, [row.line for row in left_out])
+        below = records.lines > left_out[-1].line
+        if np.isnan(parsed.block.numbers[:, below]).all():  # remarks below closing totals
+            kept &= ~below
+        records = records.keep(kept)
+        block, marks = parser.parse(records)  # again, since a label may have been a bad cell
+        block.records, block.notes = records, [*notes, left_out_note(left_out)]
+        return replace(parsed, block=block, marks=marks)
 
     def _late_note(self, position: int, decimal: str, settled: str | None) -> list[str]:
         """On marks that the column's first cells did not have."""
@@ -122,19 +167,6 @@ class CsvSource(Source):
             yield chunk[skipped:]
             skipped = max(0, skipped - len(chunk))
 
-    def _rows(self, raw: Cut, keep_empty: bool = False) -> DataRows:
-        foot = self.options.skip_footer
-        return data_rows(
-            raw, self.layout, self.name, self.cells.gaps, foot, self._ended, keep_empty
-        )
-
-    def _parse(self, parser: Parser, raw: Cut) -> _Parsed:
-        rows = self._rows(raw, parser.request.every_row)
-        block, marks = parser.parse(rows.records)
-        block.notes = rows.notes
-        block.records = rows.records if raw.last or parser.request.every_row else None
-        return _Parsed(block, Sums.of(block.numbers), marks, raw.last, rows.foot)
-
     def first_cells(self, position: int) -> Counter[str]:
         return Counter(row[position] for row in self.layout.sample)
 
@@ -143,7 +175,7 @@ class CsvSource(Source):
             return
         parser = Parser.of(self.cells, self.names, Request(), self.layout.width, [])
         for raw in self._cuts(only_looking=True):
-            records = self._rows(raw).records
+            records = self._rules.data_rows(raw, self._ended, keep_empty=False)[0]
             if len(records):
                 found = [parser.distinct_texts(records, at) for at in positions]
                 yield [

@@ -1,0 +1,118 @@
+"""Rows at either end of a table that hold its columns' sums, means and other statistics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linreg_cli.core.arrays import Flags, Floats
+from linreg_cli.reading.csv.totals.chance import CERTAIN, DOUBTFUL
+from linreg_cli.reading.csv.totals.ledger import EDGE, Ledger
+from linreg_cli.reading.csv.totals.sums import chance_of_sum
+from linreg_cli.reading.csv.totals.table import Table
+
+COMPUTED = ("mean", "sd", "population sd")
+COARSEST = 0.02  # of an unlabelled statistic: the most that its rounding may be
+EXPECTED = 0.02  # a factor on the odds, for what blocks of statistics have and data seldom does
+UNEXPLAINED = 10  # a factor on the odds, for each row of the block that no statistic matches
+ANY_STATISTIC = 100  # a factor for an unlabelled mean, which lies just where most data does
+
+
+@dataclass(frozen=True)
+class Summary:
+    entries: list[int]
+    odds: float
+    is_certain: bool
+
+
+def find_summary(table: Table) -> Summary | None:
+    """The block of first or last rows that the statistics of all the others explain best."""
+    everything = list(range(len(table)))
+    sizes = range(1, min(EDGE, len(table) - 2) + 1)
+    blocks = [block for size in sizes for block in (everything[-size:], everything[:size])]
+    found = filter(None, (_explain(table, block) for block in blocks))
+    best = min(found, key=lambda summary: summary.odds, default=None)
+    return best if best and best.odds < DOUBTFUL else None
+
+
+def _explain(table: Table, block: list[int]) -> Summary | None:
+    statistics = _statistics(table.ledger, block)
+    named = _name_rows(table, block, statistics)
+    odds, evidence, labelled_sum = 1.0, 0, False
+    for entry, (name, columns) in zip(block, named, strict=True):
+        is_labelled = bool(table.says_statistic[entry])
+        if name == "sum":
+            parts = [other for other in range(len(table)) if other not in block]
+            odds *= chance_of_sum(table, entry, statistics[name], columns, parts)
+            evidence, labelled_sum = evidence + 2, bool(table.says_sum[entry])
+        elif name in COMPUTED:
+            chance = table.chance(entry, statistics[name], columns, block)
+            chance *= ANY_STATISTIC * table.label_factor(entry, table.says_statistic)
+            odds *= min(chance, UNEXPLAINED)
+            evidence += 2
+        elif name:  # a count, an extreme or a quartile, which rows of data often are
+            odds *= EXPECTED if is_labelled else 1
+            evidence += is_labelled
+        else:
+            odds *= 0.5 if is_labelled else UNEXPLAINED
+    names = [name for name, _ in named]
+    if "min" in names and "max" in names:
+        odds *= EXPECTED
+    # One row called Max is a person; and many rows below a sum are data below a subtotal.
+    unexplained = names.count(None)
+    if evidence < 2 or unexplained > min(len(block) - unexplained + 1, len(table) / 4):
+        return None
+    return Summary(block, odds, not unexplained and (odds < CERTAIN or labelled_sum))
+
+
+def _name_rows(
+    table: Table, block: list[int], statistics: dict[str, Floats]
+) -> list[tuple[str | None, Flags]]:
+    """The statistic that each row holds, if any, and in which columns. None is named twice."""
+    rows = slice(block[0], block[-1] + 1)
+    figures = table.figures[:, rows]
+    # A 1 is no SD of 1.4; a label allows a little more.
+    coarsest = np.where(table.says_statistic[rows], 5, 1) * COARSEST * np.abs(figures)
+    slack = np.minimum(table.rounding(rows), coarsest)
+    matches = {name: np.abs(figures - each[:, None]) <= slack for name, each in statistics.items()}
+    sums = np.abs(figures - statistics["sum"][:, None]) <= table.rounding(rows, table.ledger.rows)
+    named: list[tuple[str | None, Flags]] = []
+    for at, present in enumerate(np.isfinite(figures).T):
+        taken = [name for name, _ in named]
+        summed = sums[:, at] & (figures[:, at] != 0)
+        is_totals = summed.any() and (sums | matches["mean"])[present, at].all()  # a rate's mean
+        if is_totals and "sum" not in taken:
+            named.append(("sum", summed))
+        else:
+            fitting = (name for name, each in matches.items() if each[present, at].all())
+            named.append((next((n for n in fitting if n not in (*taken, "sum")), None), present))
+    return named
+
+
+def _statistics(ledger: Ledger, block: list[int]) -> dict[str, Floats]:
+    """Of each column, over the rows that are not in the block. The sum comes first."""
+    removed: Flags = np.zeros(len(ledger.entries.line), bool)
+    removed[block] = True
+    gone, figures = ledger.entries.figures[:, removed], ledger.entries.figures[:, ~removed]
+    count = ledger.count - np.isfinite(gone).sum(axis=1)
+    total = ledger.total - np.nansum(gone, axis=1)
+    deviations = ledger.squares - np.nansum(gone**2, axis=1) - total**2 / count
+    low, high = np.fmin.reduce(figures, axis=1), np.fmax.reduce(figures, axis=1)
+    is_whole = len(removed) == ledger.rows
+    if not is_whole:
+        low, high = np.fmin(low, ledger.low), np.fmax(high, ledger.high)
+    statistics = {
+        "sum": total,
+        "mean": total / count,
+        "sd": np.sqrt(deviations / (count - 1)),
+        "population sd": np.sqrt(deviations / count),
+        "count": count,
+        "min": low,
+        "max": high,
+    }
+    if is_whole:
+        ordered, columns = np.sort(figures, axis=1), np.arange(len(figures))
+        for share in (0.25, 0.5, 0.75):
+            at = (share * (count - 1)).clip(0)
+            below, above = (ordered[columns, side(at).astype(int)] for side in (np.floor, np.ceil))
+            statistics[f"{share:.0%}"] = below + (above - below) * (at % 1)
+    return statistics

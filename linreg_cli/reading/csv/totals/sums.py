@@ -1,0 +1,152 @@
+"""Rows anywhere in a table that are the sum of all the others, or of a run next to them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from linreg_cli.core.arrays import Flags, Floats
+from linreg_cli.reading.csv.totals.chance import DOUBTFUL, chance_in_a_series
+from linreg_cli.reading.csv.totals.ledger import EDGE
+from linreg_cli.reading.csv.totals.table import Table
+
+NEAR = 0.06  # a total may be this far off, as when a row was removed after it was typed
+PRECISE = 100  # steps in a figure whose exact match counts, even if the row's others do not match
+ANY_RUN = 30  # a factor on the odds of a subtotal, for the many runs that a row could match
+
+
+def chance_of_sum(
+    table: Table, entry: int, expected: Floats, columns: Flags, parts: Sequence[int]
+) -> float:
+    """That a row of data comes as near to the sum of `parts`, allowing for its label."""
+    figures, windows = table.figures[columns, entry], table.windows(entry, expected)[columns]
+    of_parts = np.nan_to_num(table.figures[columns][:, parts])
+    chance = table.chance(entry, expected, columns, apart=[])
+    chance = max(chance, chance_in_a_series(figures, windows, of_parts))
+    if (np.count_nonzero(of_parts, axis=1) < 3).all():  # 1, 2, 3; or a part and its remainder
+        chance = max(chance, 0.1)
+    return chance * table.label_factor(entry, table.says_sum)
+
+
+def find_grand_total(table: Table) -> list[int]:
+    """Near the sum of all the other rows; or near the end, of those above; or the reverse."""
+    ledger, figures = table.ledger, table.figures
+    position, above = ledger.entries.position, ledger.entries.above
+    below = ledger.total[:, None] - above - figures
+    from_end = np.minimum(position, ledger.rows - 1 - position)
+    near_end = (from_end > 0) & (from_end < min(EDGE, ledger.rows / 3))
+    longer_side = np.where(position == from_end, below, above)
+    present, found = np.isfinite(figures), []
+    for expected, rows in ((above + below, True), (longer_side, near_end)):
+        misses = np.abs(figures - expected)
+        near = (misses <= NEAR * np.abs(figures)) & (figures != 0)
+        exact = near & (misses <= table.rounding(slice(None), ledger.rows))
+        for entry in np.flatnonzero(near.any(axis=0) & rows).tolist():
+            columns = near[:, entry]
+            is_whole = (columns == present[:, entry]).all()
+            if not (is_whole or columns.sum() > 1 or table.says_sum[entry] or table.hollow[entry]):
+                columns = exact[:, entry]  # a slipped decimal point is often near a column's sum
+            if columns.any():
+                others = [other for other in range(len(table)) if other != entry]
+                tries = 2 if from_end[entry] == 0 else min(ledger.rows, 20)
+                tries *= 1 if is_whole else 3 * len(figures)
+                chance = chance_of_sum(table, entry, expected[:, entry], columns, others)
+                found.append((chance * tries, entry))
+    odds, entry = min(found, default=(1, 0))
+    return [entry] if odds < DOUBTFUL else []
+
+
+@dataclass(frozen=True)
+class _Run:
+    """An entry, and the rows next to it that add up to it."""
+
+    entry: int
+    first: int  # with the entry itself, the first position that it covers
+    end: int
+    chance: float
+
+
+@dataclass(frozen=True, order=True)
+class _Chain:
+    """Runs that follow each other without a break."""
+
+    odds: float
+    first: int
+    entries: tuple[int, ...]
+
+
+def find_subtotals(table: Table) -> list[int]:
+    """One run may match by chance, but hardly a chain of them."""
+    rows, found = table.ledger.rows, []
+    for below in (False, True):
+        chains: dict[int, _Chain] = {}  # by the position at which each ends
+        for run in _runs(table, below):
+            tries = ANY_RUN * (1 if run.first == 0 or run.end == rows else min(rows, 10_000))
+            chain = _Chain(run.chance * tries, run.first, (run.entry,))
+            if earlier := chains.get(run.first):
+                odds = earlier.odds * min(1, run.chance * (run.end - run.first))
+                if odds <= chain.odds or earlier.first == 0:
+                    chain = _Chain(min(odds, chain.odds), earlier.first, (*earlier.entries, run.entry))
+            chains[run.end] = min(chain, chains.get(run.end, chain))
+        # A chain to the last row, or to a grand total there, is better than any part of it.
+        found += [(end < rows - 1, chain) for end, chain in chains.items() if chain.odds < DOUBTFUL]
+    if not found:
+        return []
+    entries = min(found)[1].entries
+    labels = {table.label[entry] for entry in entries if table.says_sum[entry]}
+    return [at for at, label in enumerate(table.label) if at in entries or label in labels]
+
+
+def _runs(table: Table, below: bool) -> Iterator[_Run]:
+    """Each entry that is the sum of the rows just above it, or with `below`, just below it."""
+    ledger, figures = table.ledger, table.figures
+    position, above = ledger.entries.position, ledger.entries.above
+    through = above + np.nan_to_num(figures)
+    # A run's far edge is next to an entry, or is an end of the table.
+    edges, at = np.unique(np.r_[position, position + 1, 0, ledger.rows], return_index=True)
+    sum_at_edge = np.column_stack([above, through, 0 * ledger.total, ledger.total])[:, at]
+    # Entry, edge:
+    parts = edges - position[:, None] - 1 if below else position[:, None] - edges
+    slack = table.rounding(slice(None), 4)
+    matches = np.zeros((len(figures), *parts.shape), bool)
+    for column, sums in enumerate(sum_at_edge):
+        wanted = (through + figures if below else above - figures)[column, :, None]
+        matches[column] = np.abs(sums - wanted) <= slack[column, :, None]
+    is_whole = (matches | np.isnan(figures)[:, :, None]).all(axis=0)
+    is_precise = (np.abs(figures) > PRECISE * table.step[:, None]) | table.says_sum | table.hollow
+    is_partial = (matches & (is_precise & (figures != 0))[:, :, None]).any(axis=0)
+    possible = np.where(is_partial & (parts > 1) | is_whole & (parts > 0), parts, 0)
+    possible[~np.nan_to_num(figures).any(axis=0)] = 0
+
+    for entry in np.flatnonzero(possible.any(axis=1)).tolist():
+        options = np.flatnonzero(possible[entry])
+        # The most columns, then the longest run, which takes in any rows of zeros.
+        edge = options[np.lexsort((-parts[entry, options], -matches[:, entry, options].sum(0)))[0]]
+        first, end = (position[entry], edges[edge]) if below else (edges[edge], position[entry] + 1)
+        inside = np.flatnonzero((position >= first) & (position < end))
+        near_side = through[:, entry] if below else above[:, entry]
+        expected = (sum_at_edge[:, edge] - near_side) * (1 if below else -1)
+        chance = _chance_of_run(
+            table, entry, expected, matches[:, entry, edge], inside, end - first
+        )
+        yield _Run(entry, int(first), int(end), chance)
+
+
+def _chance_of_run(
+    table: Table, entry: int, expected: Floats, columns: Flags, inside: np.ndarray, rows: int
+) -> float:
+    sizes = np.abs(table.figures[columns])
+    larger = (sizes > sizes[:, entry, None]).all(axis=0).mean()
+    if rows == 2 or larger > 0.5:  # a repeated row, or a small one, is no evidence by itself
+        return 0.001 if table.says_sum[entry] else 1
+    parts = inside[inside != entry] if len(inside) == rows else np.delete(range(len(table)), entry)
+    chance = chance_of_sum(table, entry, expected, columns, parts.tolist())
+    return chance * (1 if columns.all() else 3 * len(columns))
+
+
+def find_stale_totals(table: Table) -> list[int]:
+    """Totals that are far out of date. A shop called Total is not so big."""
+    sizes = np.abs(np.nan_to_num(table.figures))
+    largest = sizes[:, ~table.says_sum].max(axis=1, initial=0)
+    is_large = (sizes > 1.5 * largest[:, None]) & (largest[:, None] > 0)
+    return np.flatnonzero(table.says_sum & (2 * is_large.sum(axis=0) > len(sizes))).tolist()

@@ -1,0 +1,91 @@
+"""At a file's end: leave out the rows that are certainly totals, and ask about the others."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from linreg_cli.reading.csv.lines import DroppedLines, LineRange
+from linreg_cli.reading.csv.records import Records
+from linreg_cli.reading.csv.totals.ledger import Entries, Ledger
+from linreg_cli.reading.csv.totals.summaries import find_summary
+from linreg_cli.reading.csv.totals.sums import find_grand_total, find_stale_totals, find_subtotals
+from linreg_cli.reading.csv.totals.table import Table
+from linreg_cli.wording import counted, listed, quoted
+
+
+@dataclass(frozen=True, order=True)
+class TotalsRow:
+    line: int
+    text: str = field(compare=False)
+    is_certain: bool
+    is_labelled: bool
+    is_complete: bool  # otherwise its gap keeps it out of a fit anyway
+
+    @property
+    def lines(self) -> LineRange:
+        return self.line, self.line + self.text.count("\n")
+
+
+@np.errstate(all="ignore")
+def find_totals(ledger: Ledger, sep: str) -> list[TotalsRow]:
+    """In the file's order. Each find is taken out, since it may hide another."""
+    table, found = Table.of(ledger, sep), []
+    while len(table) > 2:
+        entries, is_certain = _likeliest(table)
+        if not entries:
+            break
+        labelled = table.says_sum | table.says_statistic
+        found += [_row(table.ledger.entries, at, is_certain, bool(labelled[at])) for at in entries]
+        table = table.without(entries)
+    return sorted(found)
+
+
+def _likeliest(table: Table) -> tuple[list[int], bool]:
+    """Some entries that hold totals, and whether that is certain."""
+    summary = find_summary(table)
+    if summary and summary.is_certain:
+        return summary.entries, True
+    subtotals = find_subtotals(table)
+    if summary and len(subtotals) < 2:
+        return summary.entries, False
+    return subtotals or find_grand_total(table) or find_stale_totals(table), False
+
+
+def _row(entries: Entries, at: int, is_certain: bool, is_labelled: bool) -> TotalsRow:
+    return TotalsRow(
+        line=int(entries.line[at]),
+        text=entries.text[at].decode(),
+        is_certain=is_certain,
+        is_labelled=is_labelled,
+        is_complete=bool(np.isfinite(entries.figures[:, at]).all()),
+    )
+
+
+def certain_totals(totals: list[TotalsRow], last: Records, for_output: bool) -> list[TotalsRow]:
+    """Those to leave out unasked. They must be in the `last` block: the others have been fitted.
+
+    In rows that are written back, one too many is plain to see, and one too few is not.
+    """
+    certain = [row for row in totals if row.is_certain and row.line in last.lines]
+    if for_output:
+        return [row for row in certain if row.is_labelled]
+    return certain
+
+
+def left_out_note(totals: list[TotalsRow]) -> str:
+    lines = listed([str(row.line) for row in totals], 12)
+    where = f"line {lines}" if len(totals) == 1 else f"lines {lines}"
+    return f"Left out the totals on {where}: {quoted(totals[0].text)} (--keep-totals)."
+
+
+def question(totals: list[TotalsRow], dropped: DroppedLines) -> str:
+    """What to say of rows that may not be fitted unasked. It starts with the first one's line."""
+    others, them = "", "it"
+    if len(totals) > 1:
+        others, them = f", like {counted(len(totals) - 1, 'more row')},", "them"
+    return (
+        f"line {totals[0].line}: {quoted(totals[0].text)}{others} seems to hold totals or "
+        f"statistics of other rows. To leave {them} out, "
+        f"{dropped.advice(row.lines for row in totals)} and run again; to fit {them} as data, "
+        "add --keep-totals instead."
+    )

@@ -1,0 +1,219 @@
+"""No row of totals is fitted, and no sound table loses a row."""
+
+import re
+import statistics
+
+import numpy as np
+import pytest
+from reading_forms import line_through
+
+from linreg_cli import fit
+from linreg_cli.errors import DataError
+from linreg_cli.options import Reading
+from linreg_cli.reading.csv.source import CsvSource
+from linreg_cli.reading.csv.text import TextFile
+from linreg_cli.reading.source import Request
+
+COMMENTS = [
+    *("ok", "", "soup was average", "Average", "total disaster", "all good", "Mean Streets"),
+    *("(c) Unsure", "Source: a friend", "Note: late", "max", "sum of its parts", "* see above"),
+]
+LABELS = ["Total", "World", "Yhteensä", "合計", "Full year", "", None]
+KINDS = ("ratings", "counts", "amounts", "measures", "sales")
+
+
+def numbers(random, kind, rows):
+    """Two columns that go together, as a fit's do."""
+    if kind == "ratings":
+        x = random.integers(1, 6, rows)
+        return np.array([x, (x + random.integers(-2, 3, rows)).clip(1, 5)])
+    if kind == "counts":
+        x = random.poisson(random.choice([2, 6, 40]) * random.gamma(3, 1 / 3, rows))
+        return np.array([x, random.poisson(1 + 2 * x)])
+    if kind == "amounts":
+        x = random.lognormal(5, random.choice([0.5, 1, 1.5]), rows)
+        return np.round([x, 3 * x * random.lognormal(0, 0.4, rows)], random.choice([0, 2]))
+    if kind == "sales":
+        x = random.integers(1, 5, rows)
+        return np.round([x, x * random.choice([2.5, 9.99, 14.95], rows)], 2)
+    x = random.normal(50, 15, rows)
+    return np.round([x, 20 + 2 * x + random.normal(0, 9, rows)], 1)
+
+
+def table(labels, figures, label_first=True):
+    rows = [("name", "x", "y"), *zip(labels, *np.round(figures, 4).tolist(), strict=True)]
+    if labels[0] is None:
+        rows = [row[1:] for row in rows]
+    elif not label_first:
+        rows = [(*row[1:], row[0]) for row in rows]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def lines_read(text, **options):
+    reading = Reading(**options)
+    file = TextFile("t.csv", "utf-8", text.encode(), reading.dropped_lines)
+    source = CsvSource(file, reading, ["x", "y"])
+    request = Request([source.names.position(name) for name in "xy"])
+    return [line for block in source.blocks(request, map) for line in block.lines.tolist()]
+
+
+def advised(refusal):
+    return re.search(r"--drop-lines (\S+)", str(refusal))[1]
+
+
+def sound_tables(seed, count):
+    random = np.random.default_rng(seed)
+    for at in range(count):
+        rows = int(random.choice([5, 6, 8, 10, 12, 20, 30, 60]))
+        labels = random.choice(COMMENTS, rows).tolist() if at % 3 else [None] * rows
+        yield rows, table(labels, numbers(random, KINDS[at % 5], rows), label_first=at % 2)
+
+
+def tables_with_totals(seed, count):
+    """Each with the line of its totals."""
+    random = np.random.default_rng(seed)
+    for at in range(count):
+        rows = int(random.choice([6, 8, 10, 12, 20, 30, 60]))
+        figures, label = numbers(random, KINDS[at % 5], rows), LABELS[at % 7]
+        totals = figures.sum(axis=1) * (1 + random.uniform(-0.03, 0.03, 2) * (at % 4 == 0))
+        totals = totals.round(0 if (figures % 1 == 0).all() else 2)
+        place = random.choice([0, rows, random.integers(1, rows)])
+        labels = [None if label is None else f"shop {n}" for n in range(rows)]
+        labels.insert(place, label)
+        yield place + 2, table(labels, np.insert(figures.astype(float), place, totals, axis=1))
+
+
+def test_no_sound_table_loses_a_row_and_few_are_refused():
+    refused = 0
+    for rows, text in sound_tables(1, 800):
+        try:
+            assert len(lines_read(text)) == rows, text
+        except DataError:
+            refused += 1
+    assert refused <= 4
+
+
+def test_no_row_of_totals_is_fitted():
+    for line, text in tables_with_totals(2, 350):
+        others = [each for each in range(2, text.count("\n") + 1) if each != line]
+        try:
+            assert lines_read(text) == others, text
+        except DataError as refusal:
+            assert advised(refusal) == str(line), text
+
+
+def result(path, **options):
+    """The fit's estimates: at once, or after the advice that a refusal gives."""
+    try:
+        return fit(path, y="y", x="x", **options).coefficients["estimate"].tolist()
+    except DataError as refusal:
+        return fit(path, y="y", x="x", drop_lines=advised(refusal)).coefficients.estimate.tolist()
+
+
+def in_groups(figures, sizes, label, pivot=False, grand=False):
+    labels, rows = [], []
+    for group in np.split(figures, np.cumsum(sizes)[:-1], axis=1):
+        names, own = [f"shop {n}" for n in range(group.shape[1])], list(group.T)
+        at = 0 if pivot else len(own)
+        labels += [*names[:at], label, *names[at:]]
+        rows += [*own[:at], group.sum(axis=1), *own[at:]]
+    if grand:
+        labels, rows = [*labels, "Everything"], [*rows, figures.sum(axis=1)]
+    return table(labels, np.array(rows).T)
+
+
+@pytest.mark.parametrize("grand", [False, True])
+@pytest.mark.parametrize("pivot", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_subtotals_and_a_pivots_group_rows(kind, pivot, grand, write):
+    random = np.random.default_rng(3)
+    for label in ("Subtotal", "Välisumma", "", "North"):
+        sizes = random.integers(4, 9, random.integers(3, 7))
+        figures = numbers(random, kind, sizes.sum())
+        text = in_groups(figures, sizes, label, pivot, grand)
+        assert result(write(text)) == line_through(*figures.tolist()), text
+
+
+@pytest.mark.parametrize("place", [0, 7, 1500, 2999, 3000])
+@pytest.mark.parametrize("off", [1, 1.02])
+def test_totals_anywhere_in_a_file_of_many_blocks(place, off, write, small_blocks):
+    figures = numbers(np.random.default_rng(4), "amounts", 3000)
+    with_totals = np.insert(figures, place, (figures.sum(axis=1) * off).round(2), axis=1)
+    assert result(write(table([None] * 3001, with_totals))) == line_through(*figures.tolist())
+
+
+@pytest.mark.parametrize("pivot", [False, True])
+def test_subtotals_in_a_file_of_many_blocks(pivot, write, monkeypatch):
+    monkeypatch.setattr("linreg_cli.reading.csv.text.CHUNK_BYTES", 30_000)
+    figures = numbers(np.random.default_rng(5), "measures", 12_000)
+    text = in_groups(figures, [1000, 3000, 500, 2500, 5000], "Osa", pivot, grand=True)
+    assert result(write(text)) == line_through(*figures.tolist())
+
+
+STATISTICS = {
+    "N": len,
+    "Mean": statistics.mean,
+    "SD": statistics.stdev,
+    "Min": min,
+    "Median": statistics.median,
+    "Max": max,
+    "Sum": sum,
+}
+
+
+@pytest.mark.parametrize("rows", [9, 2000])
+@pytest.mark.parametrize("on_top", [False, True])
+@pytest.mark.parametrize("foreign", [False, True])
+@pytest.mark.parametrize(
+    "block", ["N Mean SD Min Max", "Mean", "Min Max Mean", "Sum Mean Median", "Mean SD"]
+)
+def test_a_block_of_statistics(block, foreign, on_top, rows, write):
+    figures = numbers(np.random.default_rng(6), "measures", rows)
+    names = block.split()
+    summary = np.array([[STATISTICS[name](each) for name in names] for each in figures.tolist()])
+    labels = [
+        [f"shop {n}" for n in range(rows)],
+        [name[::-1] + "ö" if foreign else name for name in names],
+    ]
+    order = slice(None, None, -1 if on_top else 1)
+    text = table(
+        [each for part in labels[order] for each in part], np.hstack([figures, summary][order])
+    )
+    assert result(write(text)) == line_through(*figures.tolist())
+
+
+@pytest.mark.parametrize(
+    ("xs", "ys"),
+    [
+        ([1, 2, 3], [2, 4, 6]),
+        ([1000, 2000, 3000, 4000], [3.14, 6.28, 9.42, 12.57]),
+        ([1000 * 2**n for n in range(9)], [20, 41, 82, 160, 321, 642, 1280, 2561, 5122]),
+        ([2**n for n in range(24, 0, -1)], [3 * 2**n + n for n in range(24, 0, -1)]),
+        ([1, 1, 2, 4, 8, 16, 32], [5, 5, 10, 20, 40, 80, 160]),
+        ([1, 1, 2, 3, 5, 8, 13, 21, 34, 55], [89, 144, 233, 377, 610, 987, 1597, 2584, 4181, 6765]),
+        (range(1000), range(1000)),
+        ([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11], [98, 103, 99, 101, 97, 104, 100, 102, 96, 99, 1010]),
+        ([10.5, 20.5, 10.5, 20.5, 15.5], [21.25, 41.25, 21.25, 41.25, 31.25]),
+    ],
+)
+def test_series_that_resemble_totals_are_data(xs, ys):
+    assert len(lines_read(table([None] * len(xs), np.array([xs, ys], float)))) == len(xs)
+
+
+SHOPS = "shop,x,y\na,11,30\nb,12,52\nc,13,81\nd,14,93\ne,17,99\n"  # sums: 67 and 355
+
+
+@pytest.mark.parametrize("keep", [{"keep_totals": True}, {"skip_footer": 0}])
+def test_totals_can_be_fitted_on_purpose(keep, write):
+    assert fit(write(SHOPS + "Total,67,355\n"), y="y", x="x", **keep).rows.used == 6
+
+
+def test_advice_adds_to_the_lines_that_were_dropped_already(write):
+    with pytest.raises(DataError, match="--drop-lines 2,8 "):
+        fit(write(SHOPS.replace("\n", "\nz,1,1\n", 1) + "Total,68,350\n"), y="y", drop_lines="2")
+
+
+def test_among_several_files_the_advice_is_to_delete_the_line(write):
+    files = [write(SHOPS, "a.csv"), write(SHOPS + "Total,68,350\n", "b.csv")]
+    with pytest.raises(DataError, match=r"b\.csv, line 7.*delete the file's lines 7 "):
+        fit(files, y="y", x="x")
