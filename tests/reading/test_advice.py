@@ -8,7 +8,7 @@ import pytest
 from reading_forms import NAMED, SUM_X, SUM_Y, XS, YS, line_through
 
 # A flag with its value, if it takes one. `(--sep)` only says what was guessed.
-FLAG = re.compile(r"""(?<!\()--(?!x )[a-z-]+(?: (?:'[^']*'|yes|no|[^a-z\s]\S*))?""")
+FLAG = re.compile(r"""(?<!\()--(?!x )[a-z-]+(?: (?!to |and |instead)(?:'[^']*'|"[^"]*"|\S)+)?""")
 LINES = NAMED.splitlines()
 SECOND = "2019,400,2000\n2020,380,2100\n2021,395,2050"
 

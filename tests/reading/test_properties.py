@@ -126,7 +126,7 @@ def test_numbers_are_rounded_once(values, style):
 )
 def test_any_float_reads_back(values, decimal):
     text = "x;y\n" + "".join(f"{value!r};1\n".replace(".", decimal) for value in values)
-    assert read(text, ["x"], decimal=decimal) == [values]
+    assert read(text, ["x"], decimal=decimal, keep_totals=True) == [values]
 
 
 @given(

@@ -57,6 +57,11 @@ def _explain(table: Table, block: list[int]) -> Summary | None:
     names = [name for name, _ in named]
     if "min" in names and "max" in names:
         odds *= EXPECTED
+    elif not set(names) & set(COMPUTED):
+        # Beside a lone sum, take no row on trust: leaving it out may just mend a sum that is off.
+        innermost = 0 if block[0] else -1
+        if names[innermost] != "sum" and not table.says_statistic[block[innermost]]:
+            return None
     # One row called Max is a person; and many rows below a sum are data below a subtotal.
     unexplained = names.count(None)
     if evidence < 2 or unexplained > min(len(block) - unexplained + 1, len(table) / 4):

@@ -86,7 +86,9 @@ def find_subtotals(table: Table) -> list[int]:
             if earlier := chains.get(run.first):
                 odds = earlier.odds * min(1, run.chance * (run.end - run.first))
                 if odds <= chain.odds or earlier.first == 0:
-                    chain = _Chain(min(odds, chain.odds), earlier.first, (*earlier.entries, run.entry))
+                    chain = _Chain(
+                        min(odds, chain.odds), earlier.first, (*earlier.entries, run.entry)
+                    )
             chains[run.end] = min(chain, chains.get(run.end, chain))
         # A chain to the last row, or to a grand total there, is better than any part of it.
         found += [(end < rows - 1, chain) for end, chain in chains.items() if chain.odds < DOUBTFUL]
