@@ -12,7 +12,7 @@ from linreg_cli.reading.cells import dates
 from linreg_cli.reading.cells.gaps import DASH, Gaps
 from linreg_cli.reading.cells.numbers import Numeral, numeral, values_of
 from linreg_cli.reading.cells.profiles import DATE, Format
-from linreg_cli.reading.cells.shapes import LONGEST_VALUE, byte_matrix, shape_of, shapes
+from linreg_cli.reading.cells.shapes import LONGEST_VALUE, as_cells, byte_matrix, shape_of, shapes
 from linreg_cli.wording import listed, printable, quote_name, quoted, typed
 
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -188,15 +188,19 @@ def _read_dates(
 def _bad_date(cell: str, form: Format) -> str:
     found = dates.date_form(shape_of(cell))
     if found and dates.needs_order(found) and form.order is None:
-        short = dates.has_short_year(found)
-        year = "%y" if short else "%Y"
-        orders = {"day": ("%d", "%m", year), "month": ("%m", "%d", year)}
-        if short:
-            orders["year"] = (year, "%m", "%d")
+        year = "%y" if dates.has_short_year(found) else "%Y"
+        orders = {
+            dates.DAY_FIRST: ("%d", "%m", year),
+            dates.MONTH_FIRST: ("%m", "%d", year),
+            dates.YEAR_FIRST: (year, "%m", "%d"),
+        }
         mends = [
-            f"{typed('--date-format', found[2].join(parts))} if the {first} is first"
-            for first, parts in orders.items()
+            f"{typed('--date-format', found[2].join(parts))} for {order}"
+            for order, parts in orders.items()
+            if np.isfinite(dates.days_of(byte_matrix(as_cells([cell])), found, order)).all()
         ]
+        if not mends:
+            return f"{quoted(cell)} is not a date. {_as_gap(cell)}"
         return (
             f"{quoted(cell)} can be read in more than one order, and no other cell settles which. "
             f"Add {listed(mends, last='or')}."
