@@ -41,8 +41,8 @@ def test_the_lags_that_are_advised_are_admitted(frame, monkeypatch, limit, by):
 
 
 def test_too_many_clusters_for_the_columns(frame, monkeypatch):
-    limits.check_clusters(1_000_000, 20)  # an ordinary use
-    monkeypatch.setattr(limits, "MOST_CLUSTER_SUMS", 12 * 2999)
+    limits.check_clusters(1_000_000, 15)  # an ordinary use
+    monkeypatch.setattr(limits, "MOST_CLUSTER_SUMS", 7 * 2999)
     with pytest.raises(DataError, match="more than 2,999 clusters"):
         fit(frame, "y", "x", cluster="id")
 

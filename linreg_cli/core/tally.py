@@ -8,6 +8,8 @@ import numpy as np
 
 from linreg_cli.core.arrays import Array, Ints
 
+SLAB_VALUES = 2**19  # added at a time, since adding makes three copies of them
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -48,10 +50,15 @@ class Tally:
             for axis, labels, local in zip(self.axes, piece.labels, piece.index, strict=True)
         )
         self._make_room()
-        flat = np.ravel_multi_index(index, self._store.shape) if piece.values.size else None
-        if flat is not None:
-            store = self._store.reshape(-1)
-            store[flat] = self._operation(store[flat], piece.values)
+        if not piece.values.size:
+            return
+        store = self._store.reshape(-1)
+        *places, values = np.broadcast_arrays(*index, piece.values)
+        step = max(1, SLAB_VALUES * len(values) // values.size)
+        for first in range(0, len(values), step):
+            slab = slice(first, first + step)
+            flat = np.ravel_multi_index([each[slab] for each in places], self._store.shape)
+            store[flat] = self._operation(store[flat], values[slab])
 
     def rename(self, axis: int, rename: Callable[[Any], Hashable]) -> None:
         """Entries whose labels become equal are combined."""

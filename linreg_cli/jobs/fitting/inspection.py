@@ -101,6 +101,10 @@ class Inspector:
         if not len(batch.rows):
             return part
         rows, fits = sorted_by_fit(batch.rows, self.index)
+        if self.plan.cluster is not None:  # one block alone may pass the limit
+            clusters = np.count_nonzero(np.bincount(rows.texts[self.plan.cluster].codes))
+            whitened = self.plan.transform[:, :, :-2]
+            check_clusters(int(clusters), whitened.shape[2])
         part.evidence, measures = examine(rows, fits, self.plan)
         folds, seed = self.validation.folds, self.validation.seed
         if folds > 1:

@@ -18,8 +18,8 @@ MOST_DIGIT_SUMS = 20_000_000  # groups x folds x (the 23-bit digits of a model's
 DIGIT_SUMS_OF_A_MOMENT = 40  # more than two plain columns need
 MOST_LAGGED_OF_A_FIT = 2_000_000  # lags x columns
 MOST_LAGGED = 20_000_000  # the same, over all groups
-MOST_CLUSTER_SUMS = 36_000_000  # clusters x (columns + CLUSTER_NAME_COLUMNS)
-CLUSTER_NAME_COLUMNS = 10  # a cluster's name takes as much memory as this many columns
+MOST_CLUSTER_SUMS = 20_000_000  # clusters x (columns + CLUSTER_NAME_COLUMNS)
+CLUSTER_NAME_COLUMNS = 5  # a cluster's name takes as much memory as this many columns
 
 
 def check_size(design: Design, levels: Sequence[int], groups: int, folds: int) -> None:
