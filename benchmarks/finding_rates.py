@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from linreg_cli import fit
-from linreg_cli.jobs.checking.drift import drift
+from linreg_cli.gate.drift import drift
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.options import FitOptions, Modelling
 

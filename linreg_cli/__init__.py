@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from linreg_cli.errors import ClusterError, DataError, LinregError, NoFitError, UsageError
+from linreg_cli.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from linreg_cli.api import FitResult, fit, load
     from linreg_cli.estimator import LinearRegression
 
-__version__ = "0.1.0"
 __all__ = [
     "ClusterError",
     "DataError",

@@ -10,13 +10,13 @@ import orjson
 import pandas as pd
 
 from linreg_cli.errors import UsageError
-from linreg_cli.jobs.files import PathLike, check_outputs
+from linreg_cli.files.outputs import PathLike, check_outputs
 from linreg_cli.jobs.fit import Outcome, run_fit
-from linreg_cli.jobs.model import Model
 from linreg_cli.jobs.predict import STATUSES, open_predictor
-from linreg_cli.jobs.results import Figures, Finding, Fit, RowCounts, Summary, good_fits
-from linreg_cli.jobs.saved import load_model, save_model
 from linreg_cli.jobs.score import run_score
+from linreg_cli.model.model import Model
+from linreg_cli.model.results import Figures, Finding, Fit, RowCounts, Summary, good_fits
+from linreg_cli.model.saved.file import load_model, save_model
 from linreg_cli.options import (
     FIT_GROUPS,
     FitOptions,

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from linreg_cli.core.arrays import Floats
-from linreg_cli.core.validation import Errors
+from linreg_cli.data.arrays import Floats
 from linreg_cli.errors import DataError, LinregError, UsageError
 from linreg_cli.jobs.fit import run_descent
 from linreg_cli.options import DEFAULT_EPOCHS, Descent, FitOptions, Modelling, Reading
+from linreg_cli.residual_pass.validation import Errors
 
 PARAMETERS = ("learning_rate", "epochs", "scale", "fit_intercept")
 

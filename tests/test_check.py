@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linreg_cli import UsageError, fit
-from linreg_cli.jobs.checking.expressions import parse_comparison
+from linreg_cli.gate.quantities import parse_comparison
 
 IRIS_R2 = 0.669027686046413  # from R
 

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linreg_cli.core import moments
-from linreg_cli.core.digits import BITS, decimal_places, split
-from linreg_cli.core.exact import Exact
-from linreg_cli.core.robust import Serial
-from linreg_cli.core.rows import Coded, Rows
-from linreg_cli.core.segments import Segments
-from linreg_cli.core.solve import LeastSquares
+from linreg_cli.data.rows import Coded, Rows
+from linreg_cli.data.segments import Segments
+from linreg_cli.exact import moments
+from linreg_cli.exact.digits import BITS, decimal_places, split
+from linreg_cli.exact.rational import Exact
+from linreg_cli.fitting.least_squares import LeastSquares
+from linreg_cli.inference.sandwich import Serial
 
 seeds = st.integers(0, 2**32)
 floats = st.lists(st.floats(-1e280, 1e280), min_size=1, max_size=8)

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from linreg_cli import DataError, fit
-from linreg_cli.core.moments import Moments
-from linreg_cli.core.rows import CONSTANT
-from linreg_cli.core.tally import Piece
-from linreg_cli.jobs.fitting import limits
+from linreg_cli.data.rows import CONSTANT
+from linreg_cli.data.tally import Piece
+from linreg_cli.encoding import limits
+from linreg_cli.exact.moments import Moments
 
 
 @pytest.fixture

@@ -15,12 +15,12 @@ from PIL import Image
 from rich.cells import cell_len
 
 from linreg_cli.cli.groups import PICTURE_PANELS
-from linreg_cli.jobs import scene as scenes
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.options import Descent, FitOptions, Modelling
 from linreg_cli.render.pictures.panels import CHARTS, charts_of, chosen_panels
 from linreg_cli.render.pictures.scale import Scale
 from linreg_cli.render.pictures.text import text_plots
+from linreg_cli.scenes import scene as scenes
 
 IRIS = ("--y", "petal_width", "--x", "sepal_length")
 XY = ("--y", "y", "--x", "x")

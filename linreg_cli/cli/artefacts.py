@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 from linreg_cli.cli.groups import Files, Output, Pictures
 from linreg_cli.cli.output import write_text
 from linreg_cli.errors import UsageError
-from linreg_cli.jobs.files import check_outputs, whole_file, write_file
+from linreg_cli.files.outputs import check_outputs, whole_file, write_file
 from linreg_cli.jobs.fit import Outcome
-from linreg_cli.jobs.results import CheckResult
+from linreg_cli.model.results import CheckResult
 from linreg_cli.render.formats import history_csv
 from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
-    from linreg_cli.jobs.scene import Scene
+    from linreg_cli.scenes.scene import Scene
 
 
 @dataclass
@@ -70,13 +70,13 @@ class Artefacts:
                 file.writelines(map(str.encode, history_csv(history, self.output.verbatim)))
         passed = checked is None or checked.passed
         if files.save and passed and not outcome.analysis.solution.failed.all():
-            from linreg_cli.jobs.saved import save_model
+            from linreg_cli.model.saved.file import save_model
 
             save_model(outcome.model, files.save)
 
     def _scenes_of(self, outcomes: Mapping[str | None, Outcome]) -> list["Scene"]:
-        from linreg_cli.jobs.scene import scene_of
         from linreg_cli.render.pictures.panels import require_panels
+        from linreg_cli.scenes.scene import scene_of
 
         # Its advice on font caches and its own settings is nothing that our users can act on.
         logging.getLogger("matplotlib").setLevel(logging.ERROR)

@@ -54,9 +54,9 @@ def command(
 ) -> None:
     """Fit, then pass or fail: the gate for CI. With no DATA, run the checks in pyproject.toml."""
     from linreg_cli.cli.artefacts import Artefacts
+    from linreg_cli.files.outputs import write_file
+    from linreg_cli.gate.config import Check, read_config
     from linreg_cli.jobs.check import run_checks
-    from linreg_cli.jobs.checking.config import Check, read_config
-    from linreg_cli.jobs.files import write_file
     from linreg_cli.render import formats
     from linreg_cli.render.pages.check import check_page
     from linreg_cli.render.pages.fit import fit_page

@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from linreg_cli import __version__
 from linreg_cli.cli import check, columns, fit, predict, process, score, show
 from linreg_cli.cli.groups import with_groups
 from linreg_cli.cli.output import complain
 from linreg_cli.errors import DataError, LinregError, NoFitError, UsageError
+from linreg_cli.version import __version__
 
 CHECK_FAILED, WRONG_USAGE, OTHER, INTERRUPTED, CLOSED_PIPE = 1, 2, 5, 130, 141
 EXIT_CODES = {UsageError: WRONG_USAGE, DataError: 3, NoFitError: 4}

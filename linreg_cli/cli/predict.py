@@ -33,9 +33,9 @@ def command(
     data: Data = None,
 ) -> None:
     """Write the data's rows back as CSV, with predictions."""
-    from linreg_cli.jobs.files import check_outputs, whole_file
+    from linreg_cli.files.outputs import check_outputs, whole_file
     from linreg_cli.jobs.predict import STATUSES, open_predictor, typed_row
-    from linreg_cli.jobs.saved import load_model
+    from linreg_cli.model.saved.file import load_model
     from linreg_cli.render.predictions import PredictionWriter
 
     if bool(data) == bool(rows.at):

@@ -8,7 +8,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from linreg_cli.jobs.descriptors import Descriptor, writer
+from linreg_cli.files.descriptors import Descriptor, writer
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")

@@ -9,8 +9,8 @@ EXAMPLES = ("model.json last-month.csv", "model.json part-*.csv --format json")
 
 def command(model: SavedModel, data: Data, output: Output, reading: Reading, scale: Scale) -> None:
     """Give a saved model's metrics on other data."""
-    from linreg_cli.jobs.saved import load_model
     from linreg_cli.jobs.score import run_score
+    from linreg_cli.model.saved.file import load_model
     from linreg_cli.render import formats
     from linreg_cli.render.pages.score import score_page
 

@@ -9,21 +9,21 @@ from linreg_cli.errors import UsageError
 from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
-    from linreg_cli.jobs.checking.expressions import Quantity
-    from linreg_cli.jobs.results import Summary
+    from linreg_cli.gate.quantities import Quantity
+    from linreg_cli.model.results import Summary
 
 EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
 
 
 def command(model: SavedModel, output: Output, figures: Figures) -> None:
     """Print a saved fit again."""
-    from linreg_cli.jobs.saved import load_model
+    from linreg_cli.model.saved.file import load_model
 
     print_fit(load_model(model).summary, output, figures)
 
 
 def parse_figures(figures: Figures, output: Output) -> list["Quantity"]:
-    from linreg_cli.jobs.checking.expressions import parse_quantity
+    from linreg_cli.gate.quantities import parse_quantity
 
     if figures.get and output.format != "table":
         raise UsageError("--get prints bare values, so it does not go with --format.")
@@ -31,7 +31,7 @@ def parse_figures(figures: Figures, output: Output) -> list["Quantity"]:
 
 
 def print_fit(summary: "Summary", output: Output, figures: Figures) -> None:
-    from linreg_cli.jobs.results import Fit, each_fit
+    from linreg_cli.model.results import Fit, each_fit
     from linreg_cli.render import formats
     from linreg_cli.render.pages.fit import findings_of, fit_page
 

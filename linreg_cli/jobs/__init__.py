@@ -1,1 +1,1 @@
-"""Fit, predict, score, check and describe: plain functions for the CLI and for Python."""
+"""A short file for each command. Each only calls its steps in order."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from linreg_cli.errors import LinregError, UsageError
-from linreg_cli.jobs.checking.config import Check
-from linreg_cli.jobs.checking.drift import drift
-from linreg_cli.jobs.checking.expressions import Comparison, parse_comparison
+from linreg_cli.gate.config import Check
+from linreg_cli.gate.drift import drift
+from linreg_cli.gate.quantities import Comparison, parse_comparison
 from linreg_cli.jobs.fit import Outcome, run_fit
-from linreg_cli.jobs.model import Model
-from linreg_cli.jobs.results import FINDING_CODES, CheckResult, FailedGroup, Fit, Verdict, each_fit
-from linreg_cli.jobs.saved import load_model
+from linreg_cli.model.model import Model
+from linreg_cli.model.results import FINDING_CODES, CheckResult, FailedGroup, Fit, Verdict, each_fit
+from linreg_cli.model.saved.file import load_model
 from linreg_cli.options import FitOptions, Modelling, flag
 from linreg_cli.reading.names import loose
 from linreg_cli.running.passes import Progress

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats
-from linreg_cli.core.rows import Coded
-from linreg_cli.jobs.results import ColumnFacts, FileFacts
+from linreg_cli.data.arrays import Floats
+from linreg_cli.data.rows import Coded
+from linreg_cli.model.results import ColumnFacts, FileFacts
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.profiles import TEXT
 from linreg_cli.reading.cells.spellings import Naming, count_spellings

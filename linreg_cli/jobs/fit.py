@@ -5,20 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from linreg_cli.core import inference
-from linreg_cli.core.inference import Uncertainty
-from linreg_cli.core.solve import Path
+from linreg_cli.encoding.plan import Setup, names_in, set_up
 from linreg_cli.errors import DataError, NoFitError
-from linreg_cli.jobs.findings.screening import screened
-from linreg_cli.jobs.fitting.analysis import Analysis, inspect, schedule_of, take_survey
-from linreg_cli.jobs.fitting.naming import name_levels
-from linreg_cli.jobs.fitting.setup import Setup, names_in, set_up
-from linreg_cli.jobs.fitting.solution import Bases, Solution, solve
-from linreg_cli.jobs.fitting.survey import Account, Survey
-from linreg_cli.jobs.fitting.warnings import warnings_for
-from linreg_cli.jobs.model import Model, model_of
-from linreg_cli.jobs.results import Summary
-from linreg_cli.jobs.summary import row_counts, summarise
+from linreg_cli.findings.screening import screened
+from linreg_cli.findings.warnings import warnings_for
+from linreg_cli.first_pass.spellings import name_levels
+from linreg_cli.first_pass.totals import Account, Survey
+from linreg_cli.fitting.least_squares import Path
+from linreg_cli.fitting.problem import Bases, Solution, solve
+from linreg_cli.inference import covariance as inference
+from linreg_cli.inference.covariance import Uncertainty
+from linreg_cli.inference.fitted import Analysis, inspect, schedule_of, take_survey
+from linreg_cli.model.model import Model, model_of
+from linreg_cli.model.results import Summary
+from linreg_cli.model.summary import row_counts, summarise
 from linreg_cli.options import FitOptions
 from linreg_cli.reading.dataset import Data, Dataset, may_be_a_code
 from linreg_cli.running.passes import Progress

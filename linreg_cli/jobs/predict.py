@@ -9,12 +9,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats, Ints
-from linreg_cli.core.inference import t_quantile
-from linreg_cli.core.rows import Rows
+from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.rows import Rows
+from linreg_cli.encoding.encoder import Encoder, inputs_for
 from linreg_cli.errors import DataError, UsageError
-from linreg_cli.jobs.batches import Encoder, inputs_for
-from linreg_cli.jobs.model import Model
+from linreg_cli.inference.covariance import t_quantile
+from linreg_cli.model.model import Model
 from linreg_cli.options import Predicting, Reading
 from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.dataset import Data, Dataset

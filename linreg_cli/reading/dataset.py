@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from linreg_cli.core.arrays import Floats
+from linreg_cli.data.arrays import Floats
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.calendars import YEAR_LAST

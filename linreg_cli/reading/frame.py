@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from linreg_cli.core.rows import Coded, chunks
+from linreg_cli.data.rows import Coded, chunks
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.dates import days_since_1970

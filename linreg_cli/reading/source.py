@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol
 
-from linreg_cli.core.arrays import Floats, Ints
-from linreg_cli.core.rows import Coded
+from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
 from linreg_cli.reading.cells.columns import ColumnType
 from linreg_cli.reading.cells.profiles import Habit

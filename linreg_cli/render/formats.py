@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from linreg_cli.jobs.fit import History
-from linreg_cli.jobs.results import (
+from linreg_cli.model.results import (
     CheckResult,
     Coefficient,
     FileFacts,

@@ -8,11 +8,11 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
-from linreg_cli import __version__
 from linreg_cli.errors import ClusterError, UsageError
 from linreg_cli.reading.source import Block
 from linreg_cli.running.passes import Input, LocalPasses, Progress, T
 from linreg_cli.running.threads import thread_map
+from linreg_cli.version import __version__
 
 CONNECT_SECONDS = 5
 WORKERLESS_SECONDS = 20  # how long to wait for a worker to join, or to come back

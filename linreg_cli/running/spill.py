@@ -9,9 +9,9 @@ from contextlib import suppress
 import numpy as np
 import orjson
 
-from linreg_cli.core.arrays import Array, Floats
-from linreg_cli.core.digits import BINARY, POWERS_OF_TEN, decimal_places
-from linreg_cli.core.rows import Coded
+from linreg_cli.data.arrays import Array, Floats
+from linreg_cli.data.rows import Coded
+from linreg_cli.exact.digits import BINARY, POWERS_OF_TEN, decimal_places
 from linreg_cli.reading.source import Block
 
 MEMORY_BYTES = 16 << 20

@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Ints
-from linreg_cli.core.rows import CONSTANT, Column
+from linreg_cli.data.arrays import Flags, Ints
+from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.terms.design import BoundTerm, Design, Levels, Powers, multiplied
 
 INTERCEPT = "(intercept)"

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
-from linreg_cli.core.moments import Parts
-from linreg_cli.core.rows import Monomial
+from linreg_cli.data.arrays import Floats
+from linreg_cli.data.rows import Monomial
 from linreg_cli.errors import UsageError
+from linreg_cli.exact.moments import Parts
+from linreg_cli.terms import functions
 from linreg_cli.terms.syntax import Factor, Term, Value
 from linreg_cli.wording import quote_name, quoted
 
@@ -22,6 +24,15 @@ class Variable:
         """As it would stand inside a larger term."""
         return self.name if self.steps else quote_name(self.name)
 
+    @property
+    def is_column(self) -> bool:
+        """It is a column as it was read."""
+        return not self.steps
+
+    def undo(self, values: Floats) -> Floats:
+        """From its own scale back to its column's."""
+        return functions.undo(self.steps, values)
+
 
 @dataclass(frozen=True)
 class Encoding:
@@ -36,6 +47,10 @@ class Encoding:
     @property
     def numbers(self) -> list[str]:
         return [variable.column for variable in self.variables if not variable.steps]
+
+    def sources(self, variable: int) -> list[int]:
+        """The variables that are this one's columns as they were read."""
+        return [self.source(variable)]
 
     def source(self, variable: int) -> int:
         """The variable that is this one's column as it was read."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats
+from linreg_cli.data.arrays import Floats
 
 Function = Callable[[Floats], Floats]
 Steps = Sequence[str | float]

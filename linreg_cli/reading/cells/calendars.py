@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats, Ints
+from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.reading.cells.dates import (
     DAY_FIRST,
     MONTH_FIRST,

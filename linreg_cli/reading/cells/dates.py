@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 
-from linreg_cli.core.arrays import Array, Floats, Ints
+from linreg_cli.data.arrays import Array, Floats, Ints
 from linreg_cli.errors import UsageError
 
 MONTHS = "january february march april may june july august september october november december"

@@ -8,8 +8,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from linreg_cli.core.arrays import Ints
-from linreg_cli.core.rows import Coded
+from linreg_cli.data.arrays import Ints
+from linreg_cli.data.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
 from linreg_cli.reading.cells.gaps import Gaps

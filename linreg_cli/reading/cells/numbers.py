@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from linreg_cli.core.arrays import Array, Floats, Ints
+from linreg_cli.data.arrays import Array, Floats, Ints
 from linreg_cli.reading.cells.shapes import LONGEST_VALUE
 
 CURRENCY = r"[A-Z]{0,2}[$¢-¥₠-⃀฿]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|Rs\.?"

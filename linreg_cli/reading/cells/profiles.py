@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats
+from linreg_cli.data.arrays import Floats
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells import calendars, dates
 from linreg_cli.reading.cells.gaps import ACCOUNTING_ZERO, Gaps

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from linreg_cli.core.arrays import Array, Ints
+from linreg_cli.data.arrays import Array, Ints
 
 LONGEST_VALUE = 64  # bytes; no number or date is longer
 _NINES = str.maketrans("12345678", "99999999")

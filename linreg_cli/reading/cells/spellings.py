@@ -10,7 +10,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from linreg_cli.core.rows import Coded
+from linreg_cli.data.rows import Coded
 from linreg_cli.wording import listed, quoted
 
 WIDE = re.compile("[\uff00-\uffef]+")  # full NFKC would also make 10² into 102

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linreg_cli.core.arrays import Array, Flags, Floats, Ints
+from linreg_cli.data.arrays import Array, Flags, Floats, Ints
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
 from linreg_cli.reading.cells.gaps import DASH, Gaps

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Ints
+from linreg_cli.data.arrays import Flags, Ints
 from linreg_cli.options import TO_THE_END
 
 LineRange = tuple[int, int]  # its first and its last line

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linreg_cli.core.arrays import Array, Floats, Ints
-from linreg_cli.core.rows import Coded
+from linreg_cli.data.arrays import Array, Floats, Ints
+from linreg_cli.data.rows import Coded
 from linreg_cli.reading.cells import gaps
 from linreg_cli.reading.cells.columns import TextColumns
 from linreg_cli.reading.cells.levels import numbers_among_words, read_levels

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from linreg_cli.core.arrays import Array, Flags, Ints
+from linreg_cli.data.arrays import Array, Flags, Ints
 from linreg_cli.errors import DataError
 
 LONGEST_RECORD = 16 << 20

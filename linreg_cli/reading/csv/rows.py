@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags
+from linreg_cli.data.arrays import Flags
 from linreg_cli.errors import DataError
 from linreg_cli.options import TO_THE_END
 from linreg_cli.reading.cells.gaps import Gaps

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from linreg_cli.core.arrays import Flags
+from linreg_cli.data.arrays import Flags
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.profiles import is_value
 from linreg_cli.reading.cells.shapes import shape_of

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from linreg_cli.core.arrays import as_index
-from linreg_cli.core.rows import Coded
+from linreg_cli.data.arrays import as_index
+from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns

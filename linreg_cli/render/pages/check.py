@@ -1,6 +1,6 @@
 """The page of `linreg check`."""
 
-from linreg_cli.jobs.results import (
+from linreg_cli.model.results import (
     CheckResult,
     Verdict,
 )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from linreg_cli.jobs.results import (
+from linreg_cli.model.results import (
     ERRORS,
     FailedGroup,
     Fit,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from linreg_cli.jobs.results import (
+from linreg_cli.model.results import (
     RowCounts,
 )
 from linreg_cli.render.document import (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from rich.cells import cell_len, set_cell_size
 
-from linreg_cli.core.arrays import Floats
+from linreg_cli.data.arrays import Floats
 from linreg_cli.render.pictures.scale import Scale
 from linreg_cli.wording import printable
 

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats, Ints
-from linreg_cli.jobs.scene import MOST_CURVES, Scene
+from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.render.pictures.chart import (
     BLUE,
     GUIDE,
@@ -24,6 +23,7 @@ from linreg_cli.render.pictures.chart import (
     short,
 )
 from linreg_cli.render.pictures.scale import Scale
+from linreg_cli.scenes.scene import MOST_CURVES, Scene
 from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, number
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats
-from linreg_cli.jobs.results import Coefficient, good_fits
-from linreg_cli.jobs.scene import Axis, Scene
+from linreg_cli.data.arrays import Floats
+from linreg_cli.model.results import Coefficient, good_fits
 from linreg_cli.render.pictures.chart import (
     BLUE,
     GUIDE,
@@ -24,6 +23,7 @@ from linreg_cli.render.pictures.chart import (
 )
 from linreg_cli.render.pictures.scale import Scale, date_label
 from linreg_cli.render.pictures.series import row_layers, series_of
+from linreg_cli.scenes.scene import Axis, Scene
 from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, number
 

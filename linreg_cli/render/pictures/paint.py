@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm, to_rgba
 from matplotlib.lines import Line2D
 
-from linreg_cli.core.arrays import Floats
+from linreg_cli.data.arrays import Floats
 from linreg_cli.render.pictures.chart import (
     FAINT,
     GREY,

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linreg_cli.core.arrays import Floats
+from linreg_cli.data.arrays import Floats
 from linreg_cli.reading.cells.dates import date_text
 
 Kind = Literal["linear", "log", "whole", "log_whole", "date", "names"]

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Floats
-from linreg_cli.jobs.scene import MOST_CURVES, Scene, commonest
+from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.render.pictures.chart import (
     FAINT,
     GREY,
@@ -18,6 +17,7 @@ from linreg_cli.render.pictures.chart import (
     look_of,
     short,
 )
+from linreg_cli.scenes.scene import MOST_CURVES, Scene, commonest
 from linreg_cli.wording import number
 
 RAMP = ("#440154", "#3b528b", "#21918c", "#5ec962", "#d8c21a")  # viridis, with a darker end

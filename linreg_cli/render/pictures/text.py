@@ -11,8 +11,7 @@ from rich.color import Color
 from rich.console import Console
 from rich.text import Text
 
-from linreg_cli.core.arrays import Floats
-from linreg_cli.jobs.scene import Scene
+from linreg_cli.data.arrays import Floats
 from linreg_cli.render.pictures.chart import (
     FAINT,
     INK,
@@ -28,6 +27,7 @@ from linreg_cli.render.pictures.chart import (
 from linreg_cli.render.pictures.panels import caption, charts_of, chosen_panels
 from linreg_cli.render.pictures.scale import Ticks
 from linreg_cli.render.terminal import UNLIMITED, console_on
+from linreg_cli.scenes.scene import Scene
 
 PIPE_WIDTH, LEAST_WIDTH, MOST_WIDTH = 80, 20, 100
 HEIGHT, MOST_NAMES = 14, 40

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from linreg_cli.core.arrays import Floats
+from linreg_cli.data.arrays import Floats
 
 # A match's odds are its chance, times the number of places tried, times a factor for its label.
 # Both limits were set by the simulations in tests/reading/test_totals.py.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Floats, Ints
+from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.reading.csv.records import Records
 
 EDGE = 12  # rows at either end, where a block of summary statistics may stand

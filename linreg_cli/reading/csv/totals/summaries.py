@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Floats
+from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.reading.csv.totals.chance import CERTAIN, DOUBTFUL
 from linreg_cli.reading.csv.totals.ledger import EDGE, Ledger
 from linreg_cli.reading.csv.totals.sums import chance_of_sum

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Floats
+from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.reading.csv.totals.chance import DOUBTFUL, chance_in_a_series
 from linreg_cli.reading.csv.totals.ledger import EDGE
 from linreg_cli.reading.csv.totals.table import Table

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linreg_cli.core.arrays import Flags, Floats, Ints
+from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.reading.csv.records import split_cells
 from linreg_cli.reading.csv.totals.chance import chance_of_match
 from linreg_cli.reading.csv.totals.ledger import Ledger

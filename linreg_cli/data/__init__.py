@@ -1,0 +1,1 @@
+"""Rows in memory: arrays, coded text, and sums by key."""

@@ -1,0 +1,89 @@
+"""An array whose axes have labels, and grow as new ones turn up."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linreg_cli.data.arrays import Array, Ints
+
+SLAB_VALUES = 2**19  # added at a time, since adding makes three copies of them
+
+
+@dataclass(frozen=True)
+class Piece:
+    """`values` for the places `index`, which are distinct, along axes with these `labels`."""
+
+    labels: Sequence[Sequence[Hashable]]
+    index: Sequence[Ints]
+    values: Array
+
+    @staticmethod
+    def whole(labels: Sequence[Sequence[Hashable]], values: Array) -> "Piece":
+        return Piece(labels, np.ix_(*(np.arange(len(axis)) for axis in labels)), values)
+
+
+class Tally:
+    def __init__(
+        self, axes: int, dtype: Any = float, operation: np.ufunc = np.add, start: float = 0
+    ) -> None:
+        self.axes: list[dict[Any, int]] = [{} for _ in range(axes)]
+        self._operation, self._start = operation, start
+        self._store: Array = np.full((0,) * axes, start, dtype)
+
+    @property
+    def values(self) -> Array:
+        return self._store[tuple(slice(len(axis)) for axis in self.axes)]
+
+    def piece(self) -> Piece:
+        return Piece.whole([list(axis) for axis in self.axes], self.values)
+
+    def shape_with(self, piece: Piece) -> list[int]:
+        """The length that each axis would have after adding it."""
+        pairs = zip(self.axes, piece.labels, strict=True)
+        return [len(axis) + sum(label not in axis for label in labels) for axis, labels in pairs]
+
+    def add(self, piece: Piece) -> None:
+        index = tuple(
+            np.array([axis.setdefault(label, len(axis)) for label in labels], np.int64)[local]
+            for axis, labels, local in zip(self.axes, piece.labels, piece.index, strict=True)
+        )
+        self._make_room()
+        if not piece.values.size:
+            return
+        store = self._store.reshape(-1)
+        *places, values = np.broadcast_arrays(*index, piece.values)
+        step = max(1, SLAB_VALUES * len(values) // values.size)
+        for first in range(0, len(values), step):
+            slab = slice(first, first + step)
+            flat = np.ravel_multi_index([each[slab] for each in places], self._store.shape)
+            store[flat] = self._operation(store[flat], values[slab])
+
+    def rename(self, axis: int, rename: Callable[[Any], Hashable]) -> None:
+        """Entries whose labels become equal are combined."""
+        index: dict[Hashable, int] = {}
+        new = np.array([index.setdefault(rename(label), len(index)) for label in self.axes[axis]])
+        if len(index) < len(new):
+            order = np.argsort(new, kind="stable")
+            starts = np.searchsorted(new[order], np.arange(len(index)))
+            combined = self._operation.reduceat(self.values.take(order, axis), starts, axis)
+            self._store = np.ascontiguousarray(combined)
+        self.axes[axis] = index
+
+    def rows(self, labels: Sequence[Hashable]) -> Array:
+        """The entries for these labels of the first axis; the start value for unknown ones."""
+        found = np.array([self.axes[0].get(label, -1) for label in labels], np.int64)
+        result = np.full((len(found), *self.values.shape[1:]), self._start, self._store.dtype)
+        result[found >= 0] = self.values[found[found >= 0]]
+        return result
+
+    def _make_room(self) -> None:
+        old = self._store
+        shape = tuple(
+            size if len(axis) <= size else max(len(axis), size + size // 4)
+            for axis, size in zip(self.axes, old.shape, strict=True)
+        )
+        if shape != old.shape:
+            self._store = np.full(shape, self._start, old.dtype)
+            self._store[tuple(map(slice, old.shape))] = old

@@ -1,0 +1,143 @@
+"""Before any row is added up: which columns the options mean, and what each of them holds."""
+
+from dataclasses import dataclass, field
+
+from linreg_cli.encoding.encoder import Encoder, inputs_for
+from linreg_cli.encoding.limits import MOST_COLUMNS, check_size
+from linreg_cli.errors import DataError, UsageError
+from linreg_cli.options import FitOptions, Modelling
+from linreg_cli.reading.cells.levels import normal_level
+from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
+from linreg_cli.reading.dataset import Dataset, Measure
+from linreg_cli.running.passes import Input
+from linreg_cli.terms.design import Design, bind
+from linreg_cli.terms.syntax import parse_terms, parse_value, possible_names
+from linreg_cli.wording import listed, quoted
+
+ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
+
+
+@dataclass(frozen=True)
+class Setup:
+    design: Design
+    encoder: Encoder
+    files: list[str]
+    measures: dict[str, Measure]
+    predictors: list[str]  # as --x would name them
+    notes: list[str]
+    warnings: list[str] = field(default_factory=list)
+
+
+def names_in(modelling: Modelling) -> list[str]:
+    """What to look for in a header."""
+    if modelling.y is None:
+        raise UsageError("Name the column to predict with --y. `linreg columns DATA` lists them.")
+    terms = [modelling.y, *modelling.x, modelling.weights]
+    names = {name for term in terms if term is not None for name in possible_names(term)}
+    return sorted(names | {name for name in (modelling.by, modelling.cluster) if name})
+
+
+def set_up(
+    dataset: Dataset,
+    options: FitOptions,
+    hue: str | None = None,
+    fitted: dict[str, Measure] | None = None,
+) -> tuple[Setup, list[Input]]:
+    modelling, names = options.modelling, dataset.first.names
+    is_column = names.__contains__
+
+    def header_name(typed: str) -> str:
+        return names.columns[names.position(typed)]
+
+    target = parse_value(str(modelling.y), is_column)
+    weight = None if modelling.weights is None else parse_value(modelling.weights, is_column)
+    terms = [term for text in modelling.x for term in parse_terms(text, is_column)]
+    others = [header_name(value.column) for value, _ in filter(None, (target, weight))]
+    cluster, by, hue = (
+        name and header_name(name) for name in (modelling.cluster, modelling.by, hue)
+    )
+    predictors, notes = list(modelling.x), []
+    still_empty: list[str] = []
+    if not terms:
+        predictors, still_empty, note = _other_numbers(dataset, {*others, cluster, by})
+        terms = [term for name in predictors for term in parse_terms(name, is_column)]
+        notes.append(note)
+
+    factors = [factor for term in terms for factor in term]
+    used = {*others, *(header_name(f.value.column) for f in factors if not f.category)}
+    known = {header_name(name): each for name, each in (fitted or {}).items() if is_column(name)}
+    dataset.settle(used, known)
+    design = bind(
+        target,
+        terms,
+        weight,
+        by,
+        not modelling.no_intercept,
+        header_name,
+        lambda typed: dataset.kind(header_name(typed)) == TEXT,
+    )
+    for at, base in design.bases.items():
+        design.bases[at] = normal_level(base, options.reading.merge_levels)
+    encoding = design.encoding
+    check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
+    _refuse_text(dataset, encoding.numbers, others[0])
+    encoder = Encoder(
+        encoding,
+        Encoder.places_in(dataset),
+        options.reading.missing == "error",
+        cluster,
+        hue,
+        options.validation,
+        counts_spellings=True,
+    )
+    rough = [hue] if hue and encoder.texts.count(hue) == 1 else []
+    inputs = inputs_for(
+        dataset,
+        numbers=encoding.numbers,
+        texts=encoder.texts,
+        words_only=design.inferred,
+        rough=rough,
+        still_empty=still_empty,
+    )
+    files, measures = (
+        [source.name for source in dataset.sources],
+        dataset.measures(encoding.numbers),
+    )
+    return Setup(design, encoder, files, measures, predictors, notes), inputs
+
+
+def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str], list[str], str]:
+    """The columns to use when there is no --x, those passed over as empty, and a note on both."""
+    source = dataset.first
+    by_kind: dict[str, list[str]] = {NUMBER: [], EMPTY: [], TEXT: [], DATE: []}
+    for at, name in enumerate(source.names.columns):
+        is_row_name = (
+            at == 0 and source.names.header[0] in ROW_NAMES and not dataset.options.no_header
+        )
+        if name not in taken and not is_row_name:
+            by_kind[source.column(at).kind].append(name)
+        if len(by_kind[NUMBER]) > MOST_COLUMNS:
+            break  # enough to be refused
+    chosen = by_kind.pop(NUMBER)
+    passed = [f"{quoted(name)} ({kind})" for kind, names in by_kind.items() for name in names]
+    passed_over = f" Passed over {listed(passed)}." if passed else ""
+    if not chosen:
+        has_rows = any(source.column(at).kind != EMPTY for at in range(len(source.names.header)))
+        lack = "other column of numbers to predict from" if has_rows else "rows of data"
+        raise DataError(f"{source.name} has no {lack}.{passed_over} Name the predictors with --x.")
+    using = f"other numeric column{'s' * (len(chosen) > 1)}: {listed([*map(quoted, chosen)], 30)}"
+    return chosen, by_kind[EMPTY], f"With no --x, used the {using}.{passed_over}"
+
+
+def _refuse_text(dataset: Dataset, numbers: list[str], target: str) -> None:
+    for name in numbers:
+        if dataset.kind(name) == TEXT:
+            role = "The target must be a number" if name == target else "Here it must hold numbers"
+            source = next(
+                t for t in dataset.sources if t.column(t.names.position(name)).kind == TEXT
+            )
+            raise DataError(
+                f"{source.name}, column {quoted(name)}: it holds text, such as "
+                f"{quoted(source.column(source.names.position(name)).a_word)}. {role}; "
+                "`linreg columns` shows how each column is read."
+            )

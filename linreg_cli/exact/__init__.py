@@ -1,0 +1,1 @@
+"""Arithmetic that does not round: digits, rational matrices, and the moments."""

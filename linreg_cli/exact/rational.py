@@ -1,0 +1,117 @@
+"""Arrays of rational numbers, for the few small products that must not round."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linreg_cli.data.arrays import Array, Floats, diagonal, pairs, reciprocal
+
+FLINT_FROM_SIZE = 24  # below this, converting a matrix costs more than multiplying it in Python
+
+
+@dataclass(frozen=True)
+class Exact:
+    """Python integers over one denominator."""
+
+    ints: Array
+    denominator: int = 1
+
+    @staticmethod
+    def of(values: "Array | Exact | float") -> "Exact":
+        if isinstance(values, Exact):
+            return values
+        fraction, exponent = np.frexp(np.atleast_1d(np.asarray(values, dtype=float)))
+        ints = np.ldexp(fraction, 53).astype(np.int64)
+        zeros = np.maximum(np.frexp(ints & -ints)[1] - 1, 0)
+        exponent = np.where(ints != 0, exponent - 53 + zeros, 0)
+        lowest = int(exponent.min(initial=0))
+        shifts = (exponent - lowest).astype(object)
+        return Exact((ints >> zeros).astype(object) << shifts, 1 << -lowest)
+
+    def __getitem__(self, index: Any) -> "Exact":
+        return Exact(self.ints[index], self.denominator)
+
+    def __sub__(self, other: "Exact | Array") -> "Exact":
+        other = Exact.of(other)
+        common = math.lcm(self.denominator, other.denominator)
+        return Exact(self._over(common) - other._over(common), common)
+
+    def __mul__(self, other: "Exact | Array | float") -> "Exact":
+        other = Exact.of(other)
+        return Exact(self.ints * other.ints, self.denominator * other.denominator)
+
+    def __matmul__(self, other: "Exact") -> "Exact":
+        denominator = self.denominator * other.denominator
+        if min(*self.ints.shape[1:], other.ints.shape[-1]) < FLINT_FROM_SIZE:
+            return Exact(self.ints @ other.ints, denominator)
+        products = [_flint_product(a, b) for a, b in zip(self.ints, other.ints, strict=True)]
+        return Exact(np.stack(products), denominator)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Floats:
+        return self.rounded()
+
+    @property
+    def transposed(self) -> "Exact":
+        return Exact(self.ints.mT, self.denominator)
+
+    def diagonal(self) -> "Exact":
+        return Exact(diagonal(self.ints), self.denominator)
+
+    def where(self, keep: Array) -> "Exact":
+        """These values where `keep` holds, and zero elsewhere."""
+        return Exact(np.where(keep, self.ints, 0), self.denominator)
+
+    def rounded(self) -> Floats:
+        """The nearest floats; infinite where there are none."""
+        return _quotient(self.ints, self.denominator)
+
+    def over(self, other: "Exact") -> Floats:
+        """The nearest floats to self / other; NaN where `other` is zero."""
+        defined = other.ints != 0
+        divisor = np.where(defined, other.ints, 1) * self.denominator
+        return np.where(defined, _quotient(self.ints * other.denominator, divisor), np.nan)
+
+    def sqrt(self) -> Floats:
+        """Square roots, right even where the squares lie beyond the range of a float."""
+        squares = self.rounded()
+        if (((squares > 1e-300) & (squares < np.inf)) | (self.ints == 0)).all():
+            return np.sqrt(squares)
+        scaled = np.maximum(self.ints, 0) * (self.denominator << 128)
+        return _quotient(np.frompyfunc(math.isqrt, 1, 1)(scaled), self.denominator << 64)
+
+    def normalised(self) -> tuple[Floats, Floats]:
+        """For cross-products: the cosines between their columns, and the columns' lengths."""
+        lengths = self.diagonal().sqrt()
+        unit = binary_unit(lengths)
+        factor = Exact.of(unit)
+        scaled = (self * factor[:, :, None] * factor[:, None, :]).rounded()
+        return scaled * pairs(reciprocal(lengths * unit)), lengths
+
+    def _over(self, denominator: int) -> Array:
+        factor = denominator // self.denominator
+        return self.ints if factor == 1 else self.ints * factor
+
+
+def binary_unit(lengths: Floats) -> Floats:
+    """Powers of two near 1 / lengths: scaling by them never rounds."""
+    return np.ldexp(1.0, -np.clip(np.frexp(lengths)[1], -1000, 1000))
+
+
+def _quotient(ints: Array, divisor: Array | int) -> Floats:
+    try:
+        return (ints / divisor).astype(float)
+    except OverflowError:
+        huge = np.abs(ints) > np.abs(np.array(divisor, object)) * int(sys.float_info.max)
+        finite = (np.where(huge, 0, ints) / divisor).astype(float)
+        return np.where(huge, np.where((ints > 0) == (divisor > 0), np.inf, -np.inf), finite)
+
+
+def _flint_product(left: Array, right: Array) -> Array:
+    from flint import fmpz_mat
+
+    product = fmpz_mat(left.tolist()) * fmpz_mat(right.tolist())
+    entries = np.fromiter(map(int, product.entries()), dtype=object)
+    return entries.reshape(len(left), -1)

@@ -1,0 +1,1 @@
+"""Writing files: each appears whole or not at all."""

@@ -1,0 +1,1 @@
+"""Step 3: from moments to coefficients, by gradient descent. A file for each way to fit."""

@@ -1,0 +1,152 @@
+"""The working columns on which a fitted model is evaluated.
+
+Raw columns such as year^4 cancel away every digit, so rows are expanded about their fit's centre,
+and the exact coefficients are mapped to those working columns before they are rounded.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from math import comb, prod
+
+import numpy as np
+
+from linreg_cli.data.arrays import Floats, Ints, as_index
+from linreg_cli.data.rows import CONSTANT, Cell, Column, Monomial, Rows
+from linreg_cli.data.segments import Segments
+from linreg_cli.exact.rational import Exact
+
+CHUNK_VALUES = 2**19  # of a design at a time
+MANY_CELLS = 100  # past this, dummy columns cost more than looking each row's up
+
+
+def lower_monomials(monomial: Monomial, shifted: Collection[int]) -> list[Monomial]:
+    """All that turn up when the shifted variables of `monomial` are expanded about a centre."""
+    choices = [range(0 if v in shifted else power, power + 1) for v, power in monomial]
+    return [
+        tuple((v, power) for (v, _), power in zip(monomial, powers, strict=True) if power)
+        for powers in product(*choices)
+    ]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The working columns: monomials in the variables less each fit's `centre`."""
+
+    columns: list[Column]
+    centre: Floats  # fit, variable
+
+    @staticmethod
+    def about(means: Floats, columns: Sequence[Column]) -> "Basis":
+        centre = means.copy()
+        for monomial, _ in columns:
+            if len(monomial) > 8:  # expanding doubles the columns with each variable
+                centre[:, [variable for variable, _ in monomial[8:]]] = 0
+        shifted = _shifted(centre)
+        working = [(low, cell) for high, cell in columns for low in lower_monomials(high, shifted)]
+        return Basis(list(dict.fromkeys([CONSTANT, *working])), centre)
+
+    @property
+    def chunk_rows(self) -> int:
+        return max(256, CHUNK_VALUES // max(len(self.columns), 12))
+
+    def carry(self, columns: Sequence[Column], weights: Exact) -> Exact:
+        """Weights on the model's `columns`, as the weights on working columns that equal them."""
+        centre, shifted = Exact.of(self.centre), _shifted(self.centre)
+        degree = max(sum(power for _, power in monomial) for monomial, _ in columns)
+        index = {column: at for at, column in enumerate(self.columns)}
+        fits, _, width = weights.ints.shape
+        result = np.zeros((fits, len(index), width), object)
+        for at, (monomial, cell) in enumerate(columns):
+            for lower in lower_monomials(monomial, shifted):
+                left = dict(lower)
+                lost = [(v, power, power - left.get(v, 0)) for v, power in monomial]
+                factor = centre.denominator ** (degree - sum(count for *_, count in lost))
+                factor *= prod(
+                    comb(power, n) * centre.ints[:, v, None] ** n for v, power, n in lost
+                )
+                result[:, index[lower, cell]] += weights.ints[:, at] * factor
+        return Exact(result, weights.denominator * centre.denominator**degree)
+
+    def expand(self, rows: Rows, centred: Floats) -> "Working":
+        """The working columns of these rows, given their values less the centre."""
+        plan = self._plan
+        dense = (np.zeros if plan.others else np.empty)((len(plan.dense), len(rows)))
+        dense[0] = 1
+        dense[plan.plain_at] = centred[plan.plain_variables]
+        scattered = []
+        for categories, monomials in plan.others.items():
+            codes, cells = rows.cells(categories)
+            for monomial, homes in monomials.items():
+                powers = (integer_power(centred[variable], power) for variable, power in monomial)
+                values = prod(powers, start=np.ones(len(rows)))
+                at = np.array([homes.get(cell, -1) for cell in cells])[codes]
+                if len(homes) > MANY_CELLS:
+                    scattered.append((at, values * (at >= 0)))
+                else:
+                    inside = np.flatnonzero(at >= 0)
+                    dense[plan.dense.searchsorted(at[inside]), inside] = values[inside]
+        return Working(dense, plan.dense, scattered)
+
+    @cached_property
+    def _plan(self) -> "_Plan":
+        plain: dict[int, int] = {}
+        others: dict[tuple[int, ...], dict[Monomial, dict[Cell, int]]] = {}
+        for at, (monomial, cell) in enumerate(self.columns[1:], 1):
+            if not cell and len(monomial) == 1 and monomial[0][1] == 1:
+                plain[at] = monomial[0][0]
+            else:
+                categories = tuple(category for category, _ in cell)
+                others.setdefault(categories, {}).setdefault(monomial, {})[cell] = at
+        few = [
+            homes for each in others.values() for homes in each.values() if len(homes) <= MANY_CELLS
+        ]
+        dense = np.sort([0, *plain, *(at for homes in few for at in homes.values())])
+        plain_at = as_index(dense.searchsorted(list(plain)).tolist())
+        return _Plan(dense, plain_at, as_index(list(plain.values())), others)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Plain variables are copied all at once; the other columns go by their categories."""
+
+    dense: Ints
+    plain_at: Ints | slice  # among the dense columns
+    plain_variables: Ints | slice
+    others: dict[tuple[int, ...], dict[Monomial, dict[Cell, int]]]
+
+
+@dataclass(frozen=True)
+class Working:
+    """Rows in working columns. For a large category, only each row's own column is held."""
+
+    dense: Floats
+    dense_at: Ints
+    scattered: list[tuple[Ints, Floats]]  # each row's column, and its value there
+
+    def __abs__(self) -> "Working":
+        scattered = [(at, np.abs(values)) for at, values in self.scattered]
+        return Working(np.abs(self.dense), self.dense_at, scattered)
+
+    def times(self, per_fit: Floats, segments: Segments) -> Floats:
+        """Each row times its fit's matrix, which has a row for each working column."""
+        dense_part = per_fit[:, self.dense_at] if self.scattered else per_fit
+        result = segments.apply(dense_part, self.dense)
+        for at, values in self.scattered:
+            chosen = per_fit[np.repeat(segments.keys, segments.sizes), at]
+            chosen *= values[:, None]
+            result += chosen.T
+        return result
+
+
+def _shifted(centre: Floats) -> set[int]:
+    return set(np.flatnonzero(centre.any(axis=0)).tolist())
+
+
+def integer_power(values: Floats, power: int) -> Floats:
+    """By multiplication: numpy's general power is many times slower."""
+    result = values
+    for _ in range(power - 1):
+        result = result * values
+    return result

@@ -1,0 +1,1 @@
+"""What `linreg check` judges: assertions, drift from a baseline, and config files."""

@@ -1,1 +1,0 @@
-"""The CI gate: expressions, drift from a baseline, and config files."""

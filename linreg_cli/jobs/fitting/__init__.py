@@ -1,1 +1,0 @@
-"""The steps of a fit: setup, survey, solution and the residual pass."""

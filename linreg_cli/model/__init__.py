@@ -1,0 +1,1 @@
+"""What a fit leaves behind: its results, the model that predicts, and the saved file."""

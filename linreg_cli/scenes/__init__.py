@@ -1,0 +1,1 @@
+"""All that a picture of a fit shows, worked out, so that drawing computes no statistics."""
