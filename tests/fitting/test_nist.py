@@ -8,7 +8,7 @@ import pytest
 
 from linreg_cli import fit
 
-NIST = Path(__file__).parent / "data" / "nist"
+NIST = Path(__file__).parents[1] / "data" / "nist"
 CERTIFIED = json.loads((NIST / "certified.json").read_text())
 
 
