@@ -15,7 +15,6 @@ from linreg_cli.jobs.fit import Outcome, run_fit
 from linreg_cli.jobs.predict import STATUSES, open_predictor
 from linreg_cli.jobs.score import run_score
 from linreg_cli.model.model import Model
-from linreg_cli.model.results import Figures, Finding, Fit, RowCounts, Summary, good_fits
 from linreg_cli.model.saved.file import load_model, save_model
 from linreg_cli.options import (
     FIT_GROUPS,
@@ -30,6 +29,7 @@ from linreg_cli.reading.dataset import Data
 from linreg_cli.render import formats, html, terminal
 from linreg_cli.render.pages.fit import fit_page
 from linreg_cli.render.pages.parts import warnings_part
+from linreg_cli.results import Figures, Finding, Fit, RowCounts, Summary, good_fits
 
 
 def fit(data: Data, y: str, x: str | Sequence[str] | None = None, **options: Any) -> "FitResult":

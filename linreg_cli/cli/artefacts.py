@@ -14,8 +14,8 @@ from linreg_cli.cli.output import write_text
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import check_outputs, whole_file, write_file
 from linreg_cli.jobs.fit import Outcome
-from linreg_cli.model.results import CheckResult
 from linreg_cli.render.formats import history_csv
+from linreg_cli.results import CheckResult
 from linreg_cli.wording import printable
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
     from linreg_cli.gate.quantities import Quantity
-    from linreg_cli.model.results import Summary
+    from linreg_cli.results import Summary
 
 EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
 
@@ -31,9 +31,9 @@ def parse_figures(figures: Figures, output: Output) -> list["Quantity"]:
 
 
 def print_fit(summary: "Summary", output: Output, figures: Figures) -> None:
-    from linreg_cli.model.results import Fit, each_fit
     from linreg_cli.render import formats
     from linreg_cli.render.pages.fit import findings_of, fit_page
+    from linreg_cli.results import Fit, each_fit
 
     findings = (f"{each.tag}: {each.text}" for each in findings_of(summary))
     quantities = parse_figures(figures, output)

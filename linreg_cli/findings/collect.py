@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from linreg_cli.findings import coefficients, residuals
 from linreg_cli.findings import influential as rows
 from linreg_cli.inference.fitted import Analysis
-from linreg_cli.model.results import FINDING_CODES, Finding
+from linreg_cli.results import FINDING_CODES, Finding
 
 
 def findings(analysis: Analysis, places: Sequence[str]) -> list[list[Finding]]:

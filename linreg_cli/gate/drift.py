@@ -15,7 +15,7 @@ from linreg_cli.fitting.basis import Basis
 from linreg_cli.inference.diagnostics import drift_margin
 from linreg_cli.jobs.fit import Outcome
 from linreg_cli.model.model import Model
-from linreg_cli.model.results import Fit, Verdict, each_fit, good_fits
+from linreg_cli.results import Fit, Verdict, each_fit, good_fits
 from linreg_cli.terms.functions import undo
 from linreg_cli.wording import listed, number, quoted
 

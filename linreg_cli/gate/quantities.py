@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from linreg_cli.errors import UsageError
-from linreg_cli.model.results import (
+from linreg_cli.reading.names import loose
+from linreg_cli.results import (
     DIAGNOSTICS,
     ERRORS,
     METRICS,
@@ -17,7 +18,6 @@ from linreg_cli.model.results import (
     Summary,
     good_fits,
 )
-from linreg_cli.reading.names import loose
 from linreg_cli.wording import listed, nearest, quoted
 
 Number = int | float | None

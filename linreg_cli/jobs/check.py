@@ -10,10 +10,10 @@ from linreg_cli.gate.drift import drift
 from linreg_cli.gate.quantities import Comparison, parse_comparison
 from linreg_cli.jobs.fit import Outcome, run_fit
 from linreg_cli.model.model import Model
-from linreg_cli.model.results import FINDING_CODES, CheckResult, FailedGroup, Fit, Verdict, each_fit
 from linreg_cli.model.saved.file import load_model
 from linreg_cli.options import FitOptions, Modelling, flag
 from linreg_cli.reading.names import loose
+from linreg_cli.results import FINDING_CODES, CheckResult, FailedGroup, Fit, Verdict, each_fit
 from linreg_cli.running.passes import Progress
 from linreg_cli.wording import listed, nearest, number, quoted
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Coded
-from linreg_cli.model.results import ColumnFacts, FileFacts
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.profiles import TEXT
 from linreg_cli.reading.cells.spellings import Naming, count_spellings
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.dataset import Dataset, may_be_a_code
 from linreg_cli.reading.source import Block, Request
+from linreg_cli.results import ColumnFacts, FileFacts
 from linreg_cli.running.passes import Input, LocalPasses, Progress
 from linreg_cli.running.threads import thread_map
 

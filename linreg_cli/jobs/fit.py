@@ -17,10 +17,10 @@ from linreg_cli.inference import covariance as inference
 from linreg_cli.inference.covariance import Uncertainty
 from linreg_cli.inference.fitted import Analysis, inspect, schedule_of, take_survey
 from linreg_cli.model.model import Model, model_of
-from linreg_cli.model.results import Summary
 from linreg_cli.model.summary import row_counts, summarise
 from linreg_cli.options import FitOptions
 from linreg_cli.reading.dataset import Data, Dataset, may_be_a_code
+from linreg_cli.results import Summary
 from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
 from linreg_cli.wording import counted, listed, quoted

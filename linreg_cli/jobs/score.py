@@ -10,12 +10,12 @@ from linreg_cli.encoding.encoder import USED, Batch, Encoder, inputs_for
 from linreg_cli.first_pass.totals import Account
 from linreg_cli.jobs.fit import refuse_no_rows
 from linreg_cli.model.model import Model
-from linreg_cli.model.results import Score
 from linreg_cli.model.summary import by_fit, row_counts
 from linreg_cli.options import Reading, Scale
 from linreg_cli.reading.dataset import Data, Dataset
 from linreg_cli.reading.source import Block
 from linreg_cli.residual_pass.validation import Errors
+from linreg_cli.results import Score
 from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
 

@@ -13,10 +13,10 @@ from linreg_cli.fitting.lines import Lines
 from linreg_cli.inference.covariance import Uncertainty
 from linreg_cli.inference.fitted import Analysis
 from linreg_cli.model.baseline import cautious, mean_row
-from linreg_cli.model.results import Summary
 from linreg_cli.options import FitOptions, Modelling, Reading
 from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded
 from linreg_cli.reading.dataset import Dataset, Measure
+from linreg_cli.results import Summary
 from linreg_cli.terms.design import Encoding
 
 

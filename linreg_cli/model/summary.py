@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from linreg_cli import results
 from linreg_cli.data.arrays import Array
 from linreg_cli.data.tally import Tally
 from linreg_cli.encoding.encoder import HELD_OUT, READ, USED
@@ -14,7 +15,6 @@ from linreg_cli.inference import covariance as inference
 from linreg_cli.inference import diagnostics
 from linreg_cli.inference.covariance import Uncertainty
 from linreg_cli.inference.fitted import Analysis
-from linreg_cli.model import results
 from linreg_cli.options import FitOptions
 from linreg_cli.terms.design import Levels, categories_of
 

@@ -10,7 +10,10 @@ import numpy as np
 import orjson
 
 from linreg_cli.jobs.fit import History
-from linreg_cli.model.results import (
+from linreg_cli.reading.cells.numbers import numeral
+from linreg_cli.reading.cells.shapes import shape_of
+from linreg_cli.render.pages.check import subject
+from linreg_cli.results import (
     CheckResult,
     Coefficient,
     FileFacts,
@@ -19,9 +22,6 @@ from linreg_cli.model.results import (
     Summary,
     good_fits,
 )
-from linreg_cli.reading.cells.numbers import numeral
-from linreg_cli.reading.cells.shapes import shape_of
-from linreg_cli.render.pages.check import subject
 from linreg_cli.wording import printable
 
 Rows = tuple[list[str], list[list[Any]]]  # a header, and the rows

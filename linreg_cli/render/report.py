@@ -4,7 +4,6 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from linreg_cli.model.results import CheckResult
 from linreg_cli.render.document import Page, Paragraph, Remark, Remarks
 from linreg_cli.render.html import templates
 from linreg_cli.render.pages.check import check_page
@@ -13,6 +12,7 @@ from linreg_cli.render.pages.parts import rows_text, warnings_part
 from linreg_cli.render.pictures.chart import Chart, sentences
 from linreg_cli.render.pictures.figure import chart_svg
 from linreg_cli.render.pictures.panels import caption, charts_of, chosen_panels, headline
+from linreg_cli.results import CheckResult
 from linreg_cli.scenes.scene import Scene
 from linreg_cli.version import __version__
 from linreg_cli.wording import listed

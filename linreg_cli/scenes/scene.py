@@ -10,11 +10,11 @@ from linreg_cli.data.rows import Coded, Rows
 from linreg_cli.fitting.least_squares import Path
 from linreg_cli.inference.covariance import t_quantile
 from linreg_cli.jobs.fit import Outcome
-from linreg_cli.model.results import RowCounts, Summary
 from linreg_cli.model.summary import row_counts
 from linreg_cli.options import Descent
 from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.residual_pass.sample import Sample
+from linreg_cli.results import RowCounts, Summary
 from linreg_cli.terms.columns import sorted_levels
 
 MOST_POINTS, MOST_FLAGGED = 5000, 2000

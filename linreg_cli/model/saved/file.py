@@ -16,9 +16,9 @@ from linreg_cli.files.outputs import PathLike, write_file
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.model.model import Conventions, Model
-from linreg_cli.model.results import DIAGNOSTICS, METRICS, Fit, GroupedFit, good_fits
 from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.dataset import Measure
+from linreg_cli.results import DIAGNOSTICS, METRICS, Fit, GroupedFit, good_fits
 from linreg_cli.terms.design import Encoding
 from linreg_cli.terms.syntax import FUNCTIONS, MOST_POWER
 from linreg_cli.version import __version__

@@ -1,9 +1,5 @@
 """The page of `linreg check`."""
 
-from linreg_cli.model.results import (
-    CheckResult,
-    Verdict,
-)
 from linreg_cli.render.document import (
     Column,
     Page,
@@ -13,6 +9,10 @@ from linreg_cli.render.document import (
     figure,
 )
 from linreg_cli.render.pages.parts import notes_part, remarks_part
+from linreg_cli.results import (
+    CheckResult,
+    Verdict,
+)
 from linreg_cli.wording import counted
 
 

@@ -1,9 +1,5 @@
 """The page of `linreg columns`."""
 
-from linreg_cli.model.results import (
-    ColumnFacts,
-    FileFacts,
-)
 from linreg_cli.reading.cells.dates import date_text
 from linreg_cli.reading.csv.layout import separator_name
 from linreg_cli.render.document import (
@@ -15,6 +11,10 @@ from linreg_cli.render.document import (
     figure,
 )
 from linreg_cli.render.pages.parts import notes_part, remarks_part
+from linreg_cli.results import (
+    ColumnFacts,
+    FileFacts,
+)
 from linreg_cli.wording import counted, number, quoted
 
 

@@ -3,18 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from linreg_cli.model.results import (
-    ERRORS,
-    FailedGroup,
-    Fit,
-    GroupedFit,
-    Method,
-    RowCounts,
-    Summary,
-    Validated,
-    each_fit,
-    good_fits,
-)
 from linreg_cli.render.document import (
     UNDEFINED,
     Column,
@@ -27,6 +15,18 @@ from linreg_cli.render.document import (
     probability,
 )
 from linreg_cli.render.pages.parts import LABELS, metric_label, notes_part, remarks_part, rows_text
+from linreg_cli.results import (
+    ERRORS,
+    FailedGroup,
+    Fit,
+    GroupedFit,
+    Method,
+    RowCounts,
+    Summary,
+    Validated,
+    each_fit,
+    good_fits,
+)
 from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, listed, number
 

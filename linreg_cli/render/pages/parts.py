@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from linreg_cli.model.results import (
-    RowCounts,
-)
 from linreg_cli.render.document import (
     Page,
     Remark,
     Remarks,
+)
+from linreg_cli.results import (
+    RowCounts,
 )
 
 LABELS = {

@@ -1,9 +1,5 @@
 """The page of `linreg score`."""
 
-from linreg_cli.model.results import (
-    ERRORS,
-    Score,
-)
 from linreg_cli.render.document import (
     Column,
     Page,
@@ -13,6 +9,10 @@ from linreg_cli.render.document import (
     figure,
 )
 from linreg_cli.render.pages.parts import metric_label, notes_part, rows_text
+from linreg_cli.results import (
+    ERRORS,
+    Score,
+)
 
 
 def score_page(score: Score) -> Page:

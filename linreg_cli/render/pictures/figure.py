@@ -9,7 +9,6 @@ from typing import Any
 
 import matplotlib
 
-from linreg_cli.model.results import Fit
 from linreg_cli.render.pages.fit import equation
 from linreg_cli.render.pictures.chart import GREY, Chart, sentences, short
 from linreg_cli.render.pictures.paint import GRID_COLOUR, foot_height, head_height, paint
@@ -21,6 +20,7 @@ from linreg_cli.render.pictures.panels import (
     new_in_legend,
 )
 from linreg_cli.render.pictures.sheet import LEADING, NORMAL, Box, Sheet, fonts, has_glyphs, wrapped
+from linreg_cli.results import Fit
 from linreg_cli.scenes.scene import Scene
 from linreg_cli.wording import counted, number
 

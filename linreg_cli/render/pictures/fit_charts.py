@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
-from linreg_cli.model.results import Coefficient, good_fits
 from linreg_cli.render.pictures.chart import (
     BLUE,
     GUIDE,
@@ -23,6 +22,7 @@ from linreg_cli.render.pictures.chart import (
 )
 from linreg_cli.render.pictures.scale import Scale, date_label
 from linreg_cli.render.pictures.series import row_layers, series_of
+from linreg_cli.results import Coefficient, good_fits
 from linreg_cli.scenes.scene import Axis, Scene
 from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, number

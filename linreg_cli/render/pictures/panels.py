@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from linreg_cli.errors import UsageError
-from linreg_cli.model.results import Fit, GroupedFit, each_fit, good_fits
 from linreg_cli.render.pictures import descent_charts, fit_charts
 from linreg_cli.render.pictures.chart import Chart, Dots, sentences, short
 from linreg_cli.render.pictures.series import rows_caption
+from linreg_cli.results import Fit, GroupedFit, each_fit, good_fits
 from linreg_cli.scenes.scene import Scene
 from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, listed, quoted
