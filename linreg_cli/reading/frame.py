@@ -22,7 +22,15 @@ from linreg_cli.reading.cells.values import (
     read_values,
 )
 from linreg_cli.reading.names import Names
-from linreg_cli.reading.source import Block, Mapper, Request, Source, Storage, refuse_bad_cells
+from linreg_cli.reading.source import (
+    Block,
+    DashWatch,
+    Mapper,
+    Request,
+    Source,
+    Storage,
+    refuse_bad_cells,
+)
 
 BLOCK_VALUES = 2**18
 SAMPLE_ROWS = 1000
@@ -67,7 +75,9 @@ class FrameSource(Source):
         words_only = [at for at in request.words_only if self._holds_strings(at)]
         size = max(2048, BLOCK_VALUES // max(4, len(formats)))
         read = partial(self._block, replace(request, words_only=words_only), formats)
+        dashes = DashWatch(request)
         for block in mapper(read, chunks(len(self.frame), size)):
+            dashes.check(block)
             refuse_bad_cells(self, block)
             yield block
 
@@ -85,14 +95,18 @@ class FrameSource(Source):
         lines = np.arange(*rows.indices(len(self.frame)))
         numbers = np.empty((len(request.numbers), len(lines)))
         bad: dict[int, BadCell | None] = {}
+        dashes = {}
         for row, at in enumerate(request.numbers):
             read = self._values(at, rows, formats[at])
             numbers[row], bad[at] = read.values, read.bad
+            if read.dash:
+                dashes[at] = read.dash.among(lines)
         levels = {at: self._levels(at, rows, formats[at]) for at in request.texts}
         for at in request.words_only:
             bad[at] = numbers_among_words(levels[at], self.names.columns[at])
         block = Block(numbers, [levels[at] for at in request.texts], lines, first_row=rows.start)
         block.bad = {at: cell.among(lines) for at, cell in bad.items() if cell}
+        block.dashes = dashes
         return block
 
     def _values(self, position: int, rows: slice, form: Format) -> Values:

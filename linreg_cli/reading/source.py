@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol
 
+import numpy as np
+
 from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
@@ -49,6 +51,7 @@ class Block:
     rows_before: int = 0  # in the files before its own
     notes: list[str] = field(default_factory=list)
     bad: dict[int, BadCell] = field(default_factory=dict)  # by position
+    dashes: dict[int, BadCell] = field(default_factory=dict)  # the first that was read as a gap
     first_na: dict[int, int] = field(default_factory=dict)  # the line, for each text that has one
     records: Records | None = None
 
@@ -82,6 +85,21 @@ class Source(Protocol):
 
     def close(self) -> None:
         return
+
+
+class DashWatch:
+    """A dash is a bad cell in a column that has negative numbers, in whichever block they lie."""
+
+    def __init__(self, request: Request) -> None:
+        self._positions = np.array(request.numbers, int)
+        self._signed: set[int] = set()
+        self._dashes: dict[int, BadCell] = {}
+
+    def check(self, block: Block) -> None:
+        self._signed.update(self._positions[(block.numbers < 0).any(axis=1)].tolist())
+        self._dashes = block.dashes | self._dashes
+        for at in self._signed & self._dashes.keys():
+            block.bad.setdefault(at, self._dashes.pop(at))
 
 
 def refuse_bad_cells(source: Source, block: Block) -> None:

@@ -94,6 +94,7 @@ def test_one_level(linreg, alike):
         ["type AA", "type Aa"],
         ["Maße", "Masse"],
         ["3.1", "3.10"],
+        ["1E5", "10E4"],
     ],
 )
 def test_doubt_is_asked_about_and_both_answers_work(linreg, alike):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from reading_forms import line_through
 
-from linreg_cli import fit
+from linreg_cli import DataError, fit
 
 EPOCH = date(1970, 1, 1)
 
@@ -80,6 +80,12 @@ THOUSANDS = [["0.95e3", "1.2", "1.48"], [950, 1200, 1480]]
         (["950", "1.200", "1.480"], ";", ["10.2024", "11.2024", "12.2024"], THOUSANDS),
         (["950", "1.200", "1.480"], ";", ["1,2", "2,3", "1"], THOUSANDS),
         (["950 €", "1.200 €", "1.480 €"], ",", None, THOUSANDS),
+        (["95", "1.200", "1.480"], ",", None, [[95, "1.2", "1.48"], [95, 1200, 1480]]),
+        (["80€", "1.234€"], ",", ["0.5", "7.25"], [[80, "1.234"], [80, 1234]]),
+        (["1.234", "2.345"], ",", ["3,1", "2,2"], [["1.234", "2.345"], [1234, 2345]]),
+        (["1.234", "2.345"], ";", ["24.12", "25.12"], [["1.234", "2.345"], [1234, 2345]]),
+        (["1.234", "2.345"], ";", ["2024.1", "2024.2"], [["1.234", "2.345"], [1234, 2345]]),
+        (["21/12/31", "22/12/31"], ",", None, [[22634, 22635], [18992, 19357]]),
         (["950 €", "1.200 €", "1.480 €"], ",", ["0.5", "7.25", "3.1"], THOUSANDS),
         (
             ["10.2023", "11.2023", "12.2023"],
@@ -107,6 +113,38 @@ def test_a_dash_far_down(linreg, small_blocks):
     assert "line 1502" in run(linreg, text, code=3).err
     assert reads_as(run(linreg, text, "--zero", "-"), [*xs, 0, 1])
     assert reads_as(run(linreg, text, "--na", "-"), [*xs, None, 1])
+
+
+@pytest.mark.parametrize("ends", [("-", -4), (-4, "-")])
+def test_a_dash_far_from_the_only_negative_number(ends, linreg, small_blocks):
+    filler = [at % 9 for at in range(3000)]
+    cells = [*filler, ends[0], *filler, ends[1], 1]
+    assert f"line {cells.index('-') + 2}," in run(linreg, table(cells), code=3).err
+    with pytest.raises(DataError, match="zero or a gap"):
+        fit(
+            pd.DataFrame({"x": [*map(str, cells[:3001] + filler * 30 + cells[3001:])]}).assign(
+                y=1.0
+            ),
+            y="y",
+            x="x",
+        )
+
+
+@pytest.mark.parametrize(
+    ("late", "flags", "value"),
+    [
+        ("1.200", ("--decimal", ","), 1200),
+        ("1.000", ("--decimal", ","), 1000),
+        ("1,200", (), 1200),
+        ("1.25", (), "1.25"),
+    ],
+)
+def test_a_mark_far_below_whole_hundreds(late, flags, value, linreg, small_blocks):
+    xs = [500 + at % 400 for at in range(1500)]
+    text = table([*xs, late])
+    if flags:
+        assert flags in advice(run(linreg, text, code=3).err)
+    assert reads_as(run(linreg, text, *flags), [*xs, value])
 
 
 def test_a_dash_that_is_a_gap_in_one_column_is_not_in_all(linreg):

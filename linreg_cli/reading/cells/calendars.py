@@ -35,6 +35,8 @@ def place_of_year(parts: Ints) -> str | None:
         step = np.median(np.abs(np.diff(first))) if len(first) > 1 else A_YEAR
         if step <= A_YEAR:
             return YEAR_FIRST if step <= A_QUARTER else None
+    if _are_a_year_apart(first) and (_are_month_ends(first) or _are_month_ends(first - 1)):
+        return None  # 21/12/31 and 22/12/31 may close two years, as 21/04/01 may open one
     is_closer = 1.2 * min(map(np.ptp, lasts)) < np.ptp(first)
     is_sorted = last_in_order and not _in_order(first) and most >= SORTED_ON_PURPOSE
     return YEAR_LAST if is_closer or is_sorted or _are_month_ends(lasts[0]) else None
@@ -43,6 +45,10 @@ def place_of_year(parts: Ints) -> str | None:
 def _in_order(days: Floats) -> bool:
     steps = np.diff(days)
     return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _are_a_year_apart(days: Floats) -> bool:
+    return len(days) > 1 and bool(np.isin(np.diff(np.sort(days)), (365, 366)).all())
 
 
 def _are_month_ends(days: Floats) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from linreg_cli.options import Reading
@@ -42,12 +42,15 @@ class TextColumns:
         self._sampler, self.options, self.sep = sampler, options, sep
         self.gaps = Gaps(options.na, options.zero)
         self._profiles: dict[int, Profile] = {}
+        self.later_marks: dict[int, str] = {}  # decimal marks that showed only during the reading
         self._used: set[int] = set()
         self._witnesses: list[Profile] | None = None  # until a profile learns more
 
     def type_of(self, position: int) -> ColumnType:
         form, profile = self.format(position), self.profile(position)
         assumed, habit = self._assumed(form, profile), self._habit(form, profile)
+        if mark := self.later_marks.get(position):
+            habit = replace(habit, decimal=mark)
         return ColumnType(form.kind, form.unit, assumed=assumed, a_word=profile.a_word, habit=habit)
 
     def _habit(self, form: Format, profile: Profile) -> Habit:
@@ -106,12 +109,14 @@ class TextColumns:
         decimal = self.options.decimal or profile.decimal or self._decimal_elsewhere(profile)
         grouped = bool(decimal and profile.marks - {decimal})
         may_be_months = profile.may_be_months and profile.distinct[NUMBER] > 1
+        is_told = self.options.decimal or profile.marks or profile.habit.decimal
         return Format(
             NUMBER,
             decimal,
             profile.unit,
             plain=profile.plain and not grouped and not may_be_months,
             dash_may_be_zero=profile.dash_may_be_zero,
+            point_in_doubt=decimal == "." and not is_told and 3 in profile.integer_widths,
             may_be_months=may_be_months,
         )
 
@@ -123,15 +128,16 @@ class TextColumns:
             # The fit had 1,5 and no thousands, so 1.234 may well come from someone who writes 1.5.
             is_new = own.habit.marks == "," and "." in own.ambiguous and self.sep == ","
             return None if is_new and "," not in marks else before
-        has_hundreds = 3 in own.integer_widths
+        if self.sep == "," and marks == {","} and own.ambiguous and self._may_be_lists():
+            return None
         if len(marks) == 1:
             # 950 € beside 1.200 € is not 950 beside 1.2, whatever the other columns have.
-            looks_grouped = has_hundreds and bool(own.unit or own.has_round_thousands)
-            return None if looks_grouped and marks == own.ambiguous else min(marks)
+            return None if own.looks_grouped and marks == own.ambiguous else min(marks)
         if own.unit not in ("$", "£") and is_currency(own.unit) and "," not in own.ambiguous:
             return None  # most who write 1.200 € mean thousands
         if self.sep == "," and "," not in own.ambiguous:
-            return None if has_hundreds and own.ambiguous else "."  # commas separate the cells
+            in_doubt = own.ambiguous and (3 in own.integer_widths or own.looks_grouped)
+            return None if in_doubt else "."  # commas separate the cells
         if marks:
             return None  # the other columns disagree
         if self.sep == "," and own.integer_widths & {1, 2, 3}:
@@ -139,6 +145,11 @@ class TextColumns:
         if own.unit in ("$", "£") and "." not in own.ambiguous:
             return "."  # $1,200
         return None
+
+    def _may_be_lists(self) -> bool:
+        """Whether all that speaks for a decimal mark is in unused columns of pairs such as 3,1."""
+        marked = ((at, each) for at, each in self._profiles.items() if each.decimal)
+        return all(each.only_pairs and at not in self._used for at, each in marked)
 
     def decimal_mark(self) -> str:
         """The one that the file's numbers use."""

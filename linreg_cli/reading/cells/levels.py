@@ -56,7 +56,8 @@ def read_levels(
 
 def _number_level(text: str, decimal: str | None) -> str:
     plain_number = rf"[-+]?\d*[{decimal or '.'}]?\d+([eE][-+]?\d\d?)?"
-    if text.isdigit() or not re.fullmatch(plain_number, text):  # codes keep their leading zeros
+    may_be_a_code = text.isalnum()  # such as 007 or 10E4
+    if may_be_a_code or not re.fullmatch(plain_number, text):
         return text
     plain = format(Decimal(text.replace(",", ".")), "f")
     whole, _, fraction = plain.partition(".")

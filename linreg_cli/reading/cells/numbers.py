@@ -49,6 +49,11 @@ class Numeral:
         return len(self.decimals) == 2 and bool(self.marks)
 
     @property
+    def settles(self) -> bool:
+        """Whether only one decimal mark can explain it."""
+        return len(self.decimals) == 1
+
+    @property
     def plain(self) -> bool:
         """Whether pandas reads it as it stands, given the decimal mark."""
         return re.fullmatch(r" *[-+]?[09]*[.,]?[09]*([eE][-+]?[09]+)? *", self.shape) is not None

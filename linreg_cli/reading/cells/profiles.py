@@ -22,7 +22,9 @@ NEARLY_A_NUMBER = re.compile(
 NUMBERS_IN_A_CODE = 2  # for each ending, as in 1Story and 2Story
 MONTH = re.compile(r"\s*(?:0?[1-9]|1[0-2])\.(?:19|20)\d\d\s*")
 PAIR = re.compile(r"\s*(\d\d?)[.,](10|[1-9]?[1-9])\s*")
-YEAR_AND_MONTH = re.compile(r"\s*(?:19|20)\d\d\.(?:0[1-9]|1[0-2])\s*")
+PART_OF_A_DATE = re.compile(  # 2024.01 or 2024.1; 24.12; 01.24
+    r"\s*(?:(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])|[0-3]\d\.(?:0[1-9]|1[0-2])|(?:0[1-9]|1[0-2])\.\d\d)\s*"
+)
 THOUSANDS_AND_CENTS = re.compile(r"9\D999[.,]99(?!9)")
 
 
@@ -55,6 +57,7 @@ class Format:
     plain: bool = True  # pandas can read its numbers as they stand
     first_year: int | None = dates.POSIX_FIRST_YEAR
     dash_may_be_zero: bool = False
+    point_in_doubt: bool = False  # it began with numbers like 950, so a 1.200 may be thousands
     may_be_months: bool = False  # 11.2023, where nothing says that it is not a number
 
 
@@ -65,9 +68,10 @@ def is_value(shape: str) -> bool:
 
 def _may_be_a_label(cell: str) -> bool:
     """Whether its mark may just part two numbers: a list such as 1,2, or a month."""
-    if pair := PAIR.fullmatch(cell):
-        return 0 < int(pair[1]) < int(pair[2])
-    return bool(MONTH.fullmatch(cell) or YEAR_AND_MONTH.fullmatch(cell))
+    if MONTH.fullmatch(cell) or PART_OF_A_DATE.fullmatch(cell):
+        return True
+    pair = PAIR.fullmatch(cell)
+    return pair is not None and 0 < int(pair[1]) < int(pair[2])
 
 
 class Profile:
@@ -87,7 +91,8 @@ class Profile:
         self.a_word = ""
         self.plain, self.needs_order = True, False
         self.integer_widths: set[int] = set()  # of numbers with no mark
-        self.has_round_thousands = False  # 1.200, whose zeros a decimal would not need
+        self._has_round_thousands = False  # 1.200, whose zeros a decimal would not need
+        self.only_pairs = True  # its decimals are all like 3,1, as a list in any order would be
         self._has_a_fraction = self._like_accounts = False
         self._months: Counter[str] = Counter()  # numbers such as 12.2023
         self._suffixed = 0  # distinct cells such as 1Fam
@@ -144,13 +149,14 @@ class Profile:
 
     def _add_numbers(self, found: Numeral, cells: list[str], count: int) -> None:
         unit = found.unit(cells[0])
-        if len(found.decimals) == 1:
+        if found.settles:
             self.decimals[min(found.decimals)] += count
             self._has_a_fraction = self._has_a_fraction or not all(map(_may_be_a_label, cells))
+            self.only_pairs = self.only_pairs and all(map(PAIR.fullmatch, cells))
         self.marks.update(found.marks)
         if found.ambiguous:
             self.ambiguous.update(found.marks)
-            self.has_round_thousands |= any(cell[found.digits[1] - 1] == "0" for cell in cells)
+            self._has_round_thousands |= any(cell[found.digits[1] - 1] == "0" for cell in cells)
         if found.shape.strip() != "0":  # zero is zero in any unit
             self.units[unit] += count
         if not found.marks:
@@ -228,6 +234,13 @@ class Profile:
     def proves_decimal(self) -> bool:
         """Whether its marks can only be decimal marks, and not those of lists or months."""
         return self._has_a_fraction and not self.cells[NEARLY]
+
+    @property
+    def looks_grouped(self) -> bool:
+        """As 1.200 does beside 950 or 95: whoever pads decimals would have written 95.000."""
+        if self._has_round_thousands or is_currency(self.unit):
+            return bool(self.integer_widths & {2, 3})
+        return 3 in self.integer_widths and bool(self.unit)
 
     @property
     def unit(self) -> str:

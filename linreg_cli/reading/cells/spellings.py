@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Enum, auto
 from functools import cached_property
 from itertools import combinations, islice
@@ -15,7 +16,7 @@ from linreg_cli.wording import listed, quoted
 
 WIDE = re.compile("[\uff00-\uffef]+")  # full NFKC would also make 10² into 102
 CLOSING_STOP = re.compile(r"(?<=[^. ]) ?[.。]$")
-PADDED_FRACTION = re.compile(r"-?\d+\.\d*[1-9]0+")
+NUMBER_OR_CODE = re.compile(r"-?\d+\.\d*[1-9]0+|\d+[eE]\d\d?")  # version 3.10, or id 10E4
 LETTERS = re.compile(r"[^\W\d_]+")
 CAMEL_CASE = re.compile(r"[A-Z]?[a-z]+([A-Z][a-z]{3,})+")  # McDonald, iPhone
 ALLELES = re.compile(r"((.)\2+)+")  # aabb, aaa
@@ -51,8 +52,10 @@ def _tidy(spelling: str) -> str:
 
 
 def unpadded(level: str) -> str:
-    """3.10 as 3.1."""
-    return level.rstrip("0") if PADDED_FRACTION.fullmatch(level) else level
+    """3.10 as 3.1, and 1E3 as 1000."""
+    if not NUMBER_OR_CODE.fullmatch(level):
+        return level
+    return level.rstrip("0") if "." in level else format(Decimal(level), "f")
 
 
 def relation(spellings: Iterable[str]) -> Relation:
@@ -154,7 +157,7 @@ class Naming:
     def _name_numbers(self, spellings: Collection[str]) -> None:
         """2.50 is 2.5, but beside 3.1, 3.10 may be a version."""
         padded: dict[str, list[str]] = {}
-        for spelling in filter(PADDED_FRACTION.fullmatch, spellings):
+        for spelling in filter(NUMBER_OR_CODE.fullmatch, spellings):
             padded.setdefault(unpadded(spelling), []).append(spelling)
         for number, alike in sorted(padded.items()):
             if number in spellings:

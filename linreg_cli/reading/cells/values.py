@@ -35,6 +35,7 @@ class Values:
     values: Floats
     bad: BadCell | None = None
     mark: tuple[str, BadCell] | None = None  # the decimal mark, if a cell here tells more of marks
+    dash: BadCell | None = None  # taken for a gap, unless the column proves to have negatives
 
 
 def as_category(name: str) -> str:
@@ -75,6 +76,9 @@ def read_values(cells: Array, name: str, form: Format, options: Reading, gaps: G
     mark = _new_mark(examples, texts, numerals, form)
     decimal = mark[0] if mark else form.decimal
     readable = [each if each and _has_reading(each, decimal) else None for each in numerals]
+    doubts_points = form.point_in_doubt and not any(each and each.settles for each in numerals)
+    if doubts_points:
+        readable = [None if each and each.marks == "." else each for each in readable]
     percent = form.unit == "%" and not options.keep_percent
     values = values_of(matrix, codes, readable, decimal or ".", percent)
 
@@ -88,13 +92,15 @@ def read_values(cells: Array, name: str, form: Format, options: Reading, gaps: G
         values[is_gap], wrong[is_gap] = np.nan, False
     values[is_zero], wrong[is_zero] = 0, False
     wrong |= np.isinf(values)
+    is_dash = np.array([bool(DASH.fullmatch(text)) for text in texts])[codes]
     if form.dash_may_be_zero or (values < 0).any():
-        wrong |= np.array([bool(DASH.fullmatch(text)) for text in texts])[codes]
+        wrong |= is_dash
     if form.may_be_months:
         return Values(np.full(len(values), np.nan), _first_bad(~is_gap, cells, _month_or_number))
     values[wrong] = np.nan
-    bad = _first_bad(wrong, cells, lambda cell: _bad_number(cell, name, decimal, form.unit))
-    return Values(values, bad, mark)
+    certain = None if doubts_points else decimal
+    bad = _first_bad(wrong, cells, lambda cell: _bad_number(cell, name, certain, form.unit))
+    return Values(values, bad, mark, _first_bad(is_dash & ~wrong, cells, _zero_or_gap))
 
 
 def cell_numeral(cell: str) -> Numeral | None:
@@ -119,7 +125,7 @@ def _new_mark(
     for row, text, each in zip(rows.tolist(), texts, numerals, strict=True):
         if each is None:
             continue
-        settles = form.decimal is None and len(each.decimals) == 1
+        settles = form.decimal is None and each.settles
         groups = form.plain and form.decimal in each.decimals and each.marks.strip(form.decimal)
         if settles or groups:
             decimal = form.decimal or min(each.decimals)
@@ -131,21 +137,24 @@ def _has_reading(found: Numeral, decimal: str | None) -> bool:
     return decimal in found.decimals if decimal else not found.ambiguous
 
 
+def _zero_or_gap(cell: str) -> str:
+    zero, gap = (typed(flag, cell.strip()) for flag in ("--zero", "--na"))
+    return (
+        f"among money or signed numbers, {quoted(cell.strip())} may be zero or a gap. "
+        f"Add {zero} for zero, or {gap} for a gap."
+    )
+
+
 def _bad_number(cell: str, name: str, decimal: str | None, unit: str) -> str:
     if DASH.fullmatch(cell):
-        zero, gap = (typed(flag, cell.strip()) for flag in ("--zero", "--na"))
-        return (
-            f"among money or signed numbers, {quoted(cell.strip())} may be zero or a gap. "
-            f"Add {zero} for zero, or {gap} for a gap."
-        )
-    found = cell_numeral(cell)
-    if found is None and not INFINITY.fullmatch(cell):
-        return f"{quoted(cell)} is not a number. {_as_gap(cell)} {as_category(name)}"
-    if found is None:
+        return _zero_or_gap(cell)
+    if INFINITY.fullmatch(cell):
         return not_finite(cell)
-    if not _has_reading(found, decimal):
-        if decimal:
-            return other_mark(cell, decimal)
+    if (found := cell_numeral(cell)) is None:
+        return f"{quoted(cell)} is not a number. {_as_gap(cell)} {as_category(name)}"
+    if decimal and decimal not in found.decimals:
+        return other_mark(cell, decimal)
+    if not decimal and found.ambiguous:
         return (
             f"in {quoted(cell)}, the {MARK_NAMES[found.marks]} may mark decimals or thousands, "
             "and no other cell settles which. Add --decimal . for a decimal point, "

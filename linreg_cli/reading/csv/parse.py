@@ -55,6 +55,8 @@ class Parser:
         direct = frozenset(at for at in plain if formats[at].decimal in (decimal, None))
         spellings = {*gaps.COMMON, *columns.gaps.words}
         spellings.update(*(columns.profile(at).gap_spellings for at in direct))
+        # Whether a dash is a gap depends on its column, so pandas is not told of it.
+        spellings -= {*filter(gaps.DASH.fullmatch, spellings - columns.gaps.tokens)}
         spellings -= columns.gaps.zeros
         room = {}
         for at in formats.keys() - direct:
@@ -74,7 +76,7 @@ class Parser:
             ), {}
         frame = self._read(records, list(self.formats), self.cell_bytes)
         bad: dict[int, BadCell | None] = {}
-        marks = {}
+        marks, dashes = {}, {}
         awkward = self._copy_numbers(frame, numbers, records)
         cells = self._cells(records, frame, [request.numbers[row] for row in awkward])
         for row in awkward:
@@ -84,6 +86,8 @@ class Parser:
             numbers[row], bad[at] = read.values, read.bad
             if read.mark:
                 marks[at] = read.mark
+            if read.dash:
+                dashes[at] = read.dash.among(records.lines)
 
         levels = {
             at: self._levels(records, frame, at) for at in {*request.texts, *request.still_empty}
@@ -93,7 +97,7 @@ class Parser:
         for at in request.still_empty:
             bad[at] = _first_number(levels[at].codes, levels[at].labels)
 
-        block = Block(numbers, [levels[at] for at in request.texts], records.lines)
+        block = Block(numbers, [levels[at] for at in request.texts], records.lines, dashes=dashes)
         block.bad = {at: cell.among(records.lines) for at, cell in bad.items() if cell}
         return block, marks
 
@@ -137,12 +141,9 @@ class Parser:
                 values = np.where(np.isin(values, self.columns.gaps.values), np.nan, values)
             numbers[[row_of[at] for at in taken]] = values
             doubtful = np.isinf(values).any(axis=1)
-            if any(map(gaps.DASH.fullmatch, set(self.gap_spellings) - self.columns.gaps.tokens)):
-                # A dash is a gap in one column, but pandas has taken it for one in them all.
-                signed = (values < 0).any(axis=1) | [
-                    self.formats[at].dash_may_be_zero for at in taken
-                ]
-                doubtful |= signed & np.isnan(values).any(axis=1)
+            for row, at in enumerate(taken):
+                if self.formats[at].point_in_doubt and frame[at].dtype.kind == "f":
+                    doubtful[row] |= _had_a_point(values[row])
             for at in compress(taken, ~doubtful):
                 del row_of[at]
         return list(row_of.values())
@@ -177,6 +178,11 @@ class Parser:
             low_memory=False,
             **settings,
         )
+
+
+def _had_a_point(values: Floats) -> bool:
+    """Of a column that pandas gave as floats, which gaps among whole numbers also make it do."""
+    return bool((np.floor(values) < values).any() or not np.isnan(values).any())
 
 
 def _rounded_levels(values: Floats) -> Coded:

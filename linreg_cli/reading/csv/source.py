@@ -28,7 +28,15 @@ from linreg_cli.reading.csv.totals.verdict import (
     question,
 )
 from linreg_cli.reading.names import Names
-from linreg_cli.reading.source import Block, Mapper, Request, Source, Storage, refuse_bad_cells
+from linreg_cli.reading.source import (
+    Block,
+    DashWatch,
+    Mapper,
+    Request,
+    Source,
+    Storage,
+    refuse_bad_cells,
+)
 from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
@@ -86,7 +94,7 @@ class CsvSource(Source):
 
     def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
         parser = Parser.of(self.cells, self.names, request, self.layout.width, self.layout.sample)
-        marks: dict[int, str] = {}
+        marks, dashes = self.cells.later_marks, DashWatch(request)
         ledger: Ledger | None = None
         rows = 0
         for parsed in mapper(partial(self._parse, parser), self._cuts()):
@@ -99,6 +107,7 @@ class CsvSource(Source):
                 if marks.setdefault(at, mark) != mark:
                     block.bad[at] = cell.among(block.lines)
                 block.notes += self._late_note(at, mark, parser.formats[at].decimal)
+            dashes.check(block)
             if not request.lenient:
                 refuse_bad_cells(self, block)
             if not self.options.keep_na:
