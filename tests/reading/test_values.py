@@ -11,6 +11,9 @@ import pytest
 from reading_forms import line_through
 
 from linreg_cli import DataError, fit
+from linreg_cli.options import Reading
+from linreg_cli.reading.dataset import Dataset
+from linreg_cli.reading.source import Request
 
 EPOCH = date(1970, 1, 1)
 
@@ -266,3 +269,10 @@ def test_a_model_with_no_habits_has_the_year_last(linreg, saved):
     del content["measures"]["x"]["habit"], content["conventions"]["zero"]
     model.write_text(json.dumps(content))
     assert predicted(linreg, model, "24/07/29") == predicted(linreg, model, "2029-07-24")
+
+
+def test_a_decimal_mark_below_the_sample_is_known_once_read(write):
+    with Dataset(write(table([*range(1500), "2,5"], ";")), Reading()) as dataset:
+        dataset.settle(["x"])
+        assert sum(map(len, dataset.first.blocks(Request(numbers=[0]), map))) == 1501
+        assert dataset.measures(["x"])["x"].habit.decimal == ","
