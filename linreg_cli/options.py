@@ -98,9 +98,10 @@ def _converted(name: str, value: Any, kind: Any) -> Any:
         require(isinstance(value, str) and value in choices, name, value, " or ".join(choices))
         return str(value)
     else:
-        one = isinstance(value, str) or not isinstance(value, Iterable)
-        many = () if value is None else [value] if one else value
-        return tuple(_converted(name, each, str) for each in many)
+        if value is None:
+            return ()
+        is_single = isinstance(value, str) or not isinstance(value, Iterable)
+        return tuple(_converted(name, each, str) for each in ([value] if is_single else value))
     return kind(value)
 
 
@@ -210,13 +211,10 @@ class Validation(Group):
         self._share("holdout")
         self._at_least(0, "seed")
         if self.cv is not None:
-            self._set("cv", cv := str(self.cv).lower())
-            require(
-                cv == "loo" or (cv.isdecimal() and len(cv) < 19 and int(cv) > 1),
-                "cv",
-                cv,
-                "2 or more, or loo",
-            )
+            cv = str(self.cv).lower()
+            self._set("cv", cv)
+            is_count = cv.isdecimal() and len(cv) < 19 and int(cv) > 1
+            require(cv == "loo" or is_count, "cv", cv, "2 or more, or loo")
             if self.holdout is not None:
                 raise UsageError("Choose one of --holdout and --cv.")
 
@@ -285,7 +283,9 @@ class Rules(Group):
             number = float(text.removesuffix("%"))
         except ValueError:
             return math.nan
-        return number / 100 if text.endswith("%") else number if number < 1 else math.nan
+        if text.endswith("%"):
+            return number / 100
+        return number if number < 1 else math.nan  # a bare 10 could mean 10% or 1000%
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,15 @@ from linreg_cli.errors import UsageError
 from linreg_cli.options import Group, flag, option
 from linreg_cli.wording import listed, quoted
 
-PANELS = {"Modelling": "Model", "Rules": "Checks", "Predicting": "Intervals", "Threads": "Scale"}
-PANELS |= dict.fromkeys(["Figures", "Writing"], "Output")
+HELP_HEADINGS = {  # for the groups that are not shown under their class's name
+    "Modelling": "Model",
+    "Rules": "Checks",
+    "Predicting": "Intervals",
+    "RowsToPredict": "Rows",
+    "Threads": "Scale",
+    "Figures": "Output",
+    "Writing": "Output",
+}
 LAST_WINS = ("format", "jobs")  # they change no number, so a later one may override an alias's
 ONLY_ONCE = ("y", "weights")
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
@@ -96,8 +103,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         group = parameter.annotation
         if isinstance(group, type) and issubclass(group, Group):
             groups[parameter.name] = group
-            panel = PANELS.get(group.__name__, group.__name__)
-            parameters += [_parameter(each, panel) for each in fields(group)]
+            heading = HELP_HEADINGS.get(group.__name__, group.__name__)
+            parameters += [_parameter(each, heading) for each in fields(group)]
         else:
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
@@ -136,7 +143,7 @@ def _choices(field: Field[Any]) -> list[str]:
     return [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
 
 
-def _parameter(field: Field[Any], panel: str) -> inspect.Parameter:
+def _parameter(field: Field[Any], heading: str) -> inspect.Parameter:
     kind: Any = bool
     default: Any = field.default
     if _takes_one_value(field):
@@ -152,7 +159,7 @@ def _parameter(field: Field[Any], panel: str) -> inspect.Parameter:
         *field.metadata["flags"] or [flag(field.name)],
         help=field.metadata["help"],
         metavar=field.metadata["metavar"] or " ",  # a switch takes no value
-        rich_help_panel=panel,
+        rich_help_panel=heading,
         show_default=bool(field.default),
         autocompletion=(lambda: choices) if choices else None,
     )

@@ -89,7 +89,7 @@ def _invoke(arguments: list[str]) -> int:
         with command.make_context("linreg", list(arguments), obj=arguments) as context:
             command.invoke(context)
     except typer.Exit as done:
-        return done.exit_code and OTHER
+        return OTHER if done.exit_code else 0
     except typer.TyperException as error:
         if message := error.format_message():
             complain(f"{message} See --help.")

@@ -18,14 +18,14 @@ EXAMPLES = (
 
 
 @dataclass(frozen=True)
-class Rows(Group):
+class RowsToPredict(Group):
     at: Sequence[str] = option((), "A predictor's value, in place of DATA. Repeats.", "NAME=VALUE")
     output: str | None = option(None, "Write to this file, not to standard output.", "FILE")
 
 
 def command(
     model: SavedModel,
-    rows: Rows,
+    rows: RowsToPredict,
     predicting: Predicting,
     writing: Writing,
     reading: Reading,
@@ -59,12 +59,14 @@ def command(
         writer = PredictionWriter(predictor.dataset.sources, predictor.added, writing.verbatim)
         file = stack.enter_context(whole_file(rows.output)) if rows.output else None
         progress = stack.enter_context(working(writing.quiet or (not file and sys.stdout.isatty())))
-        header = (
-            writer.header()
-        )  # it waits for the first rows, so that an early error prints nothing
+        # The header waits for the first rows, so that an early error prints nothing.
+        header = writer.header()
         for block in predictor.run(writer.rows, threads.jobs, progress):
             for content in (header, block):
-                file.write(content) if file else write(shown_safely(content))
+                if file:
+                    file.write(content)
+                else:
+                    write(shown_safely(content))
             header = b""
 
     renamed = [
@@ -74,5 +76,6 @@ def command(
     ]
     counts = zip(STATUSES, predictor.counts.tolist(), strict=True)
     statuses = listed([f"{count:,} {status}" for status, count in counts if count])
-    total = f"{counted(int(predictor.counts.sum()), 'row')}{': ' * bool(statuses)}{statuses}."
+    count = counted(int(predictor.counts.sum()), "row")
+    total = f"{count}: {statuses}." if statuses else f"{count}."
     remark(writing.quiet, [*predictor.notes, total], [*renamed, *predictor.warnings])

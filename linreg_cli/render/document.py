@@ -4,7 +4,7 @@ All text is plain: each output escapes it in its own way.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from linreg_cli.wording import number
@@ -19,19 +19,21 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Column:
+class PageColumn:
     heading: str
     cells: list[str]
+    _: KW_ONLY
     numeric: bool = True
     tones: list[Tone] | None = None
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """The first `labels` columns name the rows, and repeat if the table has to be split."""
 
     title: str
-    columns: list[Column]
+    columns: list[PageColumn]
+    _: KW_ONLY
     labels: int = 1
 
 
@@ -48,7 +50,7 @@ class Remarks:
     items: list[Remark]
 
 
-Page = list[Paragraph | Table | Remarks]
+Page = list[Paragraph | PageTable | Remarks]
 UNDEFINED = "-"
 
 
@@ -69,4 +71,6 @@ def figure(value: float | None, digits: int = 6) -> str:
 def probability(p: float | None) -> str:
     if p is None:
         return UNDEFINED
-    return "<1e-300" if p < 1e-300 else f"{p:.1e}" if p < 0.001 else f"{p:.3f}"
+    if p < 1e-300:
+        return "<1e-300"
+    return f"{p:.1e}" if p < 0.001 else f"{p:.3f}"

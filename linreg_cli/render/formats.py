@@ -24,7 +24,7 @@ from linreg_cli.results import (
 )
 from linreg_cli.wording import printable
 
-Rows = tuple[list[str], list[list[Any]]]  # a header, and the rows
+CsvContent = tuple[list[str], list[list[Any]]]  # a header, and the rows
 BEYOND_ASCII = re.compile(rb"[\x7f-\xff]+")
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 
@@ -81,26 +81,26 @@ def beside(existing: Sequence[str], added: Sequence[str]) -> list[str]:
     return names
 
 
-def coefficient_rows(summary: Summary) -> Rows:
+def coefficient_rows(summary: Summary) -> CsvContent:
     header = [each.name for each in fields(Coefficient)]
     by = beside(header, [summary.by]) if isinstance(summary, GroupedFit) else []
-    return by + header, [
-        [*[label] * len(by), *vars(each).values()]
-        for label, fit in good_fits(summary)
-        for each in fit.coefficients
-    ]
+    rows: list[list[Any]] = []
+    for label, fit in good_fits(summary):
+        group = [label] if by else []
+        rows += [[*group, *vars(each).values()] for each in fit.coefficients]
+    return by + header, rows
 
 
-def score_rows(score: Score) -> Rows:
+def score_rows(score: Score) -> CsvContent:
     return ["rows", *score.metrics], [[score.rows.used, *score.metrics.values()]]
 
 
-def check_rows(result: CheckResult) -> Rows:
+def check_rows(result: CheckResult) -> CsvContent:
     rows = [[subject(c), c.check, c.status, c.value, c.message] for c in result.checks]
     return ["for", "check", "status", "value", "message"], rows
 
 
-def column_rows(facts: FileFacts) -> Rows:
+def column_rows(facts: FileFacts) -> CsvContent:
     header = ["name", "kind", "unit", "gaps", "min", "max", "mean", "distinct", "first_bad_cell"]
     return header, [[getattr(column, name) for name in header] for column in facts.columns]
 
@@ -111,7 +111,7 @@ def history_csv(history: History, verbatim: bool) -> Iterator[str]:
     figures = np.concatenate([history.path.mse[:, :, None], history.path.coefficients], axis=2)
     rows = (
         [
-            *[group] * len(by),
+            *([group] if by else []),
             epoch,
             *(value if math.isfinite(value) else None for value in row.tolist()),
         ]

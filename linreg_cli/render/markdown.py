@@ -2,7 +2,7 @@
 
 import re
 
-from linreg_cli.render.document import Page, Paragraph, Remarks, Table
+from linreg_cli.render.document import Page, PageTable, Paragraph, Remarks
 from linreg_cli.wording import printable
 
 # An underscore within a word is no markup, so sepal_length stays easy to read.
@@ -18,16 +18,16 @@ def _escaped(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", printable(text)).translate(ENTITIES)
 
 
-def _part(part: Paragraph | Table | Remarks) -> str:
+def _part(part: Paragraph | PageTable | Remarks) -> str:
     if isinstance(part, Paragraph):
         return (
             _escaped(part.text) if part.tone in ("plain", "quiet") else f"**{_escaped(part.text)}**"
         )
     lines = [f"### {_escaped(part.title)}", ""] if part.title else []
     if isinstance(part, Remarks):
-        lines += [
-            f"- {f'**{item.tag}:** ' * bool(item.tag)}{_escaped(item.text)}" for item in part.items
-        ]
+        for item in part.items:
+            tag = f"**{item.tag}:** " if item.tag else ""
+            lines.append(f"- {tag}{_escaped(item.text)}")
     else:
         columns = [
             [_escaped(each.heading), "---:" if each.numeric else "---", *map(_escaped, each.cells)]

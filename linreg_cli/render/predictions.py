@@ -16,16 +16,20 @@ from linreg_cli.render.formats import beside, csv_line, is_formula
 class PredictionWriter:
     """Writes the first file's separator and decimal mark, and every column that any file has."""
 
-    def __init__(self, tables: Sequence[Source], added: Sequence[str], verbatim: bool) -> None:
-        separators, decimals = zip(*map(_dialect, tables), strict=True)
+    def __init__(self, sources: Sequence[Source], added: Sequence[str], verbatim: bool) -> None:
+        separators, decimals = zip(*map(_dialect, sources), strict=True)
         self._sep = "," if separators[0] == ALIGNED else separators[0]
         self._decimal, self._verbatim = decimals[0], verbatim
-        keys = [_column_keys(table.names.columns) for table in tables]
+        headers = [source.names.columns for source in sources]
+        keys = [_column_keys(columns) for columns in headers]
         names: dict[tuple[str, int], str] = {}
-        for table, own in zip(tables, keys, strict=True):
-            for key, name in zip(own, table.names.columns, strict=True):
+        for columns, own in zip(headers, keys, strict=True):
+            for key, name in zip(own, columns, strict=True):
                 names.setdefault(key, name)
-        self._sources = [[own.index(key) if key in own else None for key in names] for own in keys]
+        # For each file, where it has each column of the output.
+        self._positions = [
+            [own.index(key) if key in own else None for key in names] for own in keys
+        ]
         self._in_order = [
             own == list(names) and sep == self._sep
             for sep, own in zip(separators, keys, strict=True)
@@ -48,10 +52,10 @@ class PredictionWriter:
             redone[:] = True
         elif not self._verbatim:
             redone[_with_formulas(records)] = True
-        sources = self._sources[block.file]
+        positions = self._positions[block.file]
         for at in np.flatnonzero(redone).tolist():
             cells = records.cells(at)
-            chosen = [None if source is None else cells[source] for source in sources]
+            chosen = [None if each is None else cells[each] for each in positions]
             rows[at] = csv_line(chosen, self._sep, self._verbatim).encode()
 
         sep = self._sep.encode()
@@ -67,12 +71,10 @@ class PredictionWriter:
         text = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"null", b"")
         text = text.replace(b"],[", b"\n")
         if self._sep == self._decimal:
-            return (
-                b'"' + text.replace(b",", b'","').replace(b"\n", b'"\n"').replace(b".", b",") + b'"'
-            ).split(b"\n")
-        return text.translate(bytes.maketrans(b",.", (self._sep + self._decimal).encode())).split(
-            b"\n"
-        )
+            in_quotes = b'"' + text.replace(b",", b'","').replace(b"\n", b'"\n"') + b'"'
+            return in_quotes.replace(b".", b",").split(b"\n")
+        marks = bytes.maketrans(b",.", (self._sep + self._decimal).encode())
+        return text.translate(marks).split(b"\n")
 
 
 def _dialect(source: Source) -> tuple[str, str]:

@@ -70,11 +70,11 @@ def _section(scene: Scene, asked: Sequence[str], with_notes: bool) -> Section:
         lead += [part for part in remarks if with_notes or part.title != "Notes"]
         lead += warnings_part(summary.warnings if with_notes else ())
     return Section(
-        f"{scene.name}: {headline(scene)}" if scene.name else headline(scene),
-        lead,
-        [_picture(chart) for chart in charts_of(scene, panels)],
-        caption(scene, asked, panels),
-        details,
+        title=f"{scene.name}: {headline(scene)}" if scene.name else headline(scene),
+        lead=lead,
+        pictures=[_picture(chart) for chart in charts_of(scene, panels)],
+        caption=caption(scene, asked, panels),
+        details=details,
     )
 
 

@@ -13,7 +13,7 @@ from rich.segment import Segment
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from linreg_cli.render.document import Column, Page, Paragraph, Remarks, Table, Tone
+from linreg_cli.render.document import Page, PageColumn, PageTable, Paragraph, Remarks, Tone
 from linreg_cli.wording import printable
 
 STYLES: dict[Tone, str] = {
@@ -83,10 +83,10 @@ def _show_remarks(remarks: Remarks, console: Console) -> None:
         text = Text.assemble((tag, STYLES[item.tone] or "bold"), printable(item.text))
         for at, line in enumerate(text.wrap(console, max(1, console.width - GAP))):
             line.rstrip()
-            console.print(Text(" " * GAP * bool(at)) + line)
+            console.print(Text(" " * GAP if at else "") + line)
 
 
-def _tables(table: Table, width: int) -> Iterator[RichTable]:
+def _tables(table: PageTable, width: int) -> Iterator[RichTable]:
     """As many side by side as fit; the other columns follow below, with their labels again."""
     columns = [_aligned(column) for column in table.columns]
     widths = [max(map(cell_len, [column.heading, *column.cells])) for column in columns]
@@ -109,7 +109,7 @@ def _tables(table: Table, width: int) -> Iterator[RichTable]:
     yield _rich_table([(columns[i], widths[i]) for i in chosen])
 
 
-def _aligned(column: Column) -> Column:
+def _aligned(column: PageColumn) -> PageColumn:
     """Figures are padded so that their decimal points line up."""
     cells = [printable(cell) for cell in column.cells]
     if column.numeric:
@@ -118,10 +118,10 @@ def _aligned(column: Column) -> Column:
         cells = [" " * (left - whole) + cell for cell, whole in zip(cells, wholes, strict=True)]
         right = max(map(len, cells))
         cells = [cell.ljust(right) for cell in cells]
-    return Column(printable(column.heading), cells, column.numeric, column.tones)
+    return PageColumn(printable(column.heading), cells, numeric=column.numeric, tones=column.tones)
 
 
-def _rich_table(columns: list[tuple[Column, int]]) -> RichTable:
+def _rich_table(columns: list[tuple[PageColumn, int]]) -> RichTable:
     """Each column is one tall cell: rich is many times slower with a cell for each figure."""
     total = sum(width for _, width in columns) + GAP * (len(columns) - 1)
     table = RichTable(
@@ -152,7 +152,7 @@ def _fold(cell: str, width: int) -> list[str]:
 
 class _Lines:
     def __init__(
-        self, column: Column, cells: list[list[str]], heights: list[int], width: int
+        self, column: PageColumn, cells: list[list[str]], heights: list[int], width: int
     ) -> None:
         self._column, self._cells, self._heights, self._width = column, cells, heights, width
 

@@ -18,7 +18,7 @@ from linreg_cli.cli.groups import PICTURE_PANELS
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.options import Descent, FitOptions, Modelling
 from linreg_cli.render.pictures.panels import CHARTS, charts_of, chosen_panels
-from linreg_cli.render.pictures.scale import Scale
+from linreg_cli.render.pictures.ruler import Ruler
 from linreg_cli.render.pictures.text import text_plots
 from linreg_cli.scenes import scene as scenes
 
@@ -166,7 +166,7 @@ def test_rare_levels_and_gaps_of_the_hue_keep_their_rows(texts, table):
 def test_no_panel_of_a_degenerate_fit_is_empty(table, x, y):
     scene = scene_for(table(x=x, y=y), "y", ("x",), rate=0.01)
     for chart in charts_of(scene, chosen_panels(scene, ())):
-        places = np.hstack([[chart.x.place(e.x), chart.y.place(e.y)] for e in chart.layers])
+        places = np.hstack([[chart.x.position(e.x), chart.y.position(e.y)] for e in chart.layers])
         assert ((places >= 0) & (places <= 1)).all(axis=0).any(), chart.title
         assert chart.x.ticks(8, 50) and chart.y.ticks(8), chart.title
 
@@ -284,8 +284,8 @@ def test_a_terminal_plot_does_not_load_matplotlib(iris):
 
 @given(st.lists(st.floats(-1e300, 1e300), min_size=1, max_size=3), st.integers(20, 100))
 def test_ticks_differ_and_stand_at_their_values(values, letters):
-    scale = Scale.around("", values)
-    places, labels = zip(*scale.ticks(8, letters), strict=True)
+    ruler = Ruler.around("", values)
+    places, labels = zip(*ruler.ticks(8, letters), strict=True)
     assert len(set(labels)) == len(labels)
     read = [float(label.replace(",", "")) for label in labels]
-    assert scale.place(read) == pytest.approx(places, abs=0.01)
+    assert ruler.position(read) == pytest.approx(places, abs=0.01)

@@ -2,19 +2,9 @@
 
 from linreg_cli.reading.cells.dates import date_text
 from linreg_cli.reading.csv.layout import separator_name
-from linreg_cli.render.document import (
-    Column,
-    Page,
-    Paragraph,
-    Remark,
-    Table,
-    figure,
-)
+from linreg_cli.render.document import Page, PageColumn, PageTable, Paragraph, Remark, figure
 from linreg_cli.render.pages.parts import notes_part, remarks_part
-from linreg_cli.results import (
-    ColumnFacts,
-    FileFacts,
-)
+from linreg_cli.results import ColumnFacts, FileFacts
 from linreg_cli.wording import counted, number, quoted
 
 
@@ -22,14 +12,10 @@ def columns_page(facts: FileFacts) -> Page:
     header = "no header" if facts.header_line is None else f"header on line {facts.header_line}"
     size = f"{counted(facts.rows, 'row')}, {counted(len(facts.columns), 'column')}"
     columns = [
-        Column("Column", [each.name for each in facts.columns], numeric=False),
-        Column(
-            "Kind",
-            [each.kind + f" ({each.unit})" * bool(each.unit) for each in facts.columns],
-            False,
-        ),
-        Column("Gaps", [figure(each.gaps) for each in facts.columns]),
-        Column("Values", [_values_text(each) for each in facts.columns], numeric=False),
+        PageColumn("Column", [each.name for each in facts.columns], numeric=False),
+        PageColumn("Kind", [_kind_text(each) for each in facts.columns], numeric=False),
+        PageColumn("Gaps", [figure(each.gaps) for each in facts.columns]),
+        PageColumn("Values", [_values_text(each) for each in facts.columns], numeric=False),
     ]
     bad = [
         Remark("", f"{quoted(c.name)}, {c.first_bad_cell}", "warn")
@@ -41,19 +27,24 @@ def columns_page(facts: FileFacts) -> Page:
             f"{facts.file}: {size}, {header}, separated by {separator_name(facts.separator)}",
             "strong",
         ),
-        Table("Columns", columns),
+        PageTable("Columns", columns),
         *remarks_part("First bad cells", bad),
         *notes_part(facts.notes),
     ]
 
 
+def _kind_text(column: ColumnFacts) -> str:
+    return f"{column.kind} ({column.unit})" if column.unit else column.kind
+
+
+def _clipped(level: str) -> str:
+    return f"{level[:24]}..." if len(level) > 24 else level
+
+
 def _values_text(column: ColumnFacts) -> str:
     if column.commonest:
         count = "many levels" if column.distinct is None else counted(column.distinct, "level")
-        commonest = [
-            f"{quoted(level[:24] + '...' * (len(level) > 24))} {n:,}"
-            for level, n in column.commonest.items()
-        ]
+        commonest = [f"{quoted(_clipped(level))} {n:,}" for level, n in column.commonest.items()]
         return f"{count}: {', '.join(commonest)}"
     if column.min is None or column.max is None:
         return ""

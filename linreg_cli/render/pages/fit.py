@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from linreg_cli.render.document import (
     UNDEFINED,
-    Column,
     Page,
+    PageColumn,
+    PageTable,
     Paragraph,
     Remark,
     Remarks,
-    Table,
     figure,
     probability,
 )
@@ -88,48 +88,50 @@ def equation(fit: Fit) -> str:
     if len(terms) > EQUATION_TERMS:
         pieces.append(f"+ {counted(len(terms) - EQUATION_TERMS, 'more term')}")
     right = " ".join(pieces)
-    return f"{fit.target} = {'-' * right.startswith('-')}{right[2:]}"
+    sign = "-" if right.startswith("-") else ""
+    return f"{fit.target} = {sign}{right[2:]}"
+
+
+def _coefficients(fit: Fit, diagnostics: bool) -> PageTable:
+    rows, share = fit.coefficients, f"{fit.method.level * 100:g}%"
+    columns = [
+        PageColumn("Term", [each.term for each in rows], numeric=False),
+        PageColumn("Estimate", [figure(each.estimate) for each in rows]),
+    ]
+    if any(each.std_error is not None for each in rows):
+        intervals = [(c.ci_low, c.ci_high, _interval_digits(c.ci_low, c.ci_high)) for c in rows]
+        columns += [
+            PageColumn("Std. error", [figure(each.std_error, 4) for each in rows]),
+            PageColumn("t", [figure(each.t, 4) for each in rows]),
+            PageColumn("p", [probability(each.p) for each in rows]),
+            PageColumn(f"{share} low", [figure(low, digits) for low, _, digits in intervals]),
+            PageColumn(f"{share} high", [figure(high, digits) for _, high, digits in intervals]),
+        ]
+    if diagnostics:
+        columns.append(PageColumn("VIF", [figure(each.vif, 3) for each in rows]))
+    return PageTable("Coefficients", columns)
 
 
 def _one_fit(fit: Fit, diagnostics: bool) -> Page:
-    rows, share = fit.coefficients, f"{fit.method.level * 100:g}%"
-    columns = [
-        Column("Term", [each.term for each in rows], numeric=False),
-        Column("Estimate", [figure(each.estimate) for each in rows]),
-        Column("Std. error", [figure(each.std_error, 4) for each in rows]),
-        Column("t", [figure(each.t, 4) for each in rows]),
-        Column("p", [probability(each.p) for each in rows]),
-        Column(
-            f"{share} low",
-            [figure(each.ci_low, _interval_digits(each.ci_low, each.ci_high)) for each in rows],
-        ),
-        Column(
-            f"{share} high",
-            [figure(each.ci_high, _interval_digits(each.ci_low, each.ci_high)) for each in rows],
-        ),
-        *[Column("VIF", [figure(each.vif, 3) for each in rows])] * diagnostics,
-    ]
-    if all(each.std_error is None for each in rows):
-        columns = columns[:2] + columns[7:]
-    page: Page = [Paragraph(equation(fit), "strong"), Table("Coefficients", columns)]
+    page: Page = [Paragraph(equation(fit), "strong"), _coefficients(fit, diagnostics)]
     if tests := fit.joint_tests:
         joint = [
-            Column("Term", [each.term for each in tests], numeric=False),
-            Column("F", [figure(each.f, 4) for each in tests]),
-            Column("df", [figure(each.df) for each in tests]),
-            Column("p", [probability(each.p) for each in tests]),
+            PageColumn("Term", [each.term for each in tests], numeric=False),
+            PageColumn("F", [figure(each.f, 4) for each in tests]),
+            PageColumn("df", [figure(each.df) for each in tests]),
+            PageColumn("p", [probability(each.p) for each in tests]),
         ]
-        page.append(Table("Joint tests", joint))
+        page.append(PageTable("Joint tests", joint))
     page.append(_metrics(fit))
     if diagnostics:
         values = [_diagnostic(name, fit) for name in DIAGNOSTICS]
         names, meanings = map(list, zip(*DIAGNOSTICS.values(), strict=True))
         tests_table = [
-            Column("Test", names, False),
-            Column("Value", values),
-            Column("", meanings, False),
+            PageColumn("Test", names, numeric=False),
+            PageColumn("Value", values),
+            PageColumn("", meanings, numeric=False),
         ]
-        page.append(Table("Diagnostics", tests_table))
+        page.append(PageTable("Diagnostics", tests_table))
     return [*page, _method(fit.rows, [fit])]
 
 
@@ -145,7 +147,7 @@ def _diagnostic(name: str, fit: Fit) -> str:
     return probability(value) if name.endswith("_p") else figure(value, 4)
 
 
-def _metrics(fit: Fit) -> Table:
+def _metrics(fit: Fit) -> PageTable:
     metrics = fit.metrics
     names = [name for name in LABELS if name != "r" or metrics["r"] is not None]
     remarks = {"residual_sd": f"{figure(metrics['df'])} df"}
@@ -155,18 +157,19 @@ def _metrics(fit: Fit) -> Table:
         strength = "strong" if abs(r) >= 0.7 else "moderate" if abs(r) >= 0.3 else "weak"
         remarks["r"] = f"{strength}, {'positive' if r > 0 else 'negative'}"
     columns = [
-        Column(
+        PageColumn(
             "Metric", [metric_label(name, fit.method.intercept) for name in names], numeric=False
         ),
-        Column(
+        PageColumn(
             "Training" if fit.validation else "Value", [figure(metrics[name]) for name in names]
         ),
     ]
     if held := fit.validation:
         cells = [figure(getattr(held, name)) if name in ERRORS else "" for name in names]
-        columns.append(Column(_validation_name(held), cells))
-    return Table(
-        "Metrics", [*columns, Column("", [remarks.get(name, "") for name in names], False)]
+        columns.append(PageColumn(_validation_name(held), cells))
+    return PageTable(
+        "Metrics",
+        [*columns, PageColumn("", [remarks.get(name, "") for name in names], numeric=False)],
     )
 
 
@@ -196,13 +199,12 @@ def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
 
 def _errors_text(method: Method, alone: bool) -> str:
     if method.se == "cluster":
-        return (
-            f"clustered by {method.cluster}"
-            + f", {counted(method.clusters or 0, 'cluster')}" * alone
-        )
-    if method.se == "hac":
-        return "Newey-West" + f", {counted(method.lags or 0, 'lag')}" * alone
-    return f"robust, {method.se.upper()}"
+        name, count = f"clustered by {method.cluster}", counted(method.clusters or 0, "cluster")
+    elif method.se == "hac":
+        name, count = "Newey-West", counted(method.lags or 0, "lag")
+    else:
+        return f"robust, {method.se.upper()}"
+    return f"{name}, {count}" if alone else name  # each group has a count of its own
 
 
 def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
@@ -211,15 +213,17 @@ def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
     estimates = [{c.term: c.estimate for c in getattr(fit, "coefficients", ())} for fit in fits]
     terms = dict.fromkeys(term for each in estimates for term in each)
 
-    def column(heading: str, cells: Sequence[str]) -> Column:
+    def column(heading: str, cells: Sequence[str]) -> PageColumn:
         """From a cell for each group that was fitted."""
         rest = iter(cells)
-        return Column(heading, [next(rest) if isinstance(fit, Fit) else UNDEFINED for fit in fits])
+        return PageColumn(
+            heading, [next(rest) if isinstance(fit, Fit) else UNDEFINED for fit in fits]
+        )
 
     columns = [
-        Column(summary.by, [*map(str, labels)], numeric=False),
-        Column("Rows", [figure(fit.rows.used) for fit in fits]),
-        *(Column(term, [figure(each.get(term)) for each in estimates]) for term in terms),
+        PageColumn(summary.by, [*map(str, labels)], numeric=False),
+        PageColumn("Rows", [figure(fit.rows.used) for fit in fits]),
+        *(PageColumn(term, [figure(each.get(term)) for each in estimates]) for term in terms),
     ]
     for name in ("r2", "rmse") if good else ():
         heading = metric_label(name, good[0].method.intercept)
@@ -234,9 +238,9 @@ def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
         for fit in fits
     ]
     if any(flags):
-        columns.append(Column("Findings", flags, numeric=False))
+        columns.append(PageColumn("Findings", flags, numeric=False))
     return [
         Paragraph(f"{summary.target} by {summary.by}: {counted(len(fits), 'group')}", "strong"),
-        Table("Coefficients", columns),
+        PageTable("Coefficients", columns),
         *([_method(summary.rows, good)] if good else []),
     ]

@@ -2,14 +2,8 @@
 
 from collections.abc import Sequence
 
-from linreg_cli.render.document import (
-    Page,
-    Remark,
-    Remarks,
-)
-from linreg_cli.results import (
-    RowCounts,
-)
+from linreg_cli.render.document import Page, Remark, Remarks
+from linreg_cli.results import RowCounts
 
 LABELS = {
     "r2": "R²",
@@ -38,13 +32,13 @@ def remarks_part(title: str, items: list[Remark]) -> Page:
 
 
 def metric_label(name: str, intercept: bool) -> str:
-    return LABELS[name] + " (uncentred)" * (name.endswith("r2") and not intercept)
+    if name.endswith("r2") and not intercept:
+        return f"{LABELS[name]} (uncentred)"
+    return LABELS[name]
 
 
 def rows_text(rows: RowCounts) -> str:
     causes = ", ".join(f"{name}: {count:,}" for name, count in rows.dropped_by.items())
-    held = f"{rows.held_out:,} held out, " * bool(rows.held_out)
-    return (
-        f"{rows.read:,} read, {rows.used:,} used, {held}{rows.dropped:,} dropped"
-        + f" ({causes})" * bool(causes)
-    )
+    held = f"{rows.held_out:,} held out, " if rows.held_out else ""
+    text = f"{rows.read:,} read, {rows.used:,} used, {held}{rows.dropped:,} dropped"
+    return f"{text} ({causes})" if causes else text

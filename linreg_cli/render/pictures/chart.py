@@ -1,11 +1,11 @@
 """What a chart is made of, whether it ends up in a file or a terminal. All text is plain."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from rich.cells import cell_len, set_cell_size
 
 from linreg_cli.data.arrays import Floats
-from linreg_cli.render.pictures.scale import Scale
+from linreg_cli.render.pictures.ruler import Ruler
 from linreg_cli.wording import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, less the faint yellow.
@@ -25,7 +25,7 @@ class Look:
 def look_of(index: int) -> Look:
     """When the colours run out they repeat, with other shapes and with dashes."""
     lap, at = divmod(index, len(COLOURS))
-    return Look(COLOURS[at], SHAPES[(at + 3 * lap) % len(SHAPES)], lap % 2 == 1)
+    return Look(COLOURS[at], SHAPES[(at + 3 * lap) % len(SHAPES)], dashed=lap % 2 == 1)
 
 
 GUIDE = Look(GREY, dashed=True)
@@ -43,6 +43,7 @@ class Layer:
 class Dots(Layer):
     """Rows of data."""
 
+    _: KW_ONLY
     sizes: Floats | float = 1.0
 
 
@@ -64,18 +65,20 @@ class Area(Layer):
 class Marks(Layer):
     """Points that stand out. The first few may have a text, shown where there is room."""
 
+    _: KW_ONLY
     texts: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Chart:
     title: str
-    x: Scale
-    y: Scale
+    x: Ruler
+    y: Ruler
     layers: list[Layer]
+    _: KW_ONLY
     note: str = ""
     margin: list[str] = field(default_factory=list)  # a figure to the right of each name on y
-    heights: tuple[Scale, Floats, list[Floats]] | None = None  # in 3D: of a grid, and each layer
+    heights: tuple[Ruler, Floats, list[Floats]] | None = None  # in 3D: of a grid, and each layer
 
     @property
     def legend(self) -> list[Layer]:

@@ -22,8 +22,8 @@ from linreg_cli.render.pictures.chart import (
     sentences,
     short,
 )
-from linreg_cli.render.pictures.scale import Scale
-from linreg_cli.scenes.scene import MOST_CURVES, Scene
+from linreg_cli.render.pictures.ruler import Ruler
+from linreg_cli.scenes.scene import MOST_CURVES, Scene, Trail
 from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, number
 
@@ -34,9 +34,9 @@ RINGS, RING_RATIO = 8, 3
 GRID = 31
 
 
-def _epochs(scene: Scene, until_blown_up: bool = False) -> Ints:
+def _epochs(trail: Trail, until_blown_up: bool = False) -> Ints:
     """Those to draw: all the early ones, then ever fewer, in pairs so that a zigzag shows."""
-    mse = scene.trail.path.mse
+    mse = trail.path.mse
     last = len(mse) - 1
     if until_blown_up and (blown := (mse / BLOWN_UP > mse[0]).any(axis=1)).any():
         last = int(blown.argmax())
@@ -44,15 +44,16 @@ def _epochs(scene: Scene, until_blown_up: bool = False) -> Ints:
     return np.unique(np.r_[np.arange(EVERY_EPOCH_UP_TO), later, later + 1, last].clip(max=last))
 
 
-def _epoch_scale(scene: Scene, epochs: Ints) -> Scale:
+def _epoch_ruler(scene: Scene, epochs: Ints) -> Ruler:
     if epochs[-1] > LONG_RUN and scene.failure is None:
-        return Scale.around("epoch (log scale)", epochs, kind="log_whole")
-    return Scale.around("epoch", epochs, kind="whole")
+        return Ruler.around("epoch (log scale)", epochs, kind="log_whole")
+    return Ruler.around("epoch", epochs, kind="whole")
 
 
-def _cut_short(scene: Scene, epochs: Ints) -> str:
-    first = f"After epoch {epochs[-1]:,} it is far off the chart."
-    return first * bool(epochs[-1] < len(scene.trail.path.mse) - 1)
+def _cut_short(trail: Trail, epochs: Ints) -> str:
+    if epochs[-1] < len(trail.path.mse) - 1:
+        return f"After epoch {epochs[-1]:,} it is far off the chart."
+    return ""
 
 
 def _over_epochs(epochs: Ints, runs: list[tuple[str, Floats, float]]) -> tuple[list[Layer], str]:
@@ -63,20 +64,20 @@ def _over_epochs(epochs: Ints, runs: list[tuple[str, Floats, float]]) -> tuple[l
         look, alone = look_of(at), len(runs) == 1
         guide = GUIDE if alone else Look(look.colour, dashed=True)
         layers.append(Line(ends, np.full(2, goal), guide, thin=True))
-        layers.append(Line(x, values, look, label * (not alone)))
+        layers.append(Line(x, values, look, "" if alone else label))
         if len(epochs) <= 30:
             layers.append(Dots(x, values, look))
-    return layers, f"The first {MOST_CURVES} of {len(runs):,}." * (len(runs) > MOST_CURVES)
+    return layers, f"The first {MOST_CURVES} of {len(runs):,}." if len(runs) > MOST_CURVES else ""
 
 
 def loss(scene: Scene) -> list[Chart]:
-    trail, epochs = scene.trail, _epochs(scene)
+    trail, epochs = scene.trail, _epochs(scene.trail)
     mse, least = trail.path.mse[epochs], trail.optimum.mse
     drawn = np.c_[mse.T, least][:MOST_CURVES]
     positive = drawn[(drawn > 0) & np.isfinite(drawn)]
-    y = Scale.around("MSE", drawn)
+    y = Ruler.around("MSE", drawn)
     if len(positive) and positive.max() / 20 > positive.min() and (mse > 0).all():
-        y = Scale.around("MSE (log scale)", positive, kind="log")
+        y = Ruler.around("MSE (log scale)", positive, kind="log")
     runs = [(short(group, 28), mse[:, at], least[at]) for at, group in enumerate(trail.groups)]
     layers, left_out = _over_epochs(epochs, runs)
     note = f"Scale {trail.scale}. Least squares is the level line."
@@ -87,13 +88,22 @@ def loss(scene: Scene) -> list[Chart]:
             f"{counted(int(epochs[-1]), 'epoch')}."
         )
     return [
-        Chart("MSE by epoch", _epoch_scale(scene, epochs), y, layers, sentences(note, left_out))
+        Chart(
+            "MSE by epoch", _epoch_ruler(scene, epochs), y, layers, note=sentences(note, left_out)
+        )
     ]
+
+
+def _run_label(term: str | None, group: str) -> str:
+    names = [] if term is None else [short(term, 24)]
+    if group:
+        names.append(short(group, 20))
+    return ": ".join(names)
 
 
 def trace(scene: Scene) -> list[Chart]:
     """The intercept has a chart of its own, as it is seldom of the others' size."""
-    trail, epochs, charts = scene.trail, _epochs(scene, until_blown_up=True), []
+    trail, epochs, charts = scene.trail, _epochs(scene.trail, until_blown_up=True), []
     path, columns = trail.path.coefficients[epochs], list(enumerate(trail.terms))
     for title, terms in (
         ("Intercept", [each for each in columns if each[1] == INTERCEPT]),
@@ -101,7 +111,7 @@ def trace(scene: Scene) -> list[Chart]:
     ):
         runs = [
             (
-                ": ".join([short(term, 24)] * (len(terms) > 1) + [short(group, 20)] * bool(group)),
+                _run_label(term if len(terms) > 1 else None, group),
                 path[:, fit, at],
                 trail.optimum.coefficients[fit, at],
             )
@@ -112,17 +122,19 @@ def trace(scene: Scene) -> list[Chart]:
         if runs:
             layers, left_out = _over_epochs(epochs, runs)
             label = f"estimate of {short(terms[0][1], 28)}" if len(terms) == 1 else "estimate"
-            y = Scale.around(label, *(each.y for each in layers))
+            y = Ruler.around(label, *(each.y for each in layers))
             note = sentences(
-                "Least squares is the level line.", left_out, _cut_short(scene, epochs)
+                "Least squares is the level line.", left_out, _cut_short(trail, epochs)
             )
-            charts.append(Chart(f"{title} by epoch", _epoch_scale(scene, epochs), y, layers, note))
+            charts.append(
+                Chart(f"{title} by epoch", _epoch_ruler(scene, epochs), y, layers, note=note)
+            )
     return charts
 
 
 def _walk(scene: Scene) -> Chart:
     """The path in the plane of the intercept and the slope."""
-    trail, epochs, cost = scene.trail, _epochs(scene, until_blown_up=True), scene.surface
+    trail, epochs, cost = scene.trail, _epochs(scene.trail, until_blown_up=True), scene.surface
     assert cost is not None
     path, mse = trail.path.coefficients[:, 0], trail.path.mse[:, 0]
     lowest, (across, up) = int(np.nanargmin(mse)), path[epochs].T
@@ -135,9 +147,9 @@ def _walk(scene: Scene) -> Chart:
         Marks(path[lowest, :1], path[lowest, 1:], Look(INK, "ring"), reached),
         Marks(optimum[:1], optimum[1:], Look(ORANGE, "*"), f"optimum, {least}"),
     ]
-    x = Scale.around("intercept", across, cost.optimum[0], pad=0.25)
-    y = Scale.around(f"slope of {short(trail.terms[1], 28)}", up, cost.optimum[1], pad=0.25)
-    return Chart("", x, y, layers, _cut_short(scene, epochs))
+    x = Ruler.around("intercept", across, cost.optimum[0], pad=0.25)
+    y = Ruler.around(f"slope of {short(trail.terms[1], 28)}", up, cost.optimum[1], pad=0.25)
+    return Chart("", x, y, layers, note=_cut_short(trail, epochs))
 
 
 def _cost_grid(scene: Scene, walk: Chart) -> Floats:
@@ -168,5 +180,5 @@ def surface(scene: Scene) -> list[Chart]:
         fine = np.linspace(0, steps[-1], 12 * steps[-1] + 1)
         x, y = (np.interp(fine, steps, each) for each in (layers[0].x, layers[0].y))
         layers[0] = replace(layers[0], x=x, y=y)
-    heights = Scale.around("MSE", grid), grid, [cost.mse(each.x, each.y) for each in layers]
+    heights = Ruler.around("MSE", grid), grid, [cost.mse(each.x, each.y) for each in layers]
     return [replace(walk, title="The cost surface", layers=layers, heights=heights)]

@@ -74,8 +74,11 @@ def _gist(scene: Scene) -> str:
     if not isinstance(fit, Fit):
         return scene.failure or f"{rows}."
     formula, r2 = equation(fit), fit.metrics["r2"]
-    quality = f", {'uncentred ' * (not fit.method.intercept)}R² {number(r2, 3)}" * (r2 is not None)
-    return f"{formula}. " * (short(formula, 110) == formula) + f"{rows}{quality}."
+    gist = f"{rows}."
+    if r2 is not None:
+        name = "R²" if fit.method.intercept else "uncentred R²"
+        gist = f"{rows}, {name} {number(r2, 3)}."
+    return f"{formula}. {gist}" if short(formula, 110) == formula else gist
 
 
 def _names_in(chart: Chart) -> str:
@@ -95,8 +98,10 @@ def _laid_out(
     inner = width - 2 * edge
     titles, subtitles = wrapped(title, inner, HEADLINE, bold=True), wrapped(subtitle, inner, NORMAL)
     title_height = len(titles) * HEADLINE * LEADING
-    depth = edge + title_height + len(subtitles) * NORMAL * LEADING + 14 * bool(titles)
-    places = []
+    depth = edge + title_height + len(subtitles) * NORMAL * LEADING
+    if titles:
+        depth += 14
+    slots = []
     for row in rows:
         each = (inner - GAP * (len(row) - 1)) / len(row)
         head = max(head_height(chart, each) for chart in row)
@@ -104,13 +109,13 @@ def _laid_out(
         names = min(MOST_NAMES, max(len(chart.y.names) for chart in row))
         height = head + max(BODY_HEIGHT, 0.58 * each, 36 + NAME_HEIGHT * names) + foot
         for at, chart in enumerate(row):
-            places.append((chart, edge + at * (each + GAP), depth, each, height, head, foot))
+            slots.append((chart, edge + at * (each + GAP), depth, each, height, head, foot))
         depth += height + GAP
 
     sheet = Sheet(width, math.ceil(depth - GAP + edge))
     sheet.write_lines(edge, sheet.height - edge, titles, HEADLINE, weight="bold")
     sheet.write_lines(edge, sheet.height - edge - title_height, subtitles, NORMAL, color=GREY)
-    for chart, left, depth, each, height, head, foot in places:
+    for chart, left, depth, each, height, head, foot in slots:
         top = sheet.height - depth
         paint(sheet, chart, Box(left, top - height, left + each, top), head, foot)
     return sheet

@@ -20,7 +20,7 @@ from linreg_cli.render.pictures.chart import (
     sentences,
     short,
 )
-from linreg_cli.render.pictures.scale import Scale, date_label
+from linreg_cli.render.pictures.ruler import Ruler, date_label
 from linreg_cli.render.pictures.series import row_layers, series_of
 from linreg_cli.results import Coefficient, good_fits
 from linreg_cli.scenes.scene import Axis, Scene
@@ -38,22 +38,24 @@ def fit(scene: Scene) -> list[Chart]:
         chart = _along_axis(scene, scene.axis)
     else:
         chart = _by_level(scene, scene.axis, scene.axis.levels)
-    note = sentences(
-        "This is the least-squares fit, which descent missed." * (scene.failure is not None),
-        chart.note,
-        f"Only the {len(scene.curves)} groups with the most points show their fit."
-        * bool(scene.curves_left_out),
-        "Larger points weigh more." * bool(np.ptp(scene.points.weight)),
-    )
-    return [replace(chart, note=note)]
+    notes = [chart.note]
+    if scene.failure is not None:
+        notes.insert(0, "This is the least-squares fit, which descent missed.")
+    if scene.curves_left_out:
+        notes.append(f"Only the {len(scene.curves)} groups with the most points show their fit.")
+    if np.ptp(scene.points.weight):
+        notes.append("Larger points weigh more.")
+    return [replace(chart, note=sentences(*notes))]
 
 
 def _against_predicted(scene: Scene) -> Chart:
     actual, fitted, target = scene.points.actual, scene.points.fitted, short(scene.target)
-    x, y = Scale.around(f"predicted {target}", fitted, actual), Scale.around(target, fitted, actual)
+    x, y = Ruler.around(f"predicted {target}", fitted, actual), Ruler.around(target, fitted, actual)
     ends = np.array([x.low, x.high])
     layers = [*row_layers(scene, fitted, actual), Line(ends, ends, GUIDE, thin=True)]
-    return Chart("Actual against predicted", x, y, layers, "A perfect fit lies on the diagonal.")
+    return Chart(
+        "Actual against predicted", x, y, layers, note="A perfect fit lies on the diagonal."
+    )
 
 
 def _curve_looks(scene: Scene) -> list[tuple[Look, str]]:
@@ -78,21 +80,27 @@ def _along_axis(scene: Scene, axis: Axis) -> Chart:
     for curve, (look, label) in zip(scene.curves, _curve_looks(scene), strict=True):
         if (curve.high > curve.low).any() and len(scene.curves) <= MOST_BANDS:
             outline = np.r_[curve.x, curve.x[::-1]], np.r_[curve.low, curve.high[::-1]]
-            bands.append(Area(*outline, look, f"{scene.level * 100:g}% confidence" * (not bands)))
+            legend = "" if bands else f"{scene.level * 100:g}% confidence"
+            bands.append(Area(*outline, look, legend))
         if curve.best is not None:
             first = not any(each.look == GUIDE for each in lines)
-            lines.append(Line(curve.x, curve.best, GUIDE, "least squares" * first, thin=True))
+            lines.append(
+                Line(curve.x, curve.best, GUIDE, "least squares" if first else "", thin=True)
+            )
         lines.append(Line(curve.x, curve.y, look, label))
-    y = Scale.around(short(scene.target), actual, *(each.y for each in lines))
+    y = Ruler.around(short(scene.target), actual, *(each.y for each in lines))
     # A band from a few rows can be vast, and must not squash the data.
     reach = (y.high - y.low) / 4
     edges = [band.y.clip(y.low - reach, y.high + reach) for band in bands]
-    y = Scale.around(y.label, actual, *(each.y for each in lines), *edges)
-    x = Scale.around(name, axis.values)
+    y = Ruler.around(y.label, actual, *(each.y for each in lines), *edges)
+    x = Ruler.around(name, axis.values)
     if axis.is_date:
-        x = Scale.around(date_label(name, axis.values), axis.values, kind="date")
-    note = "Descent stopped short of least squares." * any(c.best is not None for c in scene.curves)
-    return Chart("The fit", x, y, [*bands, *row_layers(scene, axis.values, actual), *lines], note)
+        x = Ruler.around(date_label(name, axis.values), axis.values, kind="date")
+    stopped_short = any(curve.best is not None for curve in scene.curves)
+    note = "Descent stopped short of least squares." if stopped_short else ""
+    return Chart(
+        "The fit", x, y, [*bands, *row_layers(scene, axis.values, actual), *lines], note=note
+    )
 
 
 def _by_level(scene: Scene, axis: Axis, levels: list[str]) -> Chart:
@@ -104,11 +112,11 @@ def _by_level(scene: Scene, axis: Axis, levels: list[str]) -> Chart:
         row = curve.x + 0.12 + 0.3 * (at + 0.5) / len(scene.curves)  # in a lane below the points
         look = Look(INK, "D") if len(scene.curves) == 1 else look
         layers += [_bars(curve.low, curve.high, row, look), Marks(curve.y, row, look, label)]
-    x = Scale.around(short(scene.target), *(each.x for each in layers))
-    y = Scale.of_names(short(axis.name), [short(level, 24) for level in levels])
+    x = Ruler.around(short(scene.target), *(each.x for each in layers))
+    y = Ruler.of_names(short(axis.name), [short(level, 24) for level in levels])
     has_bars = any((curve.high > curve.low).any() for curve in scene.curves)
-    interval = f", with their {scene.level * 100:g}% intervals" * has_bars
-    return Chart("The fit", x, y, layers, f"Below the points: fitted values{interval}.")
+    interval = f", with their {scene.level * 100:g}% intervals" if has_bars else ""
+    return Chart("The fit", x, y, layers, note=f"Below the points: fitted values{interval}.")
 
 
 def _bars(low: Floats, high: Floats, row: Floats, look: Look) -> Line:
@@ -116,38 +124,40 @@ def _bars(low: Floats, high: Floats, row: Floats, look: Look) -> Line:
     return Line(x.ravel(), y.ravel(), Look(look.colour))
 
 
-def _zero_line(x: Scale) -> Line:
+def _zero_line(x: Ruler) -> Line:
     return Line(np.array([x.low, x.high]), np.zeros(2), GUIDE, thin=True)
 
 
 def residuals(scene: Scene) -> list[Chart]:
     fitted, residual = scene.points.fitted, scene.points.residual
     x, y = (
-        Scale.around(f"fitted {short(scene.target)}", fitted),
-        Scale.around("residual", residual, 0),
+        Ruler.around(f"fitted {short(scene.target)}", fitted),
+        Ruler.around("residual", residual, 0),
     )
     note = "A sound fit leaves an even band, with no bend or funnel."
     if not residual.any():
         note = "The fit is exact: every residual is zero."
     elif np.ptp(scene.points.weight):
         note = "Heavier rows should lie nearer zero, with no bend."
-    return [Chart("Residuals", x, y, [_zero_line(x), *row_layers(scene, fitted, residual)], note)]
+    return [
+        Chart("Residuals", x, y, [_zero_line(x), *row_layers(scene, fitted, residual)], note=note)
+    ]
 
 
 def qq(scene: Scene) -> list[Chart]:
     expected, found = scene.points.normal_quantile, scene.points.standardised
-    x = Scale.around("normal quantile", expected)
-    y, ends = Scale.around("standardised residual", found, expected), np.array([x.low, x.high])
+    x = Ruler.around("normal quantile", expected)
+    y, ends = Ruler.around("standardised residual", found, expected), np.array([x.low, x.high])
     layers = [Line(ends, ends, GUIDE, thin=True), *row_layers(scene, expected, found)]
-    return [Chart("Normal Q-Q", x, y, layers, "Normal residuals follow the straight line.")]
+    return [Chart("Normal Q-Q", x, y, layers, note="Normal residuals follow the straight line.")]
 
 
 def influence(scene: Scene) -> list[Chart]:
     points = scene.points
     alone = points.flagged & np.isnan(points.standardised)
     residual = np.where(alone, 0, points.standardised)
-    x = Scale.around("leverage", points.leverage[np.isfinite(residual)], 0)
-    y = Scale.around("standardised residual", residual, pad=0.1)
+    x = Ruler.around("leverage", points.leverage[np.isfinite(residual)], 0)
+    y = Ruler.around("standardised residual", residual, pad=0.1)
     layers = [_zero_line(x), *row_layers(scene, points.leverage, residual, labelled=True)]
     leverage = np.linspace(0, min(1, x.high), 200)[1:]
     limit = scene.residual_at_cook_one(leverage)
@@ -159,12 +169,12 @@ def influence(scene: Scene) -> list[Chart]:
         f"{counted(flagged, 'row')} flagged as influential or far out."
         if flagged
         else "No row is flagged.",
-        "At leverage 1 a row has no residual." * bool(alone.any()),
+        "At leverage 1 a row has no residual." if alone.any() else "",
     )
-    return [Chart("Influence", x, y, layers, note)]
+    return [Chart("Influence", x, y, layers, note=note)]
 
 
-def coefficient_rows(scene: Scene) -> list[tuple[str, Coefficient]]:
+def named_coefficients(scene: Scene) -> list[tuple[str, Coefficient]]:
     """By term, then group. Beside several others, the intercept would only dwarf them."""
     by_term: dict[str, list[tuple[str, Coefficient]]] = {}
     for group, each in good_fits(scene.summary) if scene.summary else ():
@@ -181,25 +191,30 @@ def coefficient_rows(scene: Scene) -> list[tuple[str, Coefficient]]:
 
 
 def coefficients(scene: Scene) -> list[Chart]:
-    every = coefficient_rows(scene)
+    every = named_coefficients(scene)
     clearest = sorted(range(len(every)), key=lambda at: -abs(every[at][1].t or 0))
     names, shown = zip(*(every[at] for at in sorted(clearest[:MOST_COEFFICIENTS])), strict=True)
     estimate, low, high = np.array([(c.estimate, c.ci_low, c.ci_high) for c in shown], float).T
     row, unclear = np.arange(len(shown), dtype=float), (low < 0) & (high > 0)
     has_bars = bool(np.isfinite(low).any())
-    label = "estimate" + f", with its {scene.level * 100:g}% interval" * has_bars
-    x, y = Scale.around(label, estimate, low, high, 0), Scale.of_names("", names)
+    label = f"estimate, with its {scene.level * 100:g}% interval" if has_bars else "estimate"
+    x, y = Ruler.around(label, estimate, low, high, 0), Ruler.of_names("", names)
     layers: list[Layer] = [
         Line(np.zeros(2), np.array([y.low, y.high]), GUIDE, thin=True),
         _bars(low, high, row, Look(BLUE)),
         Marks(estimate[~unclear], row[~unclear]),
         Marks(
-            estimate[unclear], row[unclear], Look(BLUE, "ring"), "may be zero" * bool(unclear.any())
+            estimate[unclear],
+            row[unclear],
+            Look(BLUE, "ring"),
+            "may be zero" if unclear.any() else "",
         ),
     ]
     note = sentences(
-        f"The {len(shown)} of {len(every):,} with the largest |t|." * (len(shown) < len(every)),
+        f"The {len(shown)} of {len(every):,} with the largest |t|."
+        if len(shown) < len(every)
+        else "",
         "Each is in its own term's units.",
     )
     margin = [number(each.estimate, 3) for each in shown]
-    return [Chart("Coefficients", x, y, layers, note, margin)]
+    return [Chart("Coefficients", x, y, layers, note=note, margin=margin)]

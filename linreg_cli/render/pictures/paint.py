@@ -112,7 +112,9 @@ def _paint_flat(sheet: Sheet, chart: Chart, body: Box) -> None:
     bottom, named = body.bottom + 36, chart.y.kind == "names"
     height = body.top - bottom
     rows = chart.y.ticks(max(3, int(height / (SMALL if named else 26))))
-    beside = max((width_of(text) for _, text in rows), default=0) + 5 + 17 * bool(chart.y.label)
+    beside = max((width_of(text) for _, text in rows), default=0) + 5
+    if chart.y.label:
+        beside += 17
     margin = max((width_of(text) + 6 for text in chart.margin), default=0)
     box = Box(body.left + beside, bottom, body.right - margin, body.top)
     columns = chart.x.ticks(8, box.width / LETTER)
@@ -129,7 +131,7 @@ def _paint_flat(sheet: Sheet, chart: Chart, body: Box) -> None:
         )
     for at, text in enumerate(chart.margin):
         sheet.write(
-            body.right, bottom + float(chart.y.place(at)) * height, text, ha="right", color=GREY
+            body.right, bottom + float(chart.y.position(at)) * height, text, ha="right", color=GREY
         )
     for at, text in columns:
         middle = min(box.left + at * box.width, body.right + 8 - width_of(text) / 2)
@@ -142,7 +144,7 @@ def _paint_flat(sheet: Sheet, chart: Chart, body: Box) -> None:
 
     dots = sum(len(each.x) for each in chart.layers if isinstance(each, Dots))
     for order, layer in enumerate(chart.layers, 3):
-        x, y = chart.x.place(layer.x), chart.y.place(layer.y)
+        x, y = chart.x.position(layer.x), chart.y.position(layer.y)
         _paint_layer(axes, layer, x, y, order, dots)
         if isinstance(layer, Marks) and layer.texts:
             _paint_texts(sheet, layer.texts, box.left + x * box.width, bottom + y * height, box)
@@ -153,12 +155,11 @@ def _paint_layer(axes: Any, layer: Layer, x: Floats, y: Floats, order: int, dots
     if isinstance(layer, Area):
         known = np.isfinite(x) & np.isfinite(y)
         face, edge = to_rgba(colour, 0.07 if layer.outlined else BAND_ALPHA), to_rgba(colour, 0.4)
-        axes.fill(x[known], y[known], fc=face, ec=edge, lw=0.5 * layer.outlined, zorder=order)
+        outline = 0.5 if layer.outlined else 0.0
+        axes.fill(x[known], y[known], fc=face, ec=edge, lw=outline, zorder=order)
     elif isinstance(layer, Dots):
-        area, alpha = (
-            np.interp(dots, [150, 1000, 5000], [20, 11, 6]),
-            0.75 - 0.4 * min(1, dots / 4000),
-        )
+        area = np.interp(dots, [150, 1000, 5000], [20, 11, 6])
+        alpha = 0.75 - 0.4 * min(1, dots / 4000)
         sizes = layer.sizes if np.ptp(layer.sizes) else np.max(layer.sizes)  # one size is faster
         style = {"color": colour, "marker": layer.look.shape, "alpha": alpha, "linewidths": 0}
         axes.scatter(x, y, area * sizes, zorder=order, rasterized=dots > MANY_DOTS, **style)
@@ -192,19 +193,25 @@ def _paint_solid(sheet: Sheet, chart: Chart, body: Box) -> None:
     axes.set_box_aspect((4, 4, 2.7), zoom=1.06)
     side = np.linspace(0, 1, len(grid))
     shading = {"cmap": DEPTHS, "norm": PowerNorm(0.5), "edgecolor": "#ffffff80", "linewidth": 0.25}
-    axes.plot_surface(*np.meshgrid(side, side), np.nan_to_num(z.place(grid)), zorder=1, **shading)
+    axes.plot_surface(
+        *np.meshgrid(side, side), np.nan_to_num(z.position(grid)), zorder=1, **shading
+    )
     for layer, height in zip(chart.layers, heights, strict=True):
         style = _style(layer) | ({"markersize": 3.5} if isinstance(layer, Dots) else {})
         axes.plot(
-            chart.x.place(layer.x), chart.y.place(layer.y), z.place(height), zorder=2, **style
+            chart.x.position(layer.x),
+            chart.y.position(layer.y),
+            z.position(height),
+            zorder=2,
+            **style,
         )
-    for axis, scale in ((axes.xaxis, chart.x), (axes.yaxis, chart.y), (axes.zaxis, z)):
-        ticks = scale.ticks(4)
+    for axis, ruler in ((axes.xaxis, chart.x), (axes.yaxis, chart.y), (axes.zaxis, z)):
+        ticks = ruler.ticks(4)
         longest = min(7, max((len(text) for _, text in ticks), default=0))
         longest = min(longest, 4) if axis is axes.xaxis else longest  # its labels hang below it
         axis.set_ticks([at for at, _ in ticks], [text for _, text in ticks])
         axis.set_tick_params(labelsize=SMALL - 1, pad=longest - 4, colors=GREY)
-        axis.set_label_text(short(scale.label, 24), size=NORMAL, color=INK)
+        axis.set_label_text(short(ruler.label, 24), size=NORMAL, color=INK)
         axis.labelpad = max(-1, 2.5 * longest - 9)
         axis.set_pane_color("white")
         axis.line.set_color(FAINT)

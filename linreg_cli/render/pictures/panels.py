@@ -32,13 +32,14 @@ BRIEF = ("fit", "residuals", "loss")
 
 def obstacle(scene: Scene, panel: str) -> str | None:
     """Why the panel cannot be drawn."""
+    trail = scene.trail
     if scene.failure and panel not in ("fit", *OF_DESCENT):
         return "descent diverged"
     if panel in ("qq", "influence") and np.isnan(scene.points.standardised).all():
         return "the fit is exact, so it has no residuals to judge"
     if panel in ("contour", "surface") and scene.surface is None:
         return "it needs one fit with an intercept and exactly one other coefficient"
-    if panel in ("loss", "contour", "surface") and not 0 < scene.trail.path.mse[0].max() < np.inf:
+    if panel in ("loss", "contour", "surface") and not 0 < trail.path.mse[0].max() < np.inf:
         return "the MSE is zero from the start, or too large for a number"
     return None
 
@@ -60,7 +61,7 @@ def chosen_panels(scene: Scene, asked: Sequence[str], brief: bool = False) -> li
     require_panels(scene, asked)
     if possible := [each for each in dict.fromkeys(asked) if not obstacle(scene, each)]:
         return possible
-    rows = fit_charts.coefficient_rows(scene)
+    rows = fit_charts.named_coefficients(scene)
     suits = dict.fromkeys(OF_DESCENT, scene.trail.was_chosen) | {
         "residuals": bool(scene.points.residual.any()),
         "coefficients": sum(each.term != INTERCEPT for _, each in rows) > 1,
@@ -93,11 +94,14 @@ def caption(scene: Scene, asked: Sequence[str], panels: Sequence[str]) -> str:
     """What holds for all the panels."""
     lost = [each for each in asked if obstacle(scene, each)]
     failed = len(each_fit(scene.summary)) - len(good_fits(scene.summary)) if scene.summary else 0
-    return sentences(
-        f"Left out: {counted(failed, 'group')} that could not be fitted." * bool(failed),
-        rows_caption(scene) * any(each in OF_ROWS for each in panels),
-        f"Not drawn for this run: {listed(lost)}." * bool(lost),
-    )
+    notes = []
+    if failed:
+        notes.append(f"Left out: {counted(failed, 'group')} that could not be fitted.")
+    if any(each in OF_ROWS for each in panels):
+        notes.append(rows_caption(scene))
+    if lost:
+        notes.append(f"Not drawn for this run: {listed(lost)}.")
+    return sentences(*notes)
 
 
 def new_in_legend(chart: Chart, shown: set[str]) -> Chart:

@@ -65,22 +65,26 @@ def _rounded(label: str) -> str:
     return short(label) if len(label) <= 10 else number(float(label.replace(",", ".")), 4)
 
 
+def _origin(scene: Scene, point: int) -> str:
+    points = scene.points
+    line = f"line {points.line[point]}"
+    if len(scene.files) > 1:
+        return f"{short(scene.files[points.file[point]], 20)}, {line}"
+    return line
+
+
 def row_layers(scene: Scene, x: Floats, y: Floats, labelled: bool = False) -> list[Layer]:
     points = scene.points
     sizes = (points.weight / np.median(points.weight)).clip(0.15, 6)
     layers: list[Layer] = [
-        Dots(x[each.rows], y[each.rows], each.look, each.label, sizes[each.rows])
+        Dots(x[each.rows], y[each.rows], each.look, each.label, sizes=sizes[each.rows])
         for each in series_of(scene)
     ]
     flagged = np.flatnonzero(points.flagged & np.isfinite(x) & np.isfinite(y))
     if len(flagged):
         flagged = flagged[np.argsort(-np.nan_to_num(points.cook[flagged], nan=np.inf))]
-        texts = [
-            f"{short(scene.files[points.file[at]], 20)}, " * (len(scene.files) > 1)
-            + f"line {points.line[at]}"
-            for at in flagged[: MOST_LABELLED * labelled]
-        ]
-        layers.append(Marks(x[flagged], y[flagged], Look(INK, "ring"), "flagged", texts))
+        texts = [_origin(scene, at) for at in flagged[:MOST_LABELLED]] if labelled else []
+        layers.append(Marks(x[flagged], y[flagged], Look(INK, "ring"), "flagged", texts=texts))
     return layers
 
 

@@ -44,7 +44,7 @@ def width_of(text: str, size: float = SMALL, bold: bool = False) -> float:
 
 def wrapped(text: str, width: float, size: float = SMALL, bold: bool = False) -> list[str]:
     if width_of(text, size, bold) <= width:
-        return [text] * bool(text)
+        return [text] if text else []
     lines: list[str] = []
     for word in text.split(" "):
         if lines and width_of(f"{lines[-1]} {word}", size, bold) <= width:

@@ -25,7 +25,7 @@ from linreg_cli.render.pictures.chart import (
     short,
 )
 from linreg_cli.render.pictures.panels import caption, charts_of, chosen_panels
-from linreg_cli.render.pictures.scale import Ticks
+from linreg_cli.render.pictures.ruler import Ticks
 from linreg_cli.render.terminal import UNLIMITED, console_on
 from linreg_cli.scenes.scene import Scene
 
@@ -43,11 +43,9 @@ def text_plots(scene: Scene, panels: Sequence[str], stream: IO[str]) -> str:
     console.width = max(LEAST_WIDTH, min(width, MOST_WIDTH))
     chosen = chosen_panels(scene, panels, brief=True)
     flat = dict.fromkeys("contour" if each == "surface" else each for each in chosen)
-    note = sentences(
-        caption(scene, panels, chosen),
-        "A terminal shows the surface from above; --plot-file has it in 3D."
-        * ("surface" in chosen),
-    )
+    note = caption(scene, panels, chosen)
+    if "surface" in chosen:
+        note = sentences(note, "A terminal shows the surface from above; --plot-file has it in 3D.")
     screen = _Screen(console)
     with console.capture() as captured:
         for chart in charts_of(scene, list(flat)):
@@ -107,8 +105,8 @@ class _Screen:
         count, room = len(chart.y.names), self._console.width
         height = HEIGHT
         if count:  # whole rows for each name
-            spread = any(isinstance(each, Dots) for each in chart.layers) and count <= 6
-            height = min(count * (3 if spread else 1), MOST_NAMES)
+            roomy = any(isinstance(each, Dots) for each in chart.layers) and count <= 6
+            height = min(count * (3 if roomy else 1), MOST_NAMES)
             chart = replace(chart, y=replace(chart.y, low=count - 0.5, high=-0.5))
         labels = {
             _cell(1 - at, height): short(self.text(text).plain, room // 3 if count else room)
@@ -144,7 +142,7 @@ class _Screen:
             ruler.frequency(0)
         # Guides go underneath: a cell has room for only one thing.
         for layer in sorted(chart.layers, key=lambda each: not _is_guide(each)):
-            x, y = chart.x.place(layer.x), chart.y.place(layer.y)
+            x, y = chart.x.position(layer.x), chart.y.position(layer.y)
             symbol = _symbol(layer, chart)
             if isinstance(layer, Line | Area):
                 sparse = _is_guide(layer) and symbol == BRAILLE
@@ -186,8 +184,8 @@ def _filled_in(x: Floats, y: Floats, per_side: int) -> tuple[Floats, Floats]:
     return np.interp(wanted, along, x), np.interp(wanted, along, y)
 
 
-def _cell(place: float, cells: int) -> int:
-    return min(cells - 1, int(place * cells))
+def _cell(position: float, cells: int) -> int:
+    return min(cells - 1, int(position * cells))
 
 
 def _tick_line(ticks: Ticks, indent: int, width: int) -> Text:

@@ -1,6 +1,6 @@
 """A chart's axis: where each value lies along it, and its ticks.
 
-The drawing libraries see only places from 0 to 1, so 1e300 and timestamps cannot upset them.
+The drawing libraries see only positions from 0 to 1, so 1e300 and timestamps cannot upset them.
 """
 
 import math
@@ -32,7 +32,7 @@ CALENDAR_STEPS = (  # numpy's unit, how many of it, and about how many seconds t
 
 
 @dataclass(frozen=True)
-class Scale:
+class Ruler:
     label: str
     low: float  # this and `high` are logarithms for the log kinds
     high: float
@@ -42,7 +42,7 @@ class Scale:
     @staticmethod
     def around(
         label: str, *values: ArrayLike, kind: Kind = "linear", pad: float = MARGIN
-    ) -> "Scale":
+    ) -> "Ruler":
         every = _warped(np.concatenate([np.ravel(each) for each in values]), kind)
         known = every[np.isfinite(every)]
         low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
@@ -50,26 +50,26 @@ class Scale:
         margin = high * pad - low * pad
         if high - low <= max(RESOLUTION * size, TINY):
             margin = 1 if kind != "linear" or size < 10 * TINY else size / 10
-        return Scale(label, low - margin, high + margin, kind)
+        return Ruler(label, low - margin, high + margin, kind=kind)
 
     @staticmethod
-    def of_names(label: str, names: Sequence[str]) -> "Scale":
+    def of_names(label: str, names: Sequence[str]) -> "Ruler":
         """For the vertical axis, with the first name at the top."""
-        return Scale(label, len(names) - 0.45, -0.55, "names", names)
+        return Ruler(label, len(names) - 0.45, -0.55, kind="names", names=names)
 
-    def place(self, values: ArrayLike) -> Floats:
-        """NaN where there is no place, and never far outside the chart."""
+    def position(self, values: ArrayLike) -> Floats:
+        """NaN where there is no position, and never far outside the chart."""
         with np.errstate(all="ignore"):
-            places = (_warped(values, self.kind) - self.low) / (self.high - self.low)
-        return np.where(np.isfinite(places), places.clip(-50, 50), np.nan)
+            positions = (_warped(values, self.kind) - self.low) / (self.high - self.low)
+        return np.where(np.isfinite(positions), positions.clip(-50, 50), np.nan)
 
     def ticks(self, most: int, letters: float = math.inf) -> Ticks:
-        """Places and labels: at most `most`, which side by side take at most `letters`."""
+        """Positions and labels: at most `most`, which side by side take at most `letters`."""
         ticks: Ticks = []
         for values in self._ever_sparser(most):
-            places = self.place([value for value, _ in values]).tolist()
+            positions = self.position([value for value, _ in values]).tolist()
             found = [
-                (at, text) for at, (_, text) in zip(places, values, strict=True) if 0 <= at <= 1
+                (at, text) for at, (_, text) in zip(positions, values, strict=True) if 0 <= at <= 1
             ]
             if not found:
                 break
@@ -93,21 +93,25 @@ class Scale:
             if high - low < 2.5:
                 powers = range(math.floor(low), min(308, math.ceil(high)))
                 yield [
-                    (m * 10.0**at, _short(f"{m * 10.0**at:.4g}")) for at in powers for m in (1, 3)
+                    (m * 10.0**at, _plain_exponent(f"{m * 10.0**at:.4g}"))
+                    for at in powers
+                    for m in (1, 3)
                 ]
             for decades in _round_steps(max(1, (high - low) / (most + 1))):
                 exponents = _multiples(decades, max(low, -307), min(high, 308))
-                yield [(10.0**at, _short(f"{10.0**at:.4g}")) for at in exponents]
+                yield [(10.0**at, _plain_exponent(f"{10.0**at:.4g}")) for at in exponents]
         else:
-            least = max((high - low) / (most + 1), self.kind == "whole")
+            least = max((high - low) / (most + 1), 1 if self.kind == "whole" else 0)
             for step in _round_steps(least):
                 yield _numbers(_multiples(step, low, high), step)
 
 
 def _warped(values: ArrayLike, kind: Kind) -> Floats:
     numbers = np.asarray(values, float)
+    if kind == "log_whole":
+        numbers = numbers + 1  # so that 0 has a logarithm
     with np.errstate(all="ignore"):
-        return np.log10(numbers + (kind == "log_whole")) if kind.startswith("log") else numbers
+        return np.log10(numbers) if kind.startswith("log") else numbers
 
 
 def _round_steps(least: float) -> Iterator[float]:
@@ -124,11 +128,12 @@ def _numbers(values: list[float], step: float) -> Ticks:
     largest, last = max([step, *map(abs, values)]), math.floor(math.log10(step) + 1e-9)
     if largest < 1e-4 or (largest >= 1e7 and last >= 5) or largest >= 1e15:
         digits = math.floor(math.log10(largest) + 1e-9) - last
-        return [(each, _short(f"{each:.{digits}e}") if each else "0") for each in values]
-    return [(each, f"{each:{',' * (largest >= 1e4)}.{max(0, -last)}f}") for each in values]
+        return [(each, _plain_exponent(f"{each:.{digits}e}") if each else "0") for each in values]
+    thousands = "," if largest >= 1e4 else ""
+    return [(each, f"{each:{thousands}.{max(0, -last)}f}") for each in values]
 
 
-def _short(text: str) -> str:
+def _plain_exponent(text: str) -> str:
     digits, mark, exponent = text.partition("e")
     return f"{digits}e{int(exponent)}" if mark else text
 
