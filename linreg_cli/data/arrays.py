@@ -1,4 +1,7 @@
-"""Names for the array types, and the few operations on them that numpy lacks."""
+"""Names for the array types, and the few operations on them that numpy lacks.
+
+Data has the shape (columns, rows), like `X.T`, so that each column is contiguous in memory.
+"""
 
 from typing import Any
 
@@ -16,12 +19,15 @@ def diagonal(matrices: Array) -> Array:
 
 
 def pairs(vectors: Array) -> Array:
-    """Each vector's outer product with itself."""
+    """Each vector's outer product with itself: from (..., p) to (..., p, p)."""
     return vectors[..., :, None] * vectors[..., None, :]
 
 
 def row_lengths(matrices: Floats) -> Floats:
-    """Euclidean lengths along the last axis, even where their squares would overflow."""
+    """Euclidean lengths along the last axis, even where their squares would overflow.
+
+    |v| = unit * |v / unit|, where the unit is a power of two near v's largest entry.
+    """
     unit = np.ldexp(1.0, np.frexp(np.abs(matrices).max(axis=-1, initial=0))[1] - 1)
     return unit * np.sqrt(np.square(matrices / unit[..., None]).sum(axis=-1))
 
@@ -32,7 +38,7 @@ def reciprocal(values: Array) -> Floats:
 
 
 def sort_order(codes: Ints) -> Ints | slice:
-    """What to index with to sort `codes`, keeping ties in order."""
+    """What to index with to sort `codes`, keeping ties in order. If sorted, a free slice."""
     if (codes[1:] >= codes[:-1]).all():
         return slice(None)
     small = codes.min() >= 0 and codes.max() < 2**16  # numpy has a radix sort for 16 bits
@@ -47,7 +53,11 @@ def pick(values: Array, rows: Array | slice) -> Array:
 
 
 def scramble(numbers: Ints, seed: int) -> Ints:
-    """Pseudo-random numbers below 2^63 that depend only on the inputs (SplitMix64)."""
+    """Pseudo-random numbers below 2^63 that depend only on the inputs (SplitMix64).
+
+    Each number is a step of the generator, so any block can draw for its own rows. Steele, Lea
+    and Flood (2014), "Fast splittable pseudorandom number generators", OOPSLA.
+    """
     state = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     state += np.uint64((seed + 1) * 0xD1B54A32D192ED03 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):

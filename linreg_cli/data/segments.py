@@ -1,5 +1,6 @@
 """Sums and matrix products per key, over rows that are sorted by key."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -7,17 +8,33 @@ import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints
 
-EXACT_ROWS = 512  # products of two 23-bit digits sum exactly in a float over this many rows
+EXACT_ROWS = 512  # a product of two digits is at most 2^44, and a float is exact up to 2^53
 LONG_SEGMENT = 256  # from this mean length, a Python loop over segments beats padding them
 
 
+@dataclass(frozen=True)
+class _Tiling:
+    """Short segments, cut and padded into tiles of one length, so that one call multiplies all."""
+
+    length: int
+    counts: Ints  # (segments,): how many tiles each takes
+    firsts: Ints  # (segments,): each one's first tile
+    slots: Ints  # (rows,): where each lies, with the tiles laid end to end
+
+
 class Segments:
-    """The runs of equal keys. Data has a row per column and a column per row, like `X.T`."""
+    """The runs of equal keys: the keys 0 0 2 2 2 are two segments, which start at rows 0 and 2.
+
+    Data has the shape (columns, rows). Results for each segment have the segments first. An
+    argument `per_key` is indexed by the keys themselves, so it also covers keys with no row here.
+    """
 
     def __init__(self, sorted_keys: Ints) -> None:
         self.rows = len(sorted_keys)
-        several = sorted_keys if sorted_keys[0] != sorted_keys[-1] else sorted_keys[:1]
-        changes = np.flatnonzero(several[1:] != several[:-1]) + 1
+        if sorted_keys[0] == sorted_keys[-1]:  # the usual case needs no scan
+            changes = np.zeros(0, np.int64)
+        else:
+            changes = np.flatnonzero(sorted_keys[1:] != sorted_keys[:-1]) + 1
         self.starts = np.concatenate([[0], changes])
         self.ends = np.concatenate([changes, [self.rows]])
         self.sizes = self.ends - self.starts
@@ -25,13 +42,13 @@ class Segments:
         self._long = len(self.keys) == 1 or self.rows >= LONG_SEGMENT * len(self.keys)
 
     def reduce(self, operation: np.ufunc, values: Array) -> Array:
-        """One result per segment, with the segments first."""
+        """From (columns, rows) to (segments, columns)."""
         if len(self.keys) == 1:  # unlike reduceat, this lets other threads run
             return operation.reduce(values, axis=-1)[None]
         return operation.reduceat(values, self.starts, axis=-1).T
 
     def sum(self, values: Array) -> Array:
-        if values.dtype == bool and len(self.keys) == 1:
+        if values.dtype == bool and len(self.keys) == 1:  # counting packed bits is faster
             return np.bitwise_count(np.packbits(values, axis=-1)).sum(axis=-1, dtype=int)[None]
         return self.reduce(np.add, values)
 
@@ -41,48 +58,55 @@ class Segments:
         return self.sum(values * values)
 
     def spread(self, per_key: Array) -> Array:
-        """Each row's entry of `per_key`, in a shape that broadcasts against the data."""
+        """Each row's entry: from (keys, columns) to (columns, rows), or what broadcasts to that."""
         chosen = per_key[self.keys].T
         return chosen if len(self.keys) == 1 else np.repeat(chosen, self.sizes, axis=-1)
 
     def cross(self, left: Floats, right: Floats, dtype: Any = float) -> Array:
-        """`left @ right.T` for each segment. With `np.int64`, digits sum exactly."""
+        """`left @ right.T` for each segment: (segments, left columns, right columns).
+
+        With `np.int64`, digits sum exactly: floats add at most EXACT_ROWS of their products, and
+        integers add the rest.
+        """
         if not self._long:
-            stacked = self._stack(left)
-            products = stacked @ (stacked if right is left else self._stack(right)).mT
-            return np.add.reduceat(products.astype(dtype, copy=False), self._tiles[0])
+            tiled = self._tiled(left)
+            products = tiled @ (tiled if right is left else self._tiled(right)).mT
+            return np.add.reduceat(products.astype(dtype, copy=False), self._tiling.firsts)
         bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         product = _exact_product if dtype is np.int64 else _product
         return np.stack([product(left[:, start:end], right[:, start:end]) for start, end in bounds])
 
     def apply(self, per_key: Floats, values: Floats) -> Floats:
-        """`per_key[key].T @ row` for each row."""
+        """`per_key[key].T @ row` for each row: from (keys, p, q) and (p, rows) to (q, rows)."""
         if not self._long:
-            _, tile_counts, slots, _ = self._tiles
-            tiles = per_key[np.repeat(self.keys, tile_counts)].mT @ self._stack(values)
+            tiling = self._tiling
+            tiles = per_key[np.repeat(self.keys, tiling.counts)].mT @ self._tiled(values)
             flat = tiles.swapaxes(0, 1).reshape(tiles.shape[1], len(tiles) * tiles.shape[2])
-            return flat.take(slots, axis=1)
+            return flat.take(tiling.slots, axis=1)
         result = np.empty((per_key.shape[-1], self.rows))
         for key, start, end in zip(self.keys, self.starts, self.ends, strict=True):
             np.matmul(per_key[key].T, values[:, start:end], out=result[:, start:end])
         return result
 
     @cached_property
-    def _tiles(self) -> tuple[Ints, Ints, Ints, int]:
-        """Short segments are padded into equal tiles, so that one call multiplies them all."""
+    def _tiling(self) -> _Tiling:
+        # A quarter over the mean, so that most segments take one tile. As the mean is at most
+        # LONG_SEGMENT, a tile is shorter than EXACT_ROWS.
         length = -(-self.rows // len(self.keys))
         length += length // 4
         counts = -(-self.sizes // length)
         firsts = np.cumsum(counts) - counts
         slots = np.arange(self.rows) + np.repeat(firsts * length - self.starts, self.sizes)
-        return firsts, counts, slots, length
+        return _Tiling(length=length, counts=counts, firsts=firsts, slots=slots)
 
-    def _stack(self, values: Floats) -> Floats:
-        _, counts, slots, length = self._tiles
-        padded = np.zeros((len(values), counts.sum() * length))
+    def _tiled(self, values: Floats) -> Floats:
+        """From (columns, rows) to (tiles, columns, length), padded with zeros."""
+        tiling = self._tiling
+        tiles, length = tiling.counts.sum(), tiling.length
+        padded = np.zeros((len(values), tiles * length))
         for target, source in zip(padded, values, strict=True):
-            target[slots] = source
-        return padded.reshape(len(values), counts.sum(), length).swapaxes(0, 1)
+            target[tiling.slots] = source
+        return padded.reshape(len(values), tiles, length).swapaxes(0, 1)
 
 
 def _product(left: Floats, right: Floats) -> Floats:
@@ -90,11 +114,11 @@ def _product(left: Floats, right: Floats) -> Floats:
 
 
 def _exact_product(left: Floats, right: Floats) -> Ints:
-    """In tiles that are short enough to sum without rounding."""
+    """`left @ right.T` for digits, in tiles that are short enough to sum without rounding."""
     tiles, rest = divmod(left.shape[1], EXACT_ROWS)
     total = (left[:, :rest] @ right[:, :rest].T).astype(np.int64)
     a, b = (x[:, rest:].reshape(len(x), tiles, EXACT_ROWS).swapaxes(0, 1) for x in (left, right))
-    at_once = max(1, 2**17 // total.size)
+    at_once = max(1, 2**17 // total.size)  # bounds the memory that the tiles' products take
     for first in range(0, tiles, at_once):
         some = slice(first, first + at_once)
         total += (a[some] @ b[some].mT).sum(axis=0, dtype=np.int64)

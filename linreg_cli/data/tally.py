@@ -1,4 +1,8 @@
-"""An array whose axes have labels, and grow as new ones turn up."""
+"""An array whose axes have labels, and grow as new ones turn up.
+
+A block of rows knows only its own groups and levels. It gives its sums as a `Piece` with its own
+labels, and the `Tally` lines them up with those of the other blocks.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -13,18 +17,28 @@ SLAB_VALUES = 2**19  # added at a time, since adding makes three copies of them
 
 @dataclass(frozen=True)
 class Piece:
-    """`values` for the places `index`, which are distinct, along axes with these `labels`."""
+    """Some entries of a labelled array, to add to a tally.
 
-    labels: Sequence[Sequence[Hashable]]
-    index: Sequence[Ints]
+    `values[i]` belongs, on each axis, to the label `labels[axis][index[axis][i]]`. No two values
+    may belong to the same entry.
+    """
+
+    labels: Sequence[Sequence[Hashable]]  # for each axis
+    index: Sequence[Ints]  # for each axis, an array that broadcasts against `values`
     values: Array
 
     @staticmethod
     def whole(labels: Sequence[Sequence[Hashable]], values: Array) -> "Piece":
+        """With a value for every combination of labels."""
         return Piece(labels, np.ix_(*(np.arange(len(axis)) for axis in labels)), values)
 
 
 class Tally:
+    """Running sums; or with `np.minimum` and a start of infinity, running minima, and so on.
+
+    `axes` maps each label to its index in `values`, in the order in which they turned up.
+    """
+
     def __init__(
         self, axes: int, dtype: Any = float, operation: np.ufunc = np.add, start: float = 0
     ) -> None:
@@ -45,6 +59,7 @@ class Tally:
         return [len(axis) + sum(label not in axis for label in labels) for axis, labels in pairs]
 
     def add(self, piece: Piece) -> None:
+        # From the piece's own indices to ours. A new label takes the next free index.
         index = tuple(
             np.array([axis.setdefault(label, len(axis)) for label in labels], np.int64)[local]
             for axis, labels, local in zip(self.axes, piece.labels, piece.index, strict=True)
@@ -53,11 +68,11 @@ class Tally:
         if not piece.values.size:
             return
         store = self._store.reshape(-1)
-        *places, values = np.broadcast_arrays(*index, piece.values)
+        *indices, values = np.broadcast_arrays(*index, piece.values)
         step = max(1, SLAB_VALUES * len(values) // values.size)
         for first in range(0, len(values), step):
             slab = slice(first, first + step)
-            flat = np.ravel_multi_index([each[slab] for each in places], self._store.shape)
+            flat = np.ravel_multi_index([each[slab] for each in indices], self._store.shape)
             store[flat] = self._operation(store[flat], values[slab])
 
     def rename(self, axis: int, rename: Callable[[Any], Hashable]) -> None:
@@ -79,6 +94,7 @@ class Tally:
         return result
 
     def _make_room(self) -> None:
+        """An axis grows by a quarter at least, so that few new labels cost a copy."""
         old = self._store
         shape = tuple(
             size if len(axis) <= size else max(len(axis), size + size // 4)

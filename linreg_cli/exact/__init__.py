@@ -1,1 +1,8 @@
-"""Arithmetic that does not round: digits, rational matrices, and the moments."""
+"""Arithmetic that does not round. Read the files in this order:
+
+digits.py      a column of numbers as a few columns of small integers
+monomials.py   the digits of the model's columns: variables, their powers and products
+products.py    the sums of products of those digits, over some rows
+moments.py     the total of those sums over all rows, put together as X'WX
+rational.py    the matrices of fractions that come out
+"""

@@ -1,4 +1,14 @@
-"""Numbers as 23-bit digits, whose products ordinary float arithmetic adds without rounding."""
+"""Numbers as 23-bit digits, whose products ordinary float arithmetic adds without rounding.
+
+A float holds every integer up to 2^53. A digit is at most 2^22 in size, so a product of two is at
+most 2^44, and 512 such products sum exactly, in any order. A matrix product of digits can then be
+left to BLAS. The idea is that of Ozaki, Ogita, Oishi and Rump (2012), "Error-free transformations
+of matrix multiplication by using fast routines of matrix multiplication and its applications",
+Numerical Algorithms 59.
+
+A column of short decimals is first scaled to integers. So 0.1 counts as 1/10, not as the nearest
+float, and takes one digit where that float would take three.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,17 +19,24 @@ from linreg_cli.data.arrays import Array, Floats, Ints
 
 BITS = 23
 BASE = float(1 << BITS)
-BINARY = -1  # in place of a count of decimal places: the float itself is the number
+BINARY = -1  # stands for the decimal places of a column that is taken as the floats themselves
 POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # all that a float holds exactly
+FLOAT_BITS = 53
+LEAST_POWER = -1022 // BITS + 1  # below this, BASE**-power is close to overflowing
+SAMPLED_ROWS = 16
 
 
 @dataclass(frozen=True)
 class Digits:
-    """Columns equal to `sum(digits[i] * BASE**(lowest + i)) / 10**places`; |digit| <= BASE / 2."""
+    """Columns of numbers, each equal to `sum(digits[i] * BASE**(lowest + i)) / 10**places`.
 
-    digits: Floats  # digit, column, row
-    lowest: Ints
-    places: Ints
+    Digits have a sign, and |digit| <= BASE / 2. For example 123456.78 has 2 places, and
+    12345678 = 3957070 + 1 * BASE, so its digits are 3957070 and 1.
+    """
+
+    digits: Floats  # (digits, columns, rows), the least significant first
+    lowest: Ints  # (columns,): the power of BASE that the first digit stands for
+    places: Ints  # (columns,): decimal places
 
     @staticmethod
     def ones(rows: int) -> "Digits":
@@ -29,7 +46,10 @@ class Digits:
         return Digits(self.digits[:, columns], self.lowest[columns], self.places[columns])
 
     def __mul__(self, factor: "Digits") -> "Digits":
-        """Each column times the one column of `factor`, by long multiplication."""
+        """Each column times the one column of `factor`, by long multiplication.
+
+        product[k] = sum(self[i] * factor[j] for i + j = k). Carrying then makes each a digit again.
+        """
         count, columns, rows = self.digits.shape
         product = np.zeros((count + len(factor.digits), columns, rows))
         for shift, digit in enumerate(factor.digits):
@@ -39,60 +59,83 @@ class Digits:
             high += carry
             carry *= BASE
             low -= carry
-        while len(product) > 1 and not product[-1].any():
+        while len(product) > 1 and not product[-1].any():  # leading zeros would only cost time
             product = product[:-1]
         return Digits(product, self.lowest + factor.lowest, self.places + factor.places)
 
 
 def decimal_places(values: Floats) -> Ints:
-    """For each column, a count of places that gives back every number as typed, or BINARY.
+    """For each column of `values` (columns, rows), its decimal places, or else BINARY.
 
-    Any decimal of up to 15 digits is the only one of them that rounds to its float.
+    A column has p places if round(x * 10^p) / 10^p == x for every x in it. No two decimals of up
+    to 15 digits round to the same float, so within that length these are the numbers as typed.
     """
     largest = np.maximum(values.max(axis=1), -values.min(axis=1))
-    most = (largest[:, None] * POWERS_OF_TEN < 1e15).sum(axis=1) - 1
-    some = values[:, :: max(1, values.shape[1] // 16)]
-    fits_some = _are_decimals(some[:, None, :], POWERS_OF_TEN[:, None])
-    places = fits_some.argmax(axis=1)
-    hopeful = fits_some.any(axis=1) & (places <= most)
-    if hopeful.any():
-        for column in np.flatnonzero(hopeful & ~_are_decimals(values, POWERS_OF_TEN[places, None])):
+    most = (largest[:, None] * POWERS_OF_TEN < 1e15).sum(axis=1) - 1  # that keep to 15 digits
+
+    # Trying every count on every row would be slow, so a few rows propose the least count.
+    sample = values[:, :: max(1, values.shape[1] // SAMPLED_ROWS)]
+    fits_sample = _are_decimals(sample[:, None, :], POWERS_OF_TEN[:, None])  # (columns, counts)
+    places = fits_sample.argmax(axis=1)
+    is_decimal = fits_sample.any(axis=1) & (places <= most)
+
+    # All rows then check it. Where one needs more places, the most there can be are tried.
+    if is_decimal.any():
+        fits_all = _are_decimals(values, POWERS_OF_TEN[places, None])
+        for column in np.flatnonzero(is_decimal & ~fits_all):
             places[column] = most[column]
-            hopeful[column] = _are_decimals(values[column], POWERS_OF_TEN[most[column]])
-    return np.where(hopeful, places, BINARY)
+            is_decimal[column] = _are_decimals(values[column], POWERS_OF_TEN[most[column]])
+    return np.where(is_decimal, places, BINARY)
 
 
-def _are_decimals(values: Floats, scale: Floats) -> Array:
-    scaled = values * scale
+def _are_decimals(values: Floats, power_of_ten: Floats) -> Array:
+    scaled = values * power_of_ten
     np.rint(scaled, out=scaled)
-    scaled /= scale
+    scaled /= power_of_ten
     return (scaled == values).all(axis=-1)
 
 
 def split(values: Floats, places: Ints) -> list[tuple[Ints, Digits]]:
-    """The columns as digits, in bands of those that need equally many, with their indices."""
+    """The digits of `values` (columns, rows), given each column's decimal places.
+
+    Columns that need equally many digits form a band, so that one long column does not lengthen
+    the others. Each band comes with the indices of its columns.
+    """
     binary = places == BINARY
     places = np.maximum(places, 0)
     scaled = values * POWERS_OF_TEN[places, None]
     np.rint(scaled, out=scaled, where=~binary[:, None] if binary.any() else True)
-    largest = np.maximum(scaled.max(axis=1), -scaled.min(axis=1))
-    highest = np.maximum(np.frexp(largest)[1].astype(np.int64) // BITS, -1022 // BITS + 1)
-    lowest = np.zeros_like(highest)
-    if binary.any():
-        sizes = np.abs(scaled[binary])
-        smallest = sizes.min(axis=1, where=sizes > 0, initial=np.inf)
-        lowest[binary] = np.minimum((np.frexp(smallest)[1] - 53) // BITS, highest[binary])
+    lowest, highest = _power_range(scaled, binary)
 
     bands = []
     counts = highest - lowest + 1
     for count in set(counts.tolist()):
         columns = np.flatnonzero(counts == count)
         digits = np.empty((count, len(columns), values.shape[1]))
-        rest = scaled.take(columns, axis=0, out=digits[0], mode="clip")  # "raise" would buffer
+        # The remainder is kept in digits[0], and what is left of it at the end is that digit.
+        # The indices are all valid: "clip" only spares the copy that numpy's default mode makes.
+        remainder = scaled.take(columns, axis=0, out=digits[0], mode="clip")
         if highest[columns].any():
-            rest *= np.ldexp(1.0, -BITS * highest[columns, None])
-        for digit in digits[:0:-1]:
-            rest -= np.rint(rest, out=digit)
-            rest *= BASE
+            remainder *= np.ldexp(1.0, -BITS * highest[columns, None])
+        for digit in digits[:0:-1]:  # from the top: round off a digit, and shift the next one up
+            remainder -= np.rint(remainder, out=digit)
+            remainder *= BASE
         bands.append((columns, Digits(digits, lowest[columns], places[columns])))
     return bands
+
+
+def _power_range(scaled: Floats, binary: Array) -> tuple[Ints, Ints]:
+    """For each column, the powers of BASE that its lowest and highest digits stand for.
+
+    Scaled decimals are integers, so they start at power 0. Binary columns must reach down to the
+    last bit of their smallest number.
+    """
+    largest = np.maximum(scaled.max(axis=1), -scaled.min(axis=1))
+    highest = np.maximum(np.frexp(largest)[1].astype(np.int64) // BITS, LEAST_POWER)
+    lowest = np.zeros_like(highest)
+    if binary.any():
+        sizes = np.abs(scaled[binary])
+        smallest = sizes.min(axis=1, where=sizes > 0, initial=np.inf)
+        last_bit = np.frexp(smallest)[1] - FLOAT_BITS
+        lowest[binary] = np.minimum(last_bit // BITS, highest[binary])
+    return lowest, highest

@@ -14,17 +14,23 @@ FLINT_FROM_SIZE = 24  # below this, converting a matrix costs more than multiply
 
 @dataclass(frozen=True)
 class Exact:
-    """Python integers over one denominator."""
+    """The numbers `ints / denominator`, where `ints` holds Python's unbounded integers.
+
+    Matrices come in stacks, of shape (fits, rows, columns). Fractions are never reduced: only a
+    few operations are chained before the result is rounded.
+    """
 
     ints: Array
     denominator: int = 1
 
     @staticmethod
     def of(values: "Array | Exact | float") -> "Exact":
+        """Without loss, since every finite float is an odd integer times a power of two, or 0."""
         if isinstance(values, Exact):
             return values
         fraction, exponent = np.frexp(np.atleast_1d(np.asarray(values, dtype=float)))
         ints = np.ldexp(fraction, 53).astype(np.int64)
+        # `ints & -ints` is the lowest set bit. Dropping the zeros below it keeps integers short.
         zeros = np.maximum(np.frexp(ints & -ints)[1] - 1, 0)
         exponent = np.where(ints != 0, exponent - 53 + zeros, 0)
         lowest = int(exponent.min(initial=0))
@@ -37,7 +43,7 @@ class Exact:
     def __sub__(self, other: "Exact | Array") -> "Exact":
         other = Exact.of(other)
         common = math.lcm(self.denominator, other.denominator)
-        return Exact(self._over(common) - other._over(common), common)
+        return Exact(self._numerators(common) - other._numerators(common), common)
 
     def __mul__(self, other: "Exact | Array | float") -> "Exact":
         other = Exact.of(other)
@@ -79,18 +85,24 @@ class Exact:
         squares = self.rounded()
         if (((squares > 1e-300) & (squares < np.inf)) | (self.ints == 0)).all():
             return np.sqrt(squares)
+        # sqrt(n / d) = sqrt(n * d * 2^128) / (d * 2^64), so the integer root has 64 bits or more.
         scaled = np.maximum(self.ints, 0) * (self.denominator << 128)
         return _quotient(np.frompyfunc(math.isqrt, 1, 1)(scaled), self.denominator << 64)
 
     def normalised(self) -> tuple[Floats, Floats]:
-        """For cross-products: the cosines between their columns, and the columns' lengths."""
+        """For cross-products M (fits, p, p): the cosines between columns, and their lengths.
+
+        length[i] = sqrt(M[i, i]), and cosine[i, j] = M[i, j] / (length[i] * length[j]). M itself
+        may be beyond a float, so it is brought near 1 by powers of two before it is rounded.
+        """
         lengths = self.diagonal().sqrt()
         unit = binary_unit(lengths)
         factor = Exact.of(unit)
         scaled = (self * factor[:, :, None] * factor[:, None, :]).rounded()
         return scaled * pairs(reciprocal(lengths * unit)), lengths
 
-    def _over(self, denominator: int) -> Array:
+    def _numerators(self, denominator: int) -> Array:
+        """Of the same numbers, over a multiple of their denominator."""
         factor = denominator // self.denominator
         return self.ints if factor == 1 else self.ints * factor
 
@@ -101,6 +113,7 @@ def binary_unit(lengths: Floats) -> Floats:
 
 
 def _quotient(ints: Array, divisor: Array | int) -> Floats:
+    """Python rounds a quotient of integers correctly, but raises if it is beyond a float."""
     try:
         return (ints / divisor).astype(float)
     except OverflowError:
