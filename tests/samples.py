@@ -1,10 +1,16 @@
 """Data and helpers that tests in several folders share."""
 
+import json
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
+
+# R's figures, made by the script beside them.
+FROM_R = json.loads((Path(__file__).parent / "references" / "from_r.json").read_text())
+IRIS_LINE = FROM_R["iris_line"]  # petal_width on sepal_length
 
 seeds = st.integers(0, 2**32)
 fractions = np.frompyfunc(Fraction, 1, 1)

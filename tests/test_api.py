@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from samples import IRIS_LINE
 from sklearn import linear_model
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -129,7 +130,7 @@ def test_the_estimator_runs_the_textbook_rule(iris):
     frame = pd.read_csv(iris)
     with pytest.warns(UserWarning, match="not reached least squares"):
         model = LinearRegression(0.01, 9999).fit(frame.sepal_length, frame.petal_width)
-    assert_allclose([model.intercept_, *model.coef_], [-2.717366489030271, 0.6718570469763597])
+    assert_allclose([model.intercept_, *model.coef_], IRIS_LINE["after_9999_epochs"]["estimates"])
     last = ((model.predict(frame.sepal_length) - frame.petal_width) ** 2).mean()
     assert len(model.loss_history_) == 10_000
     assert_allclose(model.loss_history_[[0, -1]], [(frame.petal_width**2).mean(), last])

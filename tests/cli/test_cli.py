@@ -7,6 +7,7 @@ import sys
 import time
 
 import pytest
+from samples import IRIS_LINE
 
 from linreg_cli.jobs import fit as fit_job
 
@@ -22,9 +23,12 @@ def long_file(rows=400_000):
 
 def test_the_table_has_rs_figures(linreg, iris):
     out = linreg("fit", iris, *SIMPLE).out
-    assert out.startswith("petal_width = -3.20022 + 0.752918 × sepal_length\n")
-    for figure in ("0.04353", "2.3e-37", "0.669028", "0.359412", "strong, positive", "183.371"):
-        assert figure in out
+    intercept, slope = IRIS_LINE["estimates"]
+    assert out.startswith(f"petal_width = {intercept:.6g} + {slope:.6g} × sepal_length\n")
+    assert f"{IRIS_LINE['std_errors'][1]:.4g}" in out and f"{IRIS_LINE['p'][1]:.1e}" in out
+    for name in ("r2", "mae", "aic"):
+        assert f"{IRIS_LINE[name]:.6g}" in out
+    assert "strong, positive" in out
     assert "150 read, 150 used, 0 dropped" in out
     assert "\x1b" not in out
 
@@ -54,7 +58,7 @@ def test_a_name_is_never_markup(linreg, form, shown):
 def test_get_prints_bare_values(linreg, iris):
     out = linreg("fit", iris, *SIMPLE, "--get", "rows", "--get", "r2", "--get", "val_r2").out
     rows, r2, undefined = out.splitlines()
-    assert (rows, float(r2), undefined) == ("150", pytest.approx(0.669027686046413), "null")
+    assert (rows, float(r2), undefined) == ("150", pytest.approx(IRIS_LINE["r2"]), "null")
 
 
 def test_csv_output_sends_findings_to_standard_error(linreg, data):
@@ -78,7 +82,7 @@ def test_csv_output_sends_findings_to_standard_error(linreg, data):
         (["--y", "petal_widht"], 3, "'petal_width'"),
         (["--y", "species"], 3, "'setosa'"),
         ([*SIMPLE, "--save", "no/such/folder.json"], 3, "folder"),
-        ([*SIMPLE, "--lr", "0.06", "--epochs", "1"], 4, "0.0558"),
+        ([*SIMPLE, "--lr", "0.06", "--epochs", "1"], 4, "0.0558"),  # R: largest_stable_rate
     ],
 )
 def test_exit_codes(linreg, iris, arguments, code, named):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from samples import IRIS_LINE
 
 from linreg_cli import fit
 
@@ -50,7 +51,10 @@ def test_every_epoch_matches_a_plain_loop(linreg, iris, tmp_path, scale, model, 
     history, descent = pd.read_csv(tmp_path / "history.csv"), done.json["descent"]
     path = plain_loop(scaled, y, step, descent["epochs"], weights) @ back.T
     errors = path @ x.T - y
-    assert descent["epochs"] == 25 or descent["converged"]
+    # The default rate is quick where the columns are whitened, or centred and scaled.
+    is_quick = rate is None and (scale == "whiten" or (scale == "standard" and intercept))
+    assert descent["converged"] == is_quick
+    assert (descent["epochs"] < 25) == is_quick
     assert descent["learning_rate"] == pytest.approx(step)
     assert list(history) == ["epoch", "mse", *["(intercept)"] * intercept, *X]
     assert history.epoch.tolist() == list(range(len(path)))
@@ -63,21 +67,24 @@ def test_every_epoch_matches_a_plain_loop(linreg, iris, tmp_path, scale, model, 
 
 def test_the_textbook_run_withholds_inference_and_its_advice_works(linreg, iris):
     done = linreg("fit", iris, *TEXTBOOK, "--lr", 0.01, "--epochs", 9999, "--format", "json")
-    assert_allclose(list(done.estimates.values()), [-2.717366489030271, 0.6718570469763597], 1e-12)
+    assert_allclose(
+        list(done.estimates.values()), IRIS_LINE["after_9999_epochs"]["estimates"], 1e-12
+    )
     for each in done.json["coefficients"]:
         assert {each[key] for key in ("std_error", "t", "p", "ci_low", "ci_high")} == {None}
     [advice] = [f["message"] for f in done.json["findings"] if f["code"] == "not_converged"]
     epochs = int(re.search(r"--epochs (\d+)", advice)[1])
     longer = fit(iris, "petal_width", "sepal_length", learning_rate=0.01, epochs=epochs)
     assert longer.to_dict()["descent"]["converged"]
-    assert_allclose(longer.coefficients.estimate, [-3.200215, 0.752918], rtol=1e-6)
+    assert_allclose(longer.coefficients.estimate, IRIS_LINE["estimates"], rtol=1e-6)
     assert longer.coefficients.std_error.notna().all()
 
 
 @pytest.mark.parametrize(("rate", "epochs"), [(0.056, 1), (0.1, 10_000), (1e308, 3)])
 def test_divergence_names_the_largest_stable_rate(linreg, iris, rate, epochs):
     done = linreg("fit", iris, *TEXTBOOK, "--lr", rate, "--epochs", epochs, code=4)
-    assert "0.0558" in done.err and "--scale" in done.err and not done.out
+    assert "0.0558" in done.err  # R's largest_stable_rate, rounded down
+    assert "--scale" in done.err and not done.out
 
 
 def test_one_group_can_diverge_alone(iris):

@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import IRIS_LINE
 
 from linreg_cli import UsageError, fit
 from linreg_cli.gate.quantities import parse_comparison
 
-IRIS_R2 = 0.669027686046413  # from R
+IRIS_R2 = IRIS_LINE["r2"]
 
 
 @pytest.fixture
@@ -120,13 +121,20 @@ def test_junit_keeps_text_as_text(linreg, write, tmp_path):
 
 
 @given(st.text("r2coef()[]<>=! .-e%`x019", max_size=24))
-def test_any_expression_parses_or_is_refused(text):
-    try:
-        comparison = parse_comparison(text)
-    except UsageError as error:
-        assert "'" in str(error)
-    else:
-        assert len(comparison.operands) == len(comparison.signs) + 1 > 1
+def test_any_text_before_an_open_comparison_is_refused(text):
+    with pytest.raises(UsageError, match="'"):
+        parse_comparison(f"{text} <")
+
+
+@given(
+    st.lists(st.sampled_from(["r2", "coef(x)", "coef(a[<=])", "-1e3", ".5", "10%"]), min_size=1),
+    st.sampled_from(["<", "<=", ">", ">=", "=="]),
+    st.sampled_from(["", " "]),
+)
+def test_any_chain_of_comparisons_parses(operands, sign, space):
+    comparison = parse_comparison(f"{space}{sign}{space}".join(["rmse", *operands]))
+    assert comparison.signs == [sign] * len(operands)
+    assert len(comparison.operands) == len(operands) + 1
 
 
 def sample(seed, rows=300, slope=2, offset=0, levels="abc"):

@@ -13,6 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from rich.cells import cell_len
+from samples import IRIS_LINE
+from scipy.stats import norm
 
 from linreg_cli.cli.groups import PICTURE_PANELS
 from linreg_cli.jobs.fit import run_fit
@@ -80,8 +82,8 @@ def test_a_contour_has_one_mse_and_the_marks_are_the_lowest_and_the_optimum(iris
     innermost, (start, lowest, optimum) = chart.layers[7], chart.legend
     assert np.ptp(mse(innermost)) < 1e-9
     assert (start.x, start.y) == (0, 0)
-    assert mse(lowest) == pytest.approx(0.195573, abs=1e-6)
-    assert [*optimum.x, *optimum.y] == pytest.approx([-3.200215, 0.7529176])
+    assert mse(lowest) == pytest.approx(IRIS_LINE["after_10000_epochs"]["mse"])
+    assert [*optimum.x, *optimum.y] == pytest.approx(IRIS_LINE["estimates"])
 
 
 @pytest.mark.parametrize(
@@ -109,6 +111,7 @@ def test_every_panel_is_drawn_in_the_order_asked(texts, iris):
     titles = ["The cost surface", "Path over the MSE", "Intercept by epoch", "MSE by epoch"]
     titles += ["Coefficients", "Influence", "Normal Q-Q", "Residuals", "The fit"]
     assert [each for each in found if each in titles] == titles
+    # The MSEs are those of IRIS_LINE, rounded.
     assert {"lowest reached, 0.1956", "optimum, 0.191", "least squares"} <= set(found)
 
 
@@ -144,6 +147,19 @@ def test_each_kind_of_model_has_its_picture(texts, iris, options, expected):
 def test_dates_are_on_the_axis(texts, table):
     path = table(x=pd.date_range("2020-01-01", periods=48, freq="MS"), y=noisy(48)[1])
     assert {"2021", "2022"} <= set(texts(path, *XY, "--panels", "fit"))
+
+
+def test_the_hue_marks_the_points_while_each_group_keeps_its_line(linreg, texts, table):
+    x, y = noisy(60)
+    path = table(x=x, y=y, g=np.resize(["a", "b"], 60), shop=np.resize(["p", "q", "r"], 60))
+    grouped = path, *XY, "--by", "g"
+    found = texts(*grouped, "--hue", "shop", "--panels", "fit")
+    assert {"p", "q", "r", "fit: a", "fit: b"} <= set(found)
+    assert "Points are marked by shop." in " ".join(found)
+
+    as_json = "fit", *grouped, "--format", "json"
+    coloured = linreg(*as_json, "--hue", "shop", "--plot-file", path.with_suffix(".svg"))
+    assert coloured.json == linreg(*as_json).json
 
 
 def test_rare_levels_and_gaps_of_the_hue_keep_their_rows(texts, table):
@@ -200,7 +216,7 @@ def test_a_large_file_is_a_sample_that_keeps_and_labels_the_flagged_row(texts, t
     assert "line 12347" in found
     assert "a sample of 5,000 of 30,000 rows, with every flagged row" in " ".join(found)
     points = scene_for(path, "y", ("x",)).points
-    assert points.normal_quantile[points.flagged] == pytest.approx(4.149, abs=0.01)  # 1 in 30,000
+    assert points.normal_quantile[points.flagged] == pytest.approx(norm.isf(0.5 / 30_000), abs=0.01)
 
 
 def test_a_flood_of_flagged_rows_keeps_the_worst(table, monkeypatch):

@@ -63,7 +63,7 @@ def test_it_tells_the_whole_fit_and_its_command_makes_it_again(
 ):
     path = write(iris.read_text() + "5.0,3.0,1.0,,setosa\n", "my iris.csv")
     page = report("fit", path, *IRIS)
-    for expected in (
+    for expected in (  # the figures are those of iris_line in references/from_r.json
         "petal_width = -3.20022 + 0.752918 × sepal_length",
         f"Data: {path}",
         "151 read, 150 used, 1 dropped (petal_width: 1)",
@@ -90,7 +90,7 @@ def test_names_stay_text(report, hostile):
 
 def test_a_diverging_run_has_a_report(report, iris):
     page = report("fit", iris, *IRIS, "--lr", 0.06, "--panels", "loss", code=4)
-    assert "largest stable rate here is 0.0558" in words(page)
+    assert "largest stable rate here is 0.0558" in words(page)  # R: largest_stable_rate
     assert "150 read" in words(page) and "MSE by epoch" in pictures(page)[0]
 
 

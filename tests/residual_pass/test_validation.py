@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from linreg_cli import NoFitError, UsageError, fit
+from linreg_cli import UsageError, fit
 from linreg_cli.residual_pass.validation import fold_of, is_held_out
 
 RNG, ROWS = np.random.default_rng(0), 90
@@ -107,12 +107,9 @@ def test_extreme_targets(method, unit):
 def test_folds_that_diverge_give_no_figures_from_the_others():
     x = np.c_[np.ones(ROWS), FRAME.x]
     rate = 0.999 * 2 / np.linalg.eigvalsh(x.T @ x / ROWS)[-1]
-    try:
-        result = fit(FRAME, "y", "x", cv=5, learning_rate=rate, epochs=50)
-    except NoFitError as error:
-        assert "diverge" in str(error)
-    else:
-        assert result.validation["r2"] is None and "diverge" in " ".join(result.warnings)
+    result = fit(FRAME, "y", "x", cv=5, learning_rate=rate, epochs=50)  # stable only on all rows
+    assert result.validation["r2"] is None
+    assert "diverges in a fold" in " ".join(result.warnings)
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,12 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from distributed import LocalCluster
 
 from linreg_cli import __version__, fit
 from linreg_cli.reading.csv import text as sources
-from linreg_cli.running import cluster, spill
+from linreg_cli.running import cluster, passes, spill
 
 MODELS = [
     ["--x", "x,g", "--cv", 5, "--se", "hac"],
@@ -47,6 +48,20 @@ def test_results_are_identical_on_any_threads_and_on_dask(linreg, parts, dask, m
     assert '"std_error": 0.' in alone
     assert linreg(*command, "--jobs", 5).out == alone
     assert linreg(*command, "--scheduler", dask.scheduler_address).out == alone
+
+
+def test_score_on_dask_is_that_of_one_machine(linreg, parts, dask, tmp_path):
+    model = tmp_path / "model.json"
+    linreg("fit", parts[0], "--y", "y", "--x", "x,g", "--save", model)
+    parts[2].write_text(parts[2].read_text() + "1,unseen,1,1\n,a,1,1\n")
+    command = "score", model, *parts[1:], "--format", "json"
+    found = linreg(*command, "--scheduler", dask.scheduler_address).json
+    assert found == linreg(*command).json
+    assert (found["rows"]["used"], found["rows"]["dropped"]) == (180, 2)
+
+    held_out = pd.concat([table(90, 1), table(90, 2)])
+    errors = held_out.y - smf.ols("y ~ x + g", table(90)).fit().predict(held_out)
+    assert found["metrics"]["mse"] == pytest.approx((errors**2).mean())
 
 
 def test_a_bad_cell_on_dask_names_its_line(linreg, parts, dask):
@@ -141,6 +156,37 @@ def test_a_worker_without_linreg_is_named(linreg, parts):
         client.run(uninstall)
         run = linreg("fit", *parts, "--y", "y", "--scheduler", running.scheduler_address, code=5)
     assert "has no linreg. Install" in run.err
+
+
+@pytest.fixture
+def changed_after_a_pass(parts, monkeypatch):
+    """Once called, the second file is rewritten as soon as a pass has ended."""
+    reduce = passes.LocalPasses.reduce
+
+    def reduce_and_change(*arguments):
+        total = reduce(*arguments)
+        parts[1].write_text(table(80, seed=9).to_csv(index=False))
+        return total
+
+    return lambda: monkeypatch.setattr(passes.LocalPasses, "reduce", reduce_and_change)
+
+
+def test_a_changed_file_that_must_be_read_again_is_refused(
+    linreg, parts, changed_after_a_pass, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(spill, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(spill, "DISK_SHARE", 0)
+    changed_after_a_pass()
+    run = linreg("fit", *parts, "--y", "y", "--save", tmp_path / "model.json", code=3)
+    assert "part-1.csv changed while" in run.err
+    assert not run.out and not (tmp_path / "model.json").exists()
+
+
+def test_a_change_after_the_rows_were_kept_does_no_harm(linreg, parts, changed_after_a_pass):
+    command = "fit", *parts, "--y", "y", "--se", "hc3", "--format", "json"
+    before = linreg(*command).json
+    changed_after_a_pass()
+    assert linreg(*command).json == before
 
 
 def test_a_file_that_changes_between_passes_on_dask(linreg, parts, dask, monkeypatch):

@@ -1,0 +1,90 @@
+# R's figures for the tests. It needs the packages sandwich and lmtest. From the project's root:
+#
+#     Rscript tests/references/from_r.R > tests/references/from_r.json
+
+# The same rows as SMALL in tests/samples.py, with the categories of the tests of terms.
+row <- 1:36
+small <- data.frame(
+  x = (row * 7) %% 11 + 1, z = (row * 5) %% 13 / 2, w = row %% 4 + 1, firm = row %% 7,
+  a = c("a", "b", "c")[row %% 3 + 1],
+  b = c("p", "q")[(row %/% 3) %% 2 + 1],
+  c = c("u", "v", "w")[(row %/% 6) %% 3 + 1]
+)
+small$y <- 3 + small$x^2 / 4 - small$z + row^2 %% 17
+weighted <- lm(y ~ x + z, small, weights = w)
+
+robust_errors <- lapply(
+  list(
+    hc1 = sandwich::vcovHC(weighted, "HC1"),
+    hc3 = sandwich::vcovHC(weighted, "HC3"),
+    hac = sandwich::NeweyWest(weighted, lag = 3, prewhite = FALSE, adjust = TRUE),
+    cluster = sandwich::vcovCL(weighted, cluster = ~firm, type = "HC1")
+  ),
+  function(covariance) sqrt(diag(covariance))
+)
+
+# lmtest's tests are run on the rows scaled by the root of their weights, as docs/method.md says.
+diagnose <- function(model) {
+  root <- sqrt(if (is.null(weights(model))) 1 else weights(model))
+  X <- root * model.matrix(model)
+  y <- root * small$y
+  list(
+    reset_p = lmtest::resettest(y ~ 0 + X)$p.value,
+    breusch_pagan_p = lmtest::bptest(y ~ 0 + X)$p.value,
+    durbin_watson = lmtest::dwtest(y ~ 0 + X)$statistic,
+    max_cook = max(cooks.distance(model)),
+    aic = AIC(model)
+  )
+}
+diagnostics <- list(
+  plain = diagnose(lm(y ~ x + z, small)),
+  weighted = diagnose(weighted),
+  no_intercept = diagnose(lm(y ~ 0 + x + z, small))
+)
+
+# For each list of terms: the number of columns, the rank, and the residual sum of squares.
+term_lists <- c(
+  "a,b", "a:b", "a:x", "x,a:x", "a,a:x", "a:x,b", "a:x,b:x", "a:b,a:c", "x:a,z:a,a:b", "a*b*c",
+  "a,b,a:b:c"
+)
+designs <- sapply(term_lists, simplify = FALSE, function(terms) {
+  lapply(list(with_intercept = "y ~", without = "y ~ 0 +"), function(start) {
+    model <- lm(as.formula(paste(start, gsub(",", "+", terms))), small)
+    c(length(coef(model)), model$rank, deviance(model))
+  })
+})
+
+flowers <- read.csv("sample_data/iris.csv")
+line <- lm(petal_width ~ sepal_length, flowers)
+table <- coef(summary(line))
+X <- model.matrix(line)
+descend <- function(epochs, rate = 0.01) { # the textbook rule, from zero
+  beta <- c(0, 0)
+  for (epoch in seq_len(epochs)) {
+    beta <- beta - rate * crossprod(X, X %*% beta - flowers$petal_width) / nrow(X)
+  }
+  list(estimates = c(beta), mse = mean((X %*% beta - flowers$petal_width)^2))
+}
+iris_line <- list(
+  estimates = table[, 1], std_errors = table[, 2], p = table[, 4],
+  r2 = summary(line)$r.squared, aic = AIC(line), mse = mean(resid(line)^2),
+  mae = mean(abs(resid(line))),
+  largest_stable_rate = 2 / max(eigen(crossprod(X) / nrow(X))$values),
+  after_9999_epochs = descend(9999), after_10000_epochs = descend(10000)
+)
+
+as_json <- function(value, indent = "") {
+  if (is.character(value)) return(sprintf('"%s"', value))
+  if (!is.list(value)) {
+    numbers <- paste(sprintf("%.17g", value), collapse = ", ")
+    return(if (length(value) == 1) numbers else sprintf("[%s]", numbers))
+  }
+  inner <- paste0(indent, "  ")
+  entries <- sprintf('%s"%s": %s', inner, names(value), sapply(value, as_json, inner))
+  sprintf("{\n%s\n%s}", paste(entries, collapse = ",\n"), indent)
+}
+versions <- sapply(c("base", "sandwich", "lmtest"), packageDescription, fields = "Version")
+writeLines(as_json(list(
+  versions = as.list(versions), robust_errors = robust_errors, diagnostics = diagnostics,
+  designs = designs, iris_line = iris_line
+)))
