@@ -49,6 +49,7 @@ DAMAGE = {
     "a second table with no gap": below(f"year,units,sales\n{SECOND}"),
     "a second table of years": below("\nshop,2019,2020\na,5,6\nb,7,9"),
     "a narrower second table": below("\nRates\nyear,rate\n2019,5\n2020,6"),
+    "a second table under a year": below(f"\n2024\nshop,x,y\n{SECOND}"),
     "a comment among the rows": anywhere("# recalibrated at 12"),
     "a cut-off row": below("shop m,1"),
     "a word among numbers": anywhere("shop z,pending,5"),

@@ -96,6 +96,7 @@ def test_a_first_row_in_brackets_may_be_data(text, xs, ys, write):
         ("shop m,(1),(2)", -1, -2),
         (",kg,EUR\n,(12),(30)", -12, -30),
         (",2020,2021", 2020, 2021),
+        (",2020,2020", 2020, 2020),
     ],
 )
 def test_a_row_that_may_be_either_is_asked_about(top, x, y, write, linreg):

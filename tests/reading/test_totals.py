@@ -217,3 +217,49 @@ def test_among_several_files_the_advice_is_to_delete_the_line(write):
     files = [write(SHOPS, "a.csv"), write(SHOPS + "Total,68,350\n", "b.csv")]
     with pytest.raises(DataError, match=r"b\.csv, line 7.*delete the file's lines 7 "):
         fit(files, y="y", x="x")
+
+
+@pytest.mark.parametrize("chunk", [8000, 1 << 20])
+@pytest.mark.parametrize("pivot", [False, True])
+def test_one_refusal_names_hundreds_of_subtotals(pivot, chunk, write, monkeypatch):
+    monkeypatch.setattr("linreg_cli.reading.csv.text.CHUNK_BYTES", chunk)
+    figures = numbers(np.random.default_rng(7), "amounts", 2400)
+    text = in_groups(figures, [3, 5, 1, 7] * 150, "Osa", pivot, grand=True)
+    assert result(write(text)) == line_through(*figures.tolist())
+
+
+def test_no_list_is_offered_that_would_mend_only_some_subtotals(write):
+    figures = numbers(np.random.default_rng(7), "amounts", 2400)
+    lines = in_groups(figures, [4] * 600, "Osa").splitlines(keepends=True)
+    del lines[1502]  # so one group no longer adds up
+    with pytest.raises(DataError, match="cannot all be listed"):
+        fit(write("".join(lines)), y="y", x="x")
+
+
+@pytest.mark.parametrize("pivot", [False, True])
+def test_subtotals_of_two_rows_each(pivot, write):
+    figures = numbers(np.random.default_rng(8), "measures", 6)
+    text = in_groups(figures, [2, 2, 2], "Osa", pivot)
+    assert result(write(text)) == line_through(*figures.tolist())
+
+
+@pytest.mark.parametrize("label", ["Total", "Suomi"])
+def test_totals_that_only_unused_columns_show(label, write):
+    figures = numbers(np.random.default_rng(9), "measures", 12)
+    counts = np.random.default_rng(9).integers(1000, 90_000, (2, 12))
+    rates = (figures @ counts[0] / counts[0].sum()).round(1)
+    rows = [("area", *row) for row in zip(*figures, *counts, strict=True)]
+    rows = [("name", "x", "y", "people", "homes"), *rows, (label, *rates, *counts.sum(axis=1))]
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    assert result(write(text)) == line_through(*figures.tolist())
+
+
+@pytest.mark.parametrize("last", ["Total (all shops),100,600", "TOTAL 2024,69,40", "Median,13,81"])
+def test_other_labelled_figures_at_the_foot(last, write):
+    clean = line_through([11, 12, 13, 14, 17], [30, 52, 81, 93, 99])
+    assert result(write(f"{SHOPS}{last}\n")) == clean
+
+
+@pytest.mark.parametrize("last", ["Total Recall,15,70", "Total hip,40,300\nTotal knee,45,320"])
+def test_names_that_begin_with_total_are_data(last):
+    assert len(lines_read(f"{SHOPS}{last}\n")) == 6 + last.count("\n")

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from linreg_cli.reading.csv.head import Grid, Row, is_years
+from linreg_cli.reading.csv.head import YEAR, Grid, Row
 
 # These two judge only rows that have no numbers, so no word can take a row out of a fit.
 UNIT_OR_QUESTION = re.compile(
@@ -57,14 +57,21 @@ def _numbers_are_labels(row: Row, grid: Grid) -> bool | None:
     if stands_out and all(map(SCALE.fullmatch, numbers.values())):
         return True
     if not all(map(COLUMN_NUMBER.fullmatch, numbers.values())):
-        heads_columns = not row.cells[0] and is_years(row.cells) and not is_years(others[0].cells)
-        return None if heads_columns else False
+        return None if _dates_the_columns(row, others[0]) else False
     has_negatives = any(each.startswith("(") for each in dress)
     if list(numbers.values()) != [f"({count + 1})" for count in range(len(numbers))]:
         return False if has_negatives else None
     has_a_name = any(grid.is_word(row, at) for at in range(min(numbers)))
     is_plain = len(numbers) > 1 and grid.width > 2 and not has_a_name and not has_negatives
     return True if is_plain else None
+
+
+def _dates_the_columns(row: Row, below: Row) -> bool:
+    """As `,2020,2020` does: no name, and only years, where the next row has other numbers."""
+    filled = [at for at, cell in enumerate(row.cells) if cell]
+    if row.cells[0] or len(filled) < 2 or not all(YEAR.fullmatch(row.cells[at]) for at in filled):
+        return False
+    return not all(YEAR.fullmatch(below.cells[at]) for at in filled)
 
 
 def has_row_names(header: Row, grid: Grid) -> bool | None:

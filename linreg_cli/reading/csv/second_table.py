@@ -6,7 +6,7 @@ from linreg_cli.data.arrays import Flags
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.profiles import is_value
 from linreg_cli.reading.cells.shapes import shape_of
-from linreg_cli.reading.csv.head import is_years
+from linreg_cli.reading.csv.head import YEAR, is_years
 from linreg_cli.reading.csv.records import Records
 
 MOST_TITLES = 8  # lines between one table's last row and the next one's first
@@ -27,7 +27,8 @@ def find_second_table(
     def is_numberless(at: int) -> bool:
         cells = _filled(records, at)
         values = [is_value(shape_of(cell)) for cell in cells]
-        return repeats_top[at] or not any(values) or is_years(cells)
+        is_a_title = len(cells) == 1 and len(numeric) > 1 and YEAR.fullmatch(cells[0]) is not None
+        return repeats_top[at] or not any(values) or is_years(cells) or is_a_title
 
     def is_header(at: int) -> bool:
         names = [cell for cell in _filled(records, at) if not gaps.in_numbers(cell)]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -20,12 +21,15 @@ from linreg_cli.reading.csv.lines import DroppedLines
 from linreg_cli.reading.csv.parse import Parser
 from linreg_cli.reading.csv.records import Cut, cut
 from linreg_cli.reading.csv.rows import RowRules
-from linreg_cli.reading.csv.totals.ledger import Ledger
+from linreg_cli.reading.csv.totals.groups import MOST_CELLS, all_subtotals
+from linreg_cli.reading.csv.totals.ledger import MOST_ROWS, Ledger
 from linreg_cli.reading.csv.totals.verdict import (
+    TotalsRow,
     certain_totals,
     find_totals,
     left_out_note,
     question,
+    too_many,
 )
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
@@ -40,6 +44,7 @@ from linreg_cli.reading.source import (
 from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
+LARGE_GROUP = 100  # rows; a subtotal of so many stands out, and the ledger keeps it
 SUMMED_COLUMNS = 6  # of the used ones, which are enough to show a row of totals
 # A block's cost in time has a part for each column, and its cost in memory one for each row.
 CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
@@ -124,8 +129,7 @@ class CsvSource(Source):
             self._rules.explain_bad_cells(raw, (cell.line for cell in block.bad.values()))
         block.notes = notes
         block.records = records if raw.last or request.every_row else None
-        kinds = [parser.formats[at].kind for at in request.numbers]
-        summed = [row for row, kind in enumerate(kinds) if kind == NUMBER][-SUMMED_COLUMNS:]
+        summed = _summed(parser)
         ledger = None
         if summed and not self.options.keep_totals and self.options.skip_footer != 0:
             first = raw.first_line == self.layout.data_line
@@ -137,10 +141,13 @@ class CsvSource(Source):
         request, records, notes = parser.request, parsed.block.records, parsed.block.notes
         assert records is not None
         totals = find_totals(ledger, records.sep)
+        if ledger.rows == len(records) <= MOST_ROWS and not request.every_row:
+            totals = sorted(totals + self._totals_in_other_columns(parsed.block, parser, totals))
         left_out = certain_totals(totals, records, for_output=request.every_row)
         doubtful = [row for row in totals if row not in left_out]
         if any(row.is_complete for row in doubtful) and not request.every_row:
-            asked = question(totals, self._rules.dropped)
+            listed = self._with_every_subtotal(totals, parsed.block, ledger, parser)
+            asked = question(listed, self._rules.dropped) if listed else too_many(totals)
             if not request.lenient:
                 raise DataError(f"{self.name}, {asked}")
             notes.append(f"On {asked}")
@@ -154,6 +161,47 @@ class CsvSource(Source):
         block, marks = parser.parse(records)  # again, since a label may have been a bad cell
         block.records, block.notes = records, [*notes, left_out_note(left_out)]
         return replace(parsed, block=block, marks=marks)
+
+    def _with_every_subtotal(
+        self, totals: list[TotalsRow], last: Block, ledger: Ledger, parser: Parser
+    ) -> list[TotalsRow] | None:
+        """The ledger of a long table has only some of them. None if the others cannot be found."""
+        known = [row for row in totals if row.is_subtotal]
+        if not known or ledger.rows <= MOST_ROWS:
+            return totals
+        known_lines, blocks = [row.line for row in known], []
+        if len(last) == ledger.rows:
+            blocks = [last]
+        elif self.file.is_file and ledger.rows * len(last.numbers) < MOST_CELLS:
+            blocks = [self._parse(parser, raw).block for raw in self._cuts()]
+        if blocks:
+            lines = np.concatenate([block.lines for block in blocks])
+            numbers = np.hstack([block.numbers[_summed(parser)] for block in blocks])
+            found = all_subtotals(numbers, np.searchsorted(lines, known_lines))
+            if found is not None:
+                forgotten = {*lines[found].tolist()} - {row.line for row in totals}
+                return totals + [
+                    replace(known[0], line=line, text="") for line in sorted(forgotten)
+                ]
+        return totals if np.median(np.diff(known_lines)) > LARGE_GROUP else None
+
+    def _totals_in_other_columns(
+        self, block: Block, parser: Parser, known: list[TotalsRow]
+    ) -> list[TotalsRow]:
+        """A total's rates and prices look like any row's, but its counts give it away."""
+        unused = (at for at in self.number_columns() if at not in parser.formats)
+        numeric = (at for at in unused if self.cells.profile(at).kind == NUMBER)
+        request, records = Request(list(islice(numeric, SUMMED_COLUMNS))), block.records
+        if not request.numbers or not records:
+            return []
+        wider = Parser.of(self.cells, self.names, request, self.layout.width, self.layout.sample)
+        numbers = np.vstack([block.numbers[_summed(parser)], wider.parse(records)[0].numbers])
+        fitted = {*block.lines[np.isfinite(block.numbers).all(axis=0)].tolist()}
+        fitted -= {row.line for row in known}
+        found = find_totals(Ledger.of(numbers, records, first=True, last=True), records.sep)
+        return [
+            replace(row, is_certain=False, is_complete=True) for row in found if row.line in fitted
+        ]
 
     def _late_note(self, position: int, decimal: str, settled: str | None) -> list[str]:
         """On marks that the column's first cells did not have."""
@@ -195,6 +243,12 @@ class CsvSource(Source):
     def number_columns(self) -> Iterable[int]:
         first_numbers = sorted(self.layout.numeric)[:EVIDENCE_COLUMNS]
         return (at for at in first_numbers if at < len(self.layout.names))
+
+
+def _summed(parser: Parser) -> list[int]:
+    """The rows of a block's numbers in which to look for totals."""
+    kinds = [parser.formats[at].kind for at in parser.request.numbers]
+    return [row for row, kind in enumerate(kinds) if kind == NUMBER][-SUMMED_COLUMNS:]
 
 
 def _take_na_for_gaps(block: Block) -> None:

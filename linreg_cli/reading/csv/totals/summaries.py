@@ -44,7 +44,7 @@ def _explain(table: Table, block: list[int]) -> Summary | None:
             parts = [other for other in range(len(table)) if other not in block]
             odds *= chance_of_sum(table, entry, statistics[name], columns, parts)
             evidence, labelled_sum = evidence + 2, bool(table.says_sum[entry])
-        elif name in COMPUTED:
+        elif name in COMPUTED or (name == "50%" and table.label[entry].lower() == "median"):
             chance = table.chance(entry, statistics[name], columns, block)
             chance *= ANY_STATISTIC * table.label_factor(entry, table.says_statistic)
             odds *= min(chance, UNEXPLAINED)

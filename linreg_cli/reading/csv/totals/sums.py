@@ -12,6 +12,7 @@ from linreg_cli.reading.csv.totals.table import Table
 
 NEAR = 0.06  # a total may be this far off, as when a row was removed after it was typed
 PRECISE = 100  # steps in a figure whose exact match counts, even if the row's others do not match
+TWO_PARTS = 0.004  # the least chance of a sum of two rows: alone, it is never doubtful
 ANY_RUN = 30  # a factor on the odds of a subtotal, for the many runs that a row could match
 
 
@@ -24,7 +25,7 @@ def chance_of_sum(
     chance = table.chance(entry, expected, columns, apart=[])
     chance = max(chance, chance_in_a_series(figures, windows, of_parts))
     if (np.count_nonzero(of_parts, axis=1) < 3).all():  # 1, 2, 3; or a part and its remainder
-        chance = max(chance, 0.1)
+        chance = max(chance, TWO_PARTS)
     return chance * table.label_factor(entry, table.says_sum)
 
 
@@ -44,7 +45,7 @@ def find_grand_total(table: Table) -> list[int]:
         for entry in np.flatnonzero(near.any(axis=0) & rows).tolist():
             columns = near[:, entry]
             is_whole = (columns == present[:, entry]).all()
-            if not (is_whole or columns.sum() > 1 or table.says_sum[entry] or table.hollow[entry]):
+            if not (is_whole or columns.sum() > 1 or table.is_marked[entry]):
                 columns = exact[:, entry]  # a slipped decimal point is often near a column's sum
             if columns.any():
                 others = [other for other in range(len(table)) if other != entry]
@@ -115,7 +116,7 @@ def _runs(table: Table, below: bool) -> Iterator[_Run]:
         wanted = (through + figures if below else above - figures)[column, :, None]
         matches[column] = np.abs(sums - wanted) <= slack[column, :, None]
     is_whole = (matches | np.isnan(figures)[:, :, None]).all(axis=0)
-    is_precise = (np.abs(figures) > PRECISE * table.step[:, None]) | table.says_sum | table.hollow
+    is_precise = (np.abs(figures) > PRECISE * table.step[:, None]) | table.is_marked
     is_partial = (matches & (is_precise & (figures != 0))[:, :, None]).any(axis=0)
     possible = np.where(is_partial & (parts > 1) | is_whole & (parts > 0), parts, 0)
     possible[~np.nan_to_num(figures).any(axis=0)] = 0
@@ -149,6 +150,8 @@ def _chance_of_run(
 def find_stale_totals(table: Table) -> list[int]:
     """Totals that are far out of date. A shop called Total is not so big."""
     sizes = np.abs(np.nan_to_num(table.figures))
-    largest = sizes[:, ~table.says_sum].max(axis=1, initial=0)
+    called = table.says_sum.copy()
+    called[-1] |= np.flatnonzero(table.mentions_sum).tolist() == [len(table) - 1]
+    largest = sizes[:, ~called].max(axis=1, initial=0)
     is_large = (sizes > 1.5 * largest[:, None]) & (largest[:, None] > 0)
-    return np.flatnonzero(table.says_sum & (2 * is_large.sum(axis=0) > len(sizes))).tolist()
+    return np.flatnonzero(called & (2 * is_large.sum(axis=0) > len(sizes))).tolist()

@@ -14,12 +14,13 @@ from linreg_cli.reading.csv.totals.chance import chance_of_match
 from linreg_cli.reading.csv.totals.ledger import Ledger
 
 # A label never makes a total: it only lets less precise arithmetic count.
-LABELLED, HOLLOW = 1e-4, 0.05  # factors on the odds
+LABELLED, MENTIONED, HOLLOW = 1e-4, 0.005, 0.05  # factors on the odds
 SUM_LABEL = re.compile(
     r"(\w+ )?((sub-?|grand)?tota(ls?|le|al|ux|lt|les)|(gesamt|zwischen)?summe|(ins)?gesamt)( \d+)?|"
     r"sum[as]?|somm?[ae]|all|overall|razem|итого|всего|合计|合計|总计|Σ",
     re.IGNORECASE,
 )
+SUM_MENTION = re.compile(r"(^|[,;\t|])[\s\"*]*(Grand |Sub-?)?(Totals?|TOTALS?)\b")  # opens any cell
 STATISTIC_LABEL = re.compile(
     r"mean|average|avg|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia|gemiddelde|平均|Ø|"
     r"n|count|min(imum)?|max(imum)?|median|s\.?[de]|st(d|\.? ?dev).*|var(iance)?|range|\d\d%",
@@ -68,8 +69,24 @@ class Table:
         named = {label for label in once if STATISTIC_LABEL.fullmatch(label)}
         return np.array([label in named for label in self.label], bool)
 
+    @cached_property
+    def mentions_sum(self) -> Flags:
+        """`Total (all shops)`; but also `Total Recall`. Not where most rows do."""
+        starts = (text[:LABEL_BYTES].decode(errors="ignore") for text in self.ledger.entries.text)
+        found = np.array([SUM_MENTION.search(start) is not None for start in starts], bool)
+        return found & (2 * found.sum() <= len(self))
+
+    @cached_property
+    def is_marked(self) -> Flags:
+        """Something other than its figures hints at a total."""
+        return self.says_sum | self.mentions_sum | self.hollow
+
     def label_factor(self, entry: int, labelled: Flags) -> float:
-        return LABELLED if labelled[entry] else HOLLOW if self.hollow[entry] else 1
+        if labelled[entry]:
+            return LABELLED
+        if self.mentions_sum[entry]:
+            return MENTIONED
+        return HOLLOW if self.hollow[entry] else 1
 
     @cached_property
     def last_digit(self) -> Floats:

@@ -1,16 +1,19 @@
 """At a file's end: leave out the rows that are certainly totals, and ask about the others."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from linreg_cli.reading.csv.lines import DroppedLines, LineRange
 from linreg_cli.reading.csv.records import Records
-from linreg_cli.reading.csv.totals.ledger import Entries, Ledger
+from linreg_cli.reading.csv.totals.ledger import Ledger
 from linreg_cli.reading.csv.totals.summaries import find_summary
 from linreg_cli.reading.csv.totals.sums import find_grand_total, find_stale_totals, find_subtotals
 from linreg_cli.reading.csv.totals.table import Table
 from linreg_cli.wording import counted, listed, quoted
+
+_Kind = Literal["certain", "doubtful", "subtotals"]
 
 
 @dataclass(frozen=True, order=True)
@@ -18,6 +21,7 @@ class TotalsRow:
     line: int
     text: str = field(compare=False)
     is_certain: bool
+    is_subtotal: bool
     is_labelled: bool
     is_complete: bool  # otherwise its gap keeps it out of a fit anyway
 
@@ -31,32 +35,35 @@ def find_totals(ledger: Ledger, sep: str) -> list[TotalsRow]:
     """In the file's order. Each find is taken out, since it may hide another."""
     table, found = Table.of(ledger, sep), []
     while len(table) > 2:
-        entries, is_certain = _likeliest(table)
+        entries, kind = _likeliest(table)
         if not entries:
             break
-        labelled = table.says_sum | table.says_statistic
-        found += [_row(table.ledger.entries, at, is_certain, bool(labelled[at])) for at in entries]
+        found += [_row(table, at, kind) for at in entries]
         table = table.without(entries)
     return sorted(found)
 
 
-def _likeliest(table: Table) -> tuple[list[int], bool]:
-    """Some entries that hold totals, and whether that is certain."""
+def _likeliest(table: Table) -> tuple[list[int], _Kind]:
+    """Some entries that hold totals."""
     summary = find_summary(table)
     if summary and summary.is_certain:
-        return summary.entries, True
+        return summary.entries, "certain"
     subtotals = find_subtotals(table)
     if summary and len(subtotals) < 2:
-        return summary.entries, False
-    return subtotals or find_grand_total(table) or find_stale_totals(table), False
+        return summary.entries, "doubtful"
+    if subtotals:
+        return subtotals, "subtotals" if len(subtotals) > 2 else "doubtful"
+    return find_grand_total(table) or find_stale_totals(table), "doubtful"
 
 
-def _row(entries: Entries, at: int, is_certain: bool, is_labelled: bool) -> TotalsRow:
+def _row(table: Table, at: int, kind: _Kind) -> TotalsRow:
+    entries = table.ledger.entries
     return TotalsRow(
         line=int(entries.line[at]),
         text=entries.text[at].decode(),
-        is_certain=is_certain,
-        is_labelled=is_labelled,
+        is_certain=kind == "certain",
+        is_subtotal=kind == "subtotals",
+        is_labelled=bool(table.says_sum[at] or table.says_statistic[at]),
         is_complete=bool(np.isfinite(entries.figures[:, at]).all()),
     )
 
@@ -76,6 +83,15 @@ def left_out_note(totals: list[TotalsRow]) -> str:
     lines = listed([str(row.line) for row in totals], 12)
     where = f"line {lines}" if len(totals) == 1 else f"lines {lines}"
     return f"Left out the totals on {where}: {quoted(totals[0].text)} (--keep-totals)."
+
+
+def too_many(totals: list[TotalsRow]) -> str:
+    """Where a list of lines would mend only some."""
+    return (
+        f"line {totals[0].line}: {quoted(totals[0].text)} seems to be one of many subtotals, which "
+        "cannot all be listed. Save the table without them; or to fit them as data, add "
+        "--keep-totals."
+    )
 
 
 def question(totals: list[TotalsRow], dropped: DroppedLines) -> str:
