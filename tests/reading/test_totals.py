@@ -263,3 +263,18 @@ def test_other_labelled_figures_at_the_foot(last, write):
 @pytest.mark.parametrize("last", ["Total Recall,15,70", "Total hip,40,300\nTotal knee,45,320"])
 def test_names_that_begin_with_total_are_data(last):
     assert len(lines_read(f"{SHOPS}{last}\n")) == 6 + last.count("\n")
+
+
+def test_zeros_that_add_up_to_zero_show_no_subtotal():
+    random = np.random.default_rng(10)
+    ages, pay = random.integers(17, 40, 300), random.lognormal(1, 1, 300).round(4)
+    ages[200:204], pay[200:204] = [17, 18, 19, 54], 0
+    assert len(lines_read(table([None] * 300, np.array([ages, pay])))) == 300
+
+
+def test_standardised_counts_are_data():
+    for seed in range(10):
+        counts = np.random.default_rng(seed).poisson(50, (300, 2))
+        counts[0] += -counts.sum(axis=0) % 300  # a whole mean, so that sums of runs recur
+        scaled = (counts - counts.mean(axis=0)) / counts.std(axis=0)
+        assert len(lines_read("x,y\n" + "".join(f"{x},{y}\n" for x, y in scaled))) == 300

@@ -143,7 +143,8 @@ def _chance_of_run(
     if rows == 2 or larger > 0.5:  # a repeated row, or a small one, is no evidence by itself
         return 0.001 if table.says_sum[entry] else 1
     parts = inside[inside != entry] if len(inside) == rows else np.delete(range(len(table)), entry)
-    chance = chance_of_sum(table, entry, expected, columns, parts.tolist())
+    nonzero = columns & (table.figures[:, entry] != 0)  # 0 + 0 = 0 shows nothing
+    chance = chance_of_sum(table, entry, expected, nonzero, parts.tolist())
     return chance * (1 if columns.all() else 3 * len(columns))
 
 

@@ -106,7 +106,12 @@ class Table:
         digit = self.usual_digit[:, None]
         whole = np.rint(np.nan_to_num(self.figures) / digit)
         usual = (self.last_digit >= digit) & (np.abs(whole) < 2**62)
-        return self.usual_digit * np.gcd.reduce(np.where(usual, whole, 0).astype(np.int64), axis=1)
+        multiple = np.gcd.reduce(np.where(usual, whole, 0).astype(np.int64), axis=1)
+        # Counts that were standardised have endless decimals, but still repeat, a step apart.
+        gaps = np.diff(np.sort(self.figures, axis=1), axis=1)
+        is_scaled = (self.usual_digit == 0) & ((gaps == 0).mean(axis=1) > 0.25)
+        smallest = gaps.min(axis=1, where=gaps > 0, initial=np.inf)
+        return np.where(is_scaled, smallest, self.usual_digit * multiple)
 
     def rounding(self, entry: int | slice, parts: float | Floats = 0) -> Floats:
         """How far a figure may be off for its own rounding, and that of the parts in a sum."""
