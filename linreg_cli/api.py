@@ -11,10 +11,12 @@ import pandas as pd
 
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike, check_outputs
-from linreg_cli.jobs.fit import Outcome, run_fit
-from linreg_cli.jobs.predict import STATUSES, open_predictor
+from linreg_cli.jobs.fit import run_fit
+from linreg_cli.jobs.predict import open_predictions
 from linreg_cli.jobs.score import run_score
+from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
+from linreg_cli.model.prediction import STATUSES
 from linreg_cli.model.saved.file import load_model, save_model
 from linreg_cli.options import (
     FIT_GROUPS,
@@ -39,11 +41,11 @@ def fit(data: Data, y: str, x: str | Sequence[str] | None = None, **options: Any
     `no_intercept=True`, `learning_rate=0.01`, `na=["-999"]`.
     """
     groups = sort_keywords({"y": y, "x": x, **options}, FIT_GROUPS)
-    outcome = run_fit(data, FitOptions(*groups))
-    outcome.require_fit()
+    run = run_fit(data, FitOptions(*groups))
+    run.require_fit()
     inputs = data if isinstance(data, list | tuple) else [data]
     paths = [os.path.abspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
-    return FitResult(outcome, paths)
+    return FitResult(run, paths)
 
 
 def load(path: PathLike) -> "FitResult":
@@ -54,7 +56,7 @@ def load(path: PathLike) -> "FitResult":
 class FitResult:
     """A fit, or with `by` a fit for each group. An undefined value is None, or NaN in a frame."""
 
-    def __init__(self, source: Outcome | Model, inputs: Sequence[str] = ()) -> None:
+    def __init__(self, source: FitRun | Model, inputs: Sequence[str] = ()) -> None:
         self.summary: Summary = source.summary
         self._source, self._inputs = source, inputs
 
@@ -119,12 +121,13 @@ class FitResult:
     ) -> pd.DataFrame:
         """`prediction`, any `lower` and `upper`, and `status`: a row for each row of `data`."""
         reading, threads = sort_keywords(options, (Reading, Threads))
-        with open_predictor(self._model, data, reading, Predicting(interval, level)) as predictor:
-            blocks = list(predictor.run(lambda _, predictions: predictions, threads.jobs))
-        values = np.hstack([np.empty((len(predictor.added) - 1, 0)), *(b.values for b in blocks)])
+        with open_predictions(self._model, data, reading, Predicting(interval, level)) as run:
+            added = run.predictor.columns
+            blocks = list(run.blocks(lambda _, predictions: predictions, threads.jobs))
+        values = np.hstack([np.empty((len(added) - 1, 0)), *(b.values for b in blocks)])
         status = np.array(STATUSES)[np.hstack([np.empty(0, int), *(b.status for b in blocks)])]
         index = data.index if isinstance(data, pd.DataFrame) else None
-        return pd.DataFrame(dict(zip(predictor.added, [*values, status], strict=True)), index=index)
+        return pd.DataFrame(dict(zip(added, [*values, status], strict=True)), index=index)
 
     def score(self, data: Data, **options: Any) -> Figures:
         """`r2`, `mse`, `rmse` and `mae` on other data."""

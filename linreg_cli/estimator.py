@@ -11,7 +11,7 @@ from linreg_cli.data.arrays import Floats
 from linreg_cli.errors import DataError, LinregError, UsageError
 from linreg_cli.jobs.fit import run_descent
 from linreg_cli.options import DEFAULT_EPOCHS, Descent, FitOptions, Modelling, Reading
-from linreg_cli.residual_pass.validation import Errors
+from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 
 PARAMETERS = ("learning_rate", "epochs", "scale", "fit_intercept")
 
@@ -57,12 +57,13 @@ class LinearRegression:
             descent=Descent(self.learning_rate, self.epochs, self.scale),
         )
         frame = pd.DataFrame(table, columns=[*names, "y", "sample_weight"], copy=False)
-        solution = run_descent(frame, options)
-        assert solution.run.path is not None
-        estimates = solution.reached.rounded()[0, :, 0]
+        estimate = run_descent(frame, options)
+        run = estimate.descent
+        assert run.trace is not None
+        estimates = estimate.coefficients.rounded()[0, :, 0]
         self.intercept_, self.coef_ = float(estimates[0]), estimates[1:]
-        self.loss_history_ = solution.run.path.mse[:, 0]
-        self.n_iter_, self.converged_ = solution.run.epochs, bool(solution.run.converged[0])
+        self.loss_history_ = run.trace.mse[:, 0]
+        self.n_iter_, self.converged_ = run.epochs, bool(run.converged[0])
         self.n_features_in_ = len(names)
         vars(self).pop("feature_names_in_", None)
         self._columns = _column_names(X)
@@ -93,7 +94,9 @@ class LinearRegression:
         """R² about the mean of `y`, as scikit-learn has it."""
         predicted = self.predict(X)
         target, weights = _target_and_weights(y, sample_weight, len(predicted))
-        errors = Errors.of(np.zeros(len(target), int), 1, target, target - predicted, weights)
+        errors = PredictionErrors.of(
+            np.zeros(len(target), int), 1, target, target - predicted, weights
+        )
         if not errors.sd[0]:  # R² is undefined, and a search needs a number
             return float(not errors.rmse[0])
         return float(errors.metrics(centred=True)["r2"][0])

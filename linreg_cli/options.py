@@ -219,6 +219,10 @@ class Validation(Group):
                 raise UsageError("Choose one of --holdout and --cv.")
 
     @property
+    def splits_rows(self) -> bool:
+        return self.folds > 1 or self.holdout is not None
+
+    @property
     def folds(self) -> int:
         return 1 if self.cv in (None, "loo") else int(str(self.cv))
 

@@ -4,16 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 RESULT_FORMAT = 1
-FINDING_CODES = (  # in the order that they are shown
-    "influential",
-    "sentinel",
-    "not_converged",
-    "aliased",
-    "collinear",
-    "curvature",
-    "unequal_variance",
-    "autocorrelated",
-)
 METRICS = ("r2", "adj_r2", "mse", "rmse", "mae", "r", "residual_sd", "df", "f", "f_p", "aic", "bic")
 DIAGNOSTICS = ("reset_p", "breusch_pagan_p", "jarque_bera_p", "durbin_watson", "max_cook")
 ERRORS = ("r2", "mse", "rmse", "mae")

@@ -13,7 +13,7 @@ from linreg_cli.cli.groups import Files, Output, Pictures
 from linreg_cli.cli.output import write_text
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import check_outputs, whole_file, write_file
-from linreg_cli.jobs.fit import Outcome
+from linreg_cli.model.fit_run import FitRun
 from linreg_cli.render.formats import history_csv
 from linreg_cli.results import CheckResult
 from linreg_cli.wording import printable
@@ -38,19 +38,17 @@ class Artefacts:
         return bool(self.pictures.plot or self.pictures.plot_file or self.files.report)
 
     @property
-    def need_path(self) -> bool:
+    def need_trace(self) -> bool:
         return self.draws or self.files.history is not None
 
     def check_against(self, inputs: Sequence[str], junit: str | None = None) -> None:
         named = {f"--{name}": path for name, path in vars(self.files).items()}
         check_outputs(named | {"--plot-file": self.pictures.plot_file, "--junit": junit}, inputs)
 
-    def write(
-        self, outcomes: Mapping[str | None, Outcome], checked: CheckResult | None = None
-    ) -> None:
+    def write(self, runs: Mapping[str | None, FitRun], checked: CheckResult | None = None) -> None:
         """A run that diverged has no model, but its history and pictures are the lesson."""
         files, pictures = self.files, self.pictures
-        self._scenes = self._scenes_of(outcomes) if self.draws else []
+        self._scenes = self._scenes_of(runs) if self.draws else []
         if pictures.plot_file and self._scenes:
             from linreg_cli.render.pictures.figure import figure_bytes
 
@@ -63,24 +61,24 @@ class Artefacts:
             write_file(
                 files.report, report_html(self._scenes, pictures.panels, command, checked).encode()
             )
-        if (outcome := outcomes.get(None)) is None:
+        if (run := runs.get(None)) is None:
             return  # a config file's checks save nothing
-        if files.history and (history := outcome.history):
+        if files.history and (history := run.history):
             with whole_file(files.history) as file:
                 file.writelines(map(str.encode, history_csv(history, self.output.verbatim)))
         passed = checked is None or checked.passed
-        if files.save and passed and not outcome.analysis.solution.failed.all():
+        if files.save and passed and not run.has_failed:
             from linreg_cli.model.saved.file import save_model
 
-            save_model(outcome.model, files.save)
+            save_model(run.model, files.save)
 
-    def _scenes_of(self, outcomes: Mapping[str | None, Outcome]) -> list["Scene"]:
+    def _scenes_of(self, runs: Mapping[str | None, FitRun]) -> list["Scene"]:
         from linreg_cli.render.pictures.panels import require_panels
-        from linreg_cli.scenes.scene import scene_of
+        from linreg_cli.scenes.build import scene_of
 
         # Its advice on font caches and its own settings is nothing that our users can act on.
         logging.getLogger("matplotlib").setLevel(logging.ERROR)
-        scenes = [scene for name, each in outcomes.items() if (scene := scene_of(each, name))]
+        scenes = [scene for name, each in runs.items() if (scene := scene_of(each, name))]
         for scene in scenes:  # before any file is written
             require_panels(scene, self.pictures.panels)
         return scenes

@@ -75,16 +75,13 @@ def command(
     inputs = [config, *(path for each in checks for path in (*each.data, each.rules.baseline))]
     artefacts.check_against([*filter(None, inputs)], run.junit)
     with working(output.quiet) as progress:
-        checked = run_checks(checks, progress, artefacts.need_path, pictures.hue)
-    result, outcomes = checked.result, checked.outcomes
-    artefacts.write(outcomes, result)
+        checked = run_checks(checks, progress, artefacts.need_trace, pictures.hue)
+    result, runs = checked.result, checked.runs
+    artefacts.write(runs, result)
     if run.junit:
         write_file(run.junit, formats.as_junit(result))
     fits = [
-        part
-        for each in outcomes.values()
-        if run.diagnostics
-        for part in fit_page(each.summary, True)
+        part for each in runs.values() if run.diagnostics for part in fit_page(each.summary, True)
     ]
     print_result(result, output, lambda _: check_page(result) + fits, formats.check_rows)
     artefacts.draw(beside_table=output.format == "table")

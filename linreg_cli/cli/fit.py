@@ -36,11 +36,11 @@ def command(
     artefacts.check_against(data or [])
     options = FitOptions(reading, modelling, validation, descent, scale)
     with working(output.quiet) as progress:
-        outcome = run_fit(data or [], options, progress, artefacts.need_path, pictures.hue)
+        run = run_fit(data or [], options, progress, artefacts.need_trace, pictures.hue)
     for quantity in quantities:
-        quantity.require_term(outcome.summary)
-    artefacts.write({None: outcome})
-    if not outcome.analysis.solution.failed.all():
-        print_fit(outcome.summary, output, figures)
+        quantity.require_term(run.summary)
+    artefacts.write({None: run})
+    if not run.has_failed:
+        print_fit(run.summary, output, figures)
     artefacts.draw(beside_table=output.format == "table" and not quantities)
-    outcome.require_fit()
+    run.require_fit()

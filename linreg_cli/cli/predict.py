@@ -34,7 +34,8 @@ def command(
 ) -> None:
     """Write the data's rows back as CSV, with predictions."""
     from linreg_cli.files.outputs import check_outputs, whole_file
-    from linreg_cli.jobs.predict import STATUSES, open_predictor, typed_row
+    from linreg_cli.jobs.predict import open_predictions, typed_row
+    from linreg_cli.model.prediction import STATUSES
     from linreg_cli.model.saved.file import load_model
     from linreg_cli.render.predictions import PredictionWriter
 
@@ -53,15 +54,13 @@ def command(
         )
     source = typed_row(rows.at) if rows.at else data or []
     with ExitStack() as stack:
-        predictor = stack.enter_context(
-            open_predictor(load_model(model), source, reading, predicting)
-        )
-        writer = PredictionWriter(predictor.dataset.sources, predictor.added, writing.verbatim)
+        run = stack.enter_context(open_predictions(load_model(model), source, reading, predicting))
+        writer = PredictionWriter(run.dataset.sources, run.predictor.columns, writing.verbatim)
         file = stack.enter_context(whole_file(rows.output)) if rows.output else None
         progress = stack.enter_context(working(writing.quiet or (not file and sys.stdout.isatty())))
         # The header waits for the first rows, so that an early error prints nothing.
         header = writer.header()
-        for block in predictor.run(writer.rows, threads.jobs, progress):
+        for block in run.blocks(writer.rows, threads.jobs, progress):
             for content in (header, block):
                 if file:
                     file.write(content)
@@ -71,11 +70,11 @@ def command(
 
     renamed = [
         f"The data has a column {quoted(usual)}, so the new one is called {quoted(name)}."
-        for usual, name in zip(predictor.added, writer.added, strict=True)
+        for usual, name in zip(run.predictor.columns, writer.added, strict=True)
         if name != usual
     ]
-    counts = zip(STATUSES, predictor.counts.tolist(), strict=True)
+    counts = zip(STATUSES, run.counts.tolist(), strict=True)
     statuses = listed([f"{count:,} {status}" for status, count in counts if count])
-    count = counted(int(predictor.counts.sum()), "row")
+    count = counted(int(run.counts.sum()), "row")
     total = f"{count}: {statuses}." if statuses else f"{count}."
-    remark(writing.quiet, [*predictor.notes, total], [*renamed, *predictor.warnings])
+    remark(writing.quiet, [*run.notes, total], [*renamed, *run.predictor.warnings])

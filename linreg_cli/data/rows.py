@@ -1,7 +1,7 @@
 """Encoded rows, and the vocabulary for the columns that a model builds from them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -60,25 +60,49 @@ class Coded:
 
 
 @dataclass(frozen=True)
-class Rows:
-    values: Floats  # a row per variable
-    texts: tuple[Coded, ...]
-    group: Coded
+class Origin:
+    """Where each row came from."""
+
     file: Ints
     line: Ints
-    position: Ints  # among the data rows of the file
+    position: Ints  # among the data rows of its file
+
+    def take(self, rows: Array | slice) -> "Origin":
+        return Origin(self.file[rows], self.line[rows], self.position[rows])
+
+    @staticmethod
+    def joined(parts: Sequence["Origin"]) -> "Origin":
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return Origin(*map(np.concatenate, fields))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rows:
+    values: Floats  # variable, row
+    categories: tuple[Coded, ...]
+    group: Coded
+    origin: Origin
+    texts: Mapping[str, Coded] = field(default_factory=dict)  # clusters and the hue, by column
 
     def __len__(self) -> int:
-        return len(self.line)
+        return self.values.shape[1]
 
     def take(self, rows: Array | slice) -> "Rows":
-        texts = tuple(text.take(rows) for text in self.texts)
-        origin = self.file[rows], self.line[rows], self.position[rows]
-        return Rows(pick(self.values, rows), texts, self.group.take(rows), *origin)
+        values, origin = pick(self.values, rows), self.origin.take(rows)
+        return self._recoded(lambda text: text.take(rows), values, origin)
 
     def compact(self) -> "Rows":
-        texts = tuple(text.compact() for text in self.texts)
-        return Rows(self.values, texts, self.group.compact(), self.file, self.line, self.position)
+        """Without the labels that no row has."""
+        return self._recoded(Coded.compact, self.values, self.origin)
+
+    def _recoded(self, change: Callable[[Coded], Coded], values: Floats, origin: Origin) -> "Rows":
+        return Rows(
+            values=values,
+            categories=tuple(map(change, self.categories)),
+            group=change(self.group),
+            origin=origin,
+            texts={name: change(text) for name, text in self.texts.items()},
+        )
 
     def weights(self, variable: int | None) -> Floats:
         return np.ones(len(self)) if variable is None else self.values[variable]
@@ -87,12 +111,18 @@ class Rows:
         """Sorted by group, and in their own order within one."""
         return self.take(sort_order(self.group.codes))
 
+    def by_fit(self, index: Mapping[str, int]) -> tuple["Rows", Ints]:
+        """Likewise by their groups' entries in `index`; with each row's entry."""
+        fits = self.group.lookup(index)
+        order = sort_order(fits)
+        return self.take(order), fits[order]
+
     def cells(self, categories: tuple[int, ...]) -> tuple[Ints, list[Cell]]:
         """Each row's combination of levels, as an index into the combinations that occur."""
         codes: Ints = np.zeros(len(self), np.int64)
         cells: list[Cell] = [()]
         for category in categories:
-            text = self.texts[category]
+            text = self.categories[category]
             width = len(text.labels)
             joint = codes * width + text.codes
             present = np.bincount(joint) > 0
@@ -105,13 +135,13 @@ class Rows:
     def joined(parts: Sequence["Rows"]) -> "Rows":
         if len(parts) == 1:
             return parts[0]
+        categories = zip(*(part.categories for part in parts), strict=True)
         return Rows(
-            np.concatenate([part.values for part in parts], axis=1),
-            tuple(map(Coded.joined, zip(*(part.texts for part in parts), strict=True))),
-            Coded.joined([part.group for part in parts]),
-            np.concatenate([part.file for part in parts]),
-            np.concatenate([part.line for part in parts]),
-            np.concatenate([part.position for part in parts]),
+            values=np.concatenate([part.values for part in parts], axis=1),
+            categories=tuple(map(Coded.joined, categories)),
+            group=Coded.joined([part.group for part in parts]),
+            origin=Origin.joined([part.origin for part in parts]),
+            texts={name: Coded.joined([p.texts[name] for p in parts]) for name in parts[0].texts},
         )
 
 

@@ -1,9 +1,10 @@
 """Before any row is added up: which columns the options mean, and what each of them holds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from linreg_cli.encoding.encoder import Encoder, inputs_for
+from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.encoding.limits import MOST_COLUMNS, check_size
+from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.reading.cells.levels import normal_level
@@ -17,10 +18,11 @@ from linreg_cli.wording import listed, quoted
 ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
 
 
-@dataclass(frozen=True)
-class Setup:
+@dataclass(frozen=True, kw_only=True)
+class Plan:
     design: Design
     encoder: Encoder
+    inputs: list[Input]
     files: list[str]
     measures: dict[str, Measure]
     predictors: list[str]  # as --x would name them
@@ -37,12 +39,12 @@ def names_in(modelling: Modelling) -> list[str]:
     return sorted(names | {name for name in (modelling.by, modelling.cluster) if name})
 
 
-def set_up(
+def make_plan(
     dataset: Dataset,
     options: FitOptions,
     hue: str | None = None,
-    fitted: dict[str, Measure] | None = None,
-) -> tuple[Setup, list[Input]]:
+    precedent: Precedent | None = None,
+) -> Plan:
     modelling, names = options.modelling, dataset.first.names
     is_column = names.__contains__
 
@@ -65,7 +67,8 @@ def set_up(
 
     factors = [factor for term in terms for factor in term]
     used = {*others, *(header_name(f.value.column) for f in factors if not f.category)}
-    known = {header_name(name): each for name, each in (fitted or {}).items() if is_column(name)}
+    measures = precedent.measures if precedent else {}
+    known = {header_name(name): each for name, each in measures.items() if is_column(name)}
     dataset.settle(used, known)
     design = bind(
         target,
@@ -81,29 +84,45 @@ def set_up(
     encoding = design.encoding
     check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
     _refuse_text(dataset, encoding.numbers, others[0])
-    encoder = Encoder(
-        encoding,
-        Encoder.places_in(dataset),
-        options.reading.missing == "error",
+    if precedent:
+        _hold_to(precedent, dataset, encoding.categories)
+    clusters = [] if cluster is None else [cluster]
+    only_colours = hue is not None and hue not in (
+        *encoding.numbers,
+        *encoding.categories,
+        by,
         cluster,
-        hue,
-        options.validation,
+    )
+    encoder = replace(
+        Encoder.of(encoding, dataset),
+        clusters=clusters,
+        hue=hue,
+        optional=frozenset([str(hue)] if only_colours else []),
+        validation=options.validation,
         counts_spellings=True,
     )
-    rough = [hue] if hue and encoder.texts.count(hue) == 1 else []
-    inputs = inputs_for(
-        dataset,
-        numbers=encoding.numbers,
-        texts=encoder.texts,
-        words_only=design.inferred,
-        rough=rough,
-        still_empty=still_empty,
+    return Plan(
+        design=design,
+        encoder=encoder,
+        inputs=encoder.inputs(dataset, words_only=design.inferred, still_empty=still_empty),
+        files=[source.name for source in dataset.sources],
+        measures=dataset.measures(encoding.numbers),
+        predictors=predictors,
+        notes=notes,
     )
-    files, measures = (
-        [source.name for source in dataset.sources],
-        dataset.measures(encoding.numbers),
-    )
-    return Setup(design, encoder, files, measures, predictors, notes), inputs
+
+
+def _hold_to(precedent: Precedent, dataset: Dataset, categories: list[str]) -> None:
+    """The data must mean what the baseline's did."""
+    dataset.hold_to(precedent.measures)
+    if len(categories) != len(precedent.categories):
+        was, now = (
+            listed([*map(quoted, each)]) or "none" for each in (precedent.categories, categories)
+        )
+        raise DataError(
+            f"{dataset.name}: the predictors that hold text are {now}, but in the baseline they "
+            f"were {was}. `linreg columns` shows how each column is read."
+        )
 
 
 def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str], list[str], str]:

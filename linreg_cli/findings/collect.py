@@ -1,29 +1,54 @@
-"""All the findings of each fit, in the order that they are shown."""
+"""Every finding, in the order that they are shown."""
 
 from collections.abc import Sequence
 
-from linreg_cli.findings import coefficients, residuals
-from linreg_cli.findings import influential as rows
-from linreg_cli.inference.fitted import Analysis
-from linreg_cli.results import FINDING_CODES, Finding
+from linreg_cli.findings import (
+    aliased,
+    autocorrelated,
+    collinear,
+    curvature,
+    influential,
+    not_converged,
+    sentinel,
+    unequal_variance,
+)
+from linreg_cli.findings.case import Case
+from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.inference.fitted import Fitted
+from linreg_cli.residual_pass.totals import Summer
+from linreg_cli.results import Finding
+
+RULES = {
+    rule.code: rule
+    for rule in (
+        influential.RULE,
+        sentinel.RULE,
+        not_converged.RULE,
+        aliased.RULE,
+        collinear.RULE,
+        curvature.RULE,
+        unequal_variance.RULE,
+        autocorrelated.RULE,
+    )
+}
 
 
-def findings(analysis: Analysis, places: Sequence[str]) -> list[list[Finding]]:
-    """`places` has, for each file, what stands before a line's number."""
-    solution = analysis.solution
-    patterns = residuals.ResidualPatterns(analysis)
-    found = {
-        "influential": rows.influential(analysis, places),
-        "sentinel": rows.sentinel(analysis),
-        "not_converged": coefficients.not_converged(solution),
-        "aliased": coefficients.aliased(solution),
-        "collinear": coefficients.collinear(solution),
-        "curvature": patterns.curvature(),
-        "unequal_variance": patterns.unequal_variance(),
-        "autocorrelated": patterns.autocorrelated(),
-    }
-    each: list[list[Finding]] = [[] for _ in solution.groups]
-    for code in FINDING_CODES:
-        for fit, message in found[code]:
+def summers(estimate: Estimate) -> list[Summer]:
+    return [summer for rule in RULES.values() for summer in rule.summers(estimate)]
+
+
+def open_case(fitted: Fitted, line_prefixes: Sequence[str]) -> Case:
+    """Suspect rows are found first, since one of them can set off several tests."""
+    sentinels = sentinel.find_sentinels(fitted)
+    rows = influential.influential_rows(fitted, explained=[each.fit for each in sentinels])
+    return Case(fitted=fitted, line_prefixes=line_prefixes, sentinels=sentinels, influential=rows)
+
+
+def findings_of(case: Case) -> list[list[Finding]]:
+    """For each fit."""
+    each: list[list[Finding]] = [[] for _ in case.fitted.problem.groups]
+    for code, rule in RULES.items():
+        for fit, message in rule.find(case):
             each[fit].append(Finding(code, message))
+            case.found.add((code, fit))
     return each

@@ -1,49 +1,57 @@
-"""Patterns in the values themselves, judged on a sample that is sorted by fit, in row order."""
+"""A value repeats far from all the others, as a code for a gap such as -999 does."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from linreg_cli.data.arrays import Flags, Floats, Ints
+from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.data.segments import Segments
+from linreg_cli.findings.case import Case, Rule, Sentinel
+from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.inference.fitted import Fitted
+from linreg_cli.residual_pass.residuals import Residuals
+from linreg_cli.residual_pass.totals import Summer, SumsByFit
+from linreg_cli.wording import counted, number, quoted
 
 NINES = [9, 0.99, 9.9, 9.99, 9.999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
 NINES += [10**digits - 1 for digits in range(2, 11)]
 USUAL_CODES = np.sort([*NINES[1:], *(-value for value in NINES), -888, -8888, -777, -32768])
-ONE_WAY = 0.9  # the share of a column's steps that must go the same way
 
 
-@dataclass(frozen=True)
-class Sentinel:
-    fit: int
-    variable: int
-    value: float
-    count: int | None  # None where only the sample was counted
-    others: tuple[float, float]  # the range of the other values
+@dataclass
+class AtTheExtremes(SumsByFit):
+    """Fit, column of numbers: how many rows have its lowest value, and how many its highest."""
+
+    at_low: Ints
+    at_high: Ints
+
+    @staticmethod
+    def of(low: Floats, high: Floats, residuals: Residuals) -> "AtTheExtremes":
+        segments, values = residuals.segments, residuals.rows.values[: low.shape[1]]
+        counts = (segments.sum(values == segments.spread(extreme)) for extreme in (low, high))
+        return AtTheExtremes(segments.keys, *counts)
 
 
-def in_row_order(values: Floats, fits: Ints, count: int) -> Flags:
-    """For each fit and variable: whether it runs one way down the rows, as time does."""
+def _extremes(estimate: Estimate) -> tuple[Floats, Floats]:
+    extents, columns = estimate.problem.extents, len(estimate.problem.encoding.numbers)
+    return extents.low[:, :columns], extents.high[:, :columns]
+
+
+def _summers(estimate: Estimate) -> list[Summer]:
+    return [partial(AtTheExtremes.of, *_extremes(estimate))]
+
+
+def find_sentinels(fitted: Fitted) -> list[Sentinel]:
+    (low, high), counts = _extremes(fitted.estimate), fitted.totals[AtTheExtremes]
+    values, fits = fitted.sample.rows.values[: low.shape[1]], fitted.sample.fits
     segments = Segments(fits)
-    steps = np.diff(values, prepend=0)
-    steps[:, segments.starts] = 0
-    up, down = segments.sum(steps > 0), segments.sum(steps < 0)
-    ordered = np.zeros((count, len(values)), bool)
-    ordered[segments.keys] = (up + down >= 4) & (np.maximum(up, down) >= ONE_WAY * (up + down))
-    return ordered
-
-
-def sentinels(
-    values: Floats, fits: Ints, extremes: list[tuple[Floats, Floats]], whole: Flags
-) -> list[Sentinel]:
-    """Repeated values that lie far from the others, as a code for a gap does.
-
-    `extremes` has each fit's lowest values with their counts, and then its highest.
-    """
-    segments = Segments(fits)
-    found = [each for pair in extremes for each in _far_extremes(values, segments, *pair)]
+    found = [
+        *_far_extremes(values, segments, low, counts.at_low),
+        *_far_extremes(values, segments, high, counts.at_high),
+    ]
     known = {(each.fit, each.variable, each.value) for each in found}
     variables, rows = np.nonzero(
         USUAL_CODES.take(USUAL_CODES.searchsorted(values), mode="clip") == values
@@ -55,12 +63,15 @@ def sentinels(
         if count >= 2 and (fit, variable, value) not in known:
             own = values[variable, slice(*np.searchsorted(fits, [fit, fit + 1]))]
             if bulk := _bulk_far_from(value, own[own != value]):
-                found.append(Sentinel(fit, variable, value, count if whole[fit] else None, bulk))
+                rows_with = count if fitted.sample_share[fit] == 1 else None
+                found.append(
+                    Sentinel(fit=fit, variable=variable, value=value, count=rows_with, others=bulk)
+                )
     return found
 
 
 def _far_extremes(
-    values: Floats, segments: Segments, extreme: Floats, counts: Floats
+    values: Floats, segments: Segments, extreme: Floats, counts: Ints
 ) -> Iterator[Sentinel]:
     """These were counted over all rows, so even a few in a large file are seen."""
     if not (counts >= 2).any():
@@ -77,7 +88,8 @@ def _far_extremes(
         if usual[at, variable] or len(np.unique(rest)) > 10:
             value, count = float(extreme[at, variable]), int(counts[at, variable])
             span = float(low[at, variable]), float(high[at, variable])
-            yield Sentinel(int(segments.keys[at]), variable, value, count, span)
+            fit = int(segments.keys[at])
+            yield Sentinel(fit=fit, variable=variable, value=value, count=count, others=span)
 
 
 def _bulk_far_from(code: float, others: Floats) -> tuple[float, float] | None:
@@ -93,3 +105,19 @@ def _bulk_far_from(code: float, others: Floats) -> tuple[float, float] | None:
         return None
     on_the_way = others[(others < low - distance / 5) | (others > high + distance / 5)]
     return (low, high) if len(np.unique(on_the_way)) <= 3 else None
+
+
+def _find(case: Case) -> Iterator[tuple[int, str]]:
+    columns = case.fitted.problem.encoding.numbers
+    for each in case.sentinels:
+        value = number(each.value, 15)
+        rows = "several rows" if each.count is None else counted(each.count, "row")
+        message = (
+            f"{quoted(columns[each.variable])} is {value} on {rows}, far from the bulk of "
+            f"its values ({number(each.others[0], 4)} to {number(each.others[1], 4)}). If that is "
+            f"a code for a missing value, add --na {value} to make it a gap."
+        )
+        yield each.fit, message
+
+
+RULE = Rule("sentinel", _find, _summers)

@@ -2,45 +2,42 @@
 
 from collections.abc import Iterator
 
-from linreg_cli.fitting.problem import Solution
-from linreg_cli.inference.covariance import Uncertainty
-from linreg_cli.inference.fitted import Analysis
+from linreg_cli.inference.fitted import Fitted
 from linreg_cli.options import FitOptions, Modelling, Validation
+from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 from linreg_cli.wording import counted
 
 FEW_CLUSTERS = 30
 
 
-def warnings_for(analysis: Analysis, spread: Uncertainty, options: FitOptions) -> list[str]:
-    solution = analysis.solution
-    if solution.failed.all():
-        return []
-    failed, groups = int(solution.failed.sum()), len(solution.groups)
-    return [
-        *_about_errors(solution, spread, options.modelling),
-        *_about_validation(analysis, options.validation),
-        *[f"{counted(failed, 'group')} of {groups:,} could not be fitted."] * bool(failed),
-    ]
+def warnings_for(fitted: Fitted, options: FitOptions) -> Iterator[str]:
+    failed, groups = len(fitted.estimate.failures), len(fitted.problem.groups)
+    if failed == groups:
+        return
+    yield from _about_errors(fitted, options.modelling)
+    yield from _about_validation(fitted, options.validation)
+    if failed:
+        yield f"{counted(failed, 'group')} of {groups:,} could not be fitted."
 
 
-def _about_errors(solution: Solution, spread: Uncertainty, modelling: Modelling) -> Iterator[str]:
-    good = ~solution.failed
-    if spread.clusters is not None and (fewest := spread.clusters[good].min()) < FEW_CLUSTERS:
+def _about_errors(fitted: Fitted, modelling: Modelling) -> Iterator[str]:
+    good, clusters = ~fitted.estimate.failed, fitted.covariance.clusters
+    if clusters is not None and (fewest := clusters[good].min()) < FEW_CLUSTERS:
         yield (
             f"With only {counted(fewest, 'cluster')}, clustered standard errors tend to be too "
             f"small. They are dependable from about {FEW_CLUSTERS} clusters."
         )
-    if modelling.lags and 2 * modelling.lags > (rows := solution.rows[good].min()):
+    if modelling.lags and 2 * modelling.lags > (rows := fitted.problem.rows[good].min()):
         yield (
             f"With {counted(modelling.lags, 'lag')} for {counted(rows, 'row')}, standard errors "
             "tend to be too small. Use fewer --lags."
         )
 
 
-def _about_validation(analysis: Analysis, validation: Validation) -> Iterator[str]:
-    solution, errors = analysis.solution, analysis.inspection.errors
-    good = ~solution.failed
-    if validation.folds > 1 and solution.fold_fits[1][good].any():
+def _about_validation(fitted: Fitted, validation: Validation) -> Iterator[str]:
+    good, folds = ~fitted.estimate.failed, fitted.estimate.folds
+    errors = fitted.totals.get(PredictionErrors) or PredictionErrors.empty(len(good))
+    if folds and folds.diverged[good].any():
         yield "Descent diverges in a fold, so validation is undefined. Lower the --learning-rate."
     elif skipped := int(errors.skipped[good].sum()):
         yield (

@@ -4,29 +4,27 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from linreg_cli.encoding.encoder import holds_numbers
-from linreg_cli.encoding.plan import Setup
+from linreg_cli.encoding.plan import Plan
+from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.errors import DataError
-from linreg_cli.first_pass.totals import Survey
-from linreg_cli.model.model import Model
+from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.reading.cells.spellings import KnownLevels, Naming, Respell, shown
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.wording import quoted
 
 
-def name_levels(
-    survey: Survey, setup: Setup, dataset: Dataset, baseline: Model | None = None
-) -> Setup:
-    """Renames the survey's levels, and returns the setup that reads later passes the same way."""
-    texts, spellings = setup.encoder.texts, survey.take_spellings()
-    known = baseline.respellers(dataset) if baseline else {}
-    keeps_apart = dataset.options.keep_levels or (
-        baseline is not None and not baseline.conventions.match_levels
-    )
+def join_spellings(
+    first: FirstPass, plan: Plan, dataset: Dataset, precedent: Precedent | None
+) -> Plan:
+    """Renames the totals' levels, and returns the plan that reads later passes the same way."""
+    texts, spellings = plan.encoder.texts, first.account.spellings
+    first.account.spellings = {}  # those of clusters are too many to keep
+    known = precedent.respell if precedent else {}
+    keeps_apart = dataset.options.keep_levels or bool(precedent and not precedent.matches_levels)
     notes, warnings, names = [], [], {}
-    for column in dict.fromkeys(texts):
+    for column in texts:
         counts = spellings.get(column, {})
-        are_numbers = holds_numbers(dataset, column) and not dataset.options.keep_levels
+        are_numbers = dataset.holds_numbers(column) and not dataset.options.keep_levels
         if column in known:
             naming = _onto_baseline(counts, known[column], keeps_apart)
         else:
@@ -35,7 +33,7 @@ def name_levels(
             warnings.append(_kept_apart(column, naming.merged))
             naming = Naming()
         if question := naming.question():
-            if baseline is None and not keeps_apart:
+            if precedent is None and not keeps_apart:
                 raise DataError(f"{dataset.name}, column {quoted(column)}: {question}")
             if not dataset.options.keep_levels:  # the baseline's reading holds, so do not ask
                 warnings.append(_kept_apart(column, naming.in_doubt))
@@ -43,19 +41,21 @@ def name_levels(
         if naming.names:
             names[column] = Naming(naming.names)
 
-    encoding, bases = setup.design.encoding, dict(setup.design.bases)
+    encoding, bases = plan.design.encoding, dict(plan.design.bases)
     if names:
-        by_position = {at: names[column] for at, column in enumerate(texts) if column in names}
-        survey.rename(by_position, names.get(encoding.by) if encoding.by else None)
+        by_position = {
+            at: names[column] for at, column in enumerate(encoding.categories) if column in names
+        }
+        first.rename(by_position, names.get(encoding.by) if encoding.by else None)
     if not keeps_apart:
         for at, base in bases.items():
-            are_numbers = holds_numbers(dataset, encoding.categories[at])
-            bases[at] = KnownLevels(sorted(survey.levels.get(at, ())), are_numbers)(base)
+            are_numbers = dataset.holds_numbers(encoding.categories[at])
+            bases[at] = KnownLevels(sorted(first.levels[at]), are_numbers)(base)
     return replace(
-        setup,
-        design=replace(setup.design, bases=bases),
-        encoder=replace(setup.encoder, respell=names, counts_spellings=False),
-        notes=[*setup.notes, *notes],
+        plan,
+        design=replace(plan.design, bases=bases),
+        encoder=replace(plan.encoder, respell=names, counts_spellings=False),
+        notes=[*plan.notes, *notes],
         warnings=warnings,
     )
 

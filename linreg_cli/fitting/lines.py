@@ -1,18 +1,19 @@
 """Fitted lines, and their values on any rows: for predictions, scores and validation alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, row_lengths, sort_order
-from linreg_cli.data.rows import Column, Rows, chunks
+from linreg_cli.data.rows import Rows, chunks
 from linreg_cli.data.segments import Segments
 from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting.basis import Basis
-from linreg_cli.fitting.least_squares import LeastSquares
+from linreg_cli.fitting.basis import Basis, Working
+from linreg_cli.fitting.problem import Problem
+from linreg_cli.fitting.whitening import Whitening
 
-TIE_TOLERANCE = 1e-9
+NULL_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -20,24 +21,30 @@ class Evaluation:
     fitted: Floats
     error: Floats  # the standard error of the fitted mean, if it was asked for
     unseen: Flags  # the row has a level, or a combination of levels, that the fit never saw
-    untied: Flags  # the row leaves a relation between columns that held in every fitted row
+    inestimable: Flags  # it breaks a relation between columns that held in every fitted row
+
+    def errors_of(self, target: Floats) -> Floats:
+        """NaN where the fitted rows do not determine a prediction."""
+        return np.where(self.unseen | self.inestimable, np.nan, target - self.fitted)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Lines:
+    """With w a row's working columns, its fitted value is centre[target] + w @ coefficients."""
+
     basis: Basis
     target: int
-    coefficients: Floats  # fit, working column; they give the target less its centre
-    ties: Floats  # fit, working column, tie
-    tie_is_a_level: Flags
+    coefficients: Floats  # fit, working column
+    null_space: Floats  # fit, working column, direction: w @ null_space is 0 on the fitted rows
+    null_is_a_level: Flags  # for each direction: it is there because some levels never met
     levels: Sequence[Sequence[str]]  # for each category
     seen: Sequence[Flags]  # for each category: fit, level
-    error_root: Floats | None = None  # fit, working column, any: squares to the covariance
+    covariance_root: Floats | None = None  # R, with R @ R.T the coefficients' covariance
 
     def evaluate(self, rows: Rows, fits: Ints, with_error: bool = False) -> Evaluation:
         """Each row under the line that `fits` names for it."""
         fitted, error = np.empty(len(rows)), np.full(len(rows), np.nan)
-        unseen, untied = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
+        unseen, inestimable = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
         order = np.arange(len(rows))[sort_order(fits)]
         for chunk in chunks(len(rows), self.basis.chunk_rows):
             at = order[chunk]
@@ -46,32 +53,53 @@ class Lines:
             working = self.basis.expand(some, some.values - centre)
             offsets = working.times(self.coefficients[:, :, None], segments)[0]
             fitted[at] = centre[self.target] + offsets
-            if with_error and self.error_root is not None:
-                error[at] = row_lengths(working.times(self.error_root, segments).T)
-            if self.ties.size:
-                rounding = 1e-14 * abs(working).times(np.abs(self.ties), segments)
-                broken = np.abs(working.times(self.ties, segments)) > TIE_TOLERANCE + rounding
-                unseen[at], untied[at] = broken[self.tie_is_a_level].any(axis=0), broken.any(axis=0)
-        for text, levels, seen in zip(rows.texts, self.levels, self.seen, strict=False):
-            level = text.lookup({name: at for at, name in enumerate(levels)})
+            if with_error and self.covariance_root is not None:
+                error[at] = row_lengths(working.times(self.covariance_root, segments).T)
+            if self.null_space.size:
+                broken = self._leaves_the_row_space(working, segments)
+                unseen[at] = broken[self.null_is_a_level].any(axis=0)
+                inestimable[at] = broken.any(axis=0)
+        for category, levels, seen in zip(rows.categories, self.levels, self.seen, strict=True):
+            level = category.lookup({name: at for at, name in enumerate(levels)})
             unseen |= (level < 0) | ~seen[fits, level]
-        return Evaluation(fitted, error, unseen, untied)
+        return Evaluation(fitted, error, unseen, inestimable)
+
+    def of_fits(self, fits: Flags) -> "Lines":
+        root = self.covariance_root
+        return replace(
+            self,
+            basis=Basis(self.basis.columns, self.basis.centre[fits]),
+            coefficients=self.coefficients[fits],
+            null_space=self.null_space[fits],
+            seen=[flags[fits] for flags in self.seen],
+            covariance_root=None if root is None else root[fits],
+        )
+
+    def _leaves_the_row_space(self, working: Working, segments: Segments) -> Flags:
+        """Direction, row."""
+        rounding = 1e-14 * abs(working).times(np.abs(self.null_space), segments)
+        return np.abs(working.times(self.null_space, segments)) > NULL_TOLERANCE + rounding
 
 
-def working_coefficients(
-    basis: Basis, columns: Sequence[Column], coefficients: Exact, target: int
-) -> Floats:
-    offset = np.zeros((*coefficients.ints.shape[:2], 1))
-    offset[:, 0, 0] = basis.centre[:, target]
-    return basis.carry(columns, coefficients - offset).rounded()[:, :, 0]
+def lines_of(problem: Problem, whitening: Whitening, coefficients: Exact) -> Lines:
+    """There may be several fits to each of the problem's groups, such as one for each fold."""
+    each = len(whitening.kept) // len(problem.groups)
+    model, target = problem.columns, problem.encoding.target
+    basis = problem.basis
+    if each > 1:
+        basis = Basis(basis.columns, basis.centre.repeat(each, axis=0))
+    target_centre = np.zeros(coefficients.ints.shape)
+    target_centre[:, 0, 0] = basis.centre[:, target]
 
-
-def working_ties(
-    basis: Basis, columns: Sequence[Column], best: LeastSquares
-) -> tuple[Floats, Flags]:
-    """The fits' ties, scaled to the size of one row, and which of them belong to a level."""
-    ties = best.whitening.ties
-    tied = np.flatnonzero(ties.any(axis=(0, 1))).tolist()
-    carried = basis.carry(columns, Exact.of(ties[:, :, tied])).rounded()
-    is_level = np.array([bool(columns[at][1]) for at in tied], np.bool_)
-    return carried * best.total_weight.sqrt()[:, None, None], is_level
+    directions = np.flatnonzero(whitening.null_space.any(axis=(0, 1))).tolist()
+    null_space = basis.carry(model.columns, Exact.of(whitening.null_space[:, :, directions]))
+    to_one_row = problem.moments.total_weight.sqrt().repeat(each)[:, None, None]
+    return Lines(
+        basis=basis,
+        target=target,
+        coefficients=basis.carry(model.columns, coefficients - target_centre).rounded()[:, :, 0],
+        null_space=null_space.rounded() * to_one_row,
+        null_is_a_level=np.array([bool(model.columns[at][1]) for at in directions], np.bool_),
+        levels=model.levels,
+        seen=[flags.repeat(each, axis=0) for flags in model.seen],
+    )

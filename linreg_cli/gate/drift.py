@@ -12,8 +12,8 @@ from linreg_cli.data.arrays import Floats, row_lengths
 from linreg_cli.data.rows import Column
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.basis import Basis
-from linreg_cli.inference.diagnostics import drift_margin
-from linreg_cli.jobs.fit import Outcome
+from linreg_cli.inference.coefficients import t_quantile
+from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.results import Fit, Verdict, each_fit, good_fits
 from linreg_cli.terms.functions import undo
@@ -59,9 +59,9 @@ class _Side:
 
 
 @np.errstate(all="ignore")
-def drift(baseline: Model, outcome: Outcome, share: float) -> list[tuple[str | None, Verdict]]:
+def drift(baseline: Model, run: FitRun, share: float) -> list[tuple[str | None, Verdict]]:
     """Each verdict with its group."""
-    refit, model = outcome.model, outcome.analysis.solution.model
+    refit, model = run.model, run.fitted.problem.columns
     columns = dict(zip(model.names[1:], model.columns[1:], strict=True))
     old, new = _sides(baseline), _sides(refit)
     present = dict(each_fit(refit.summary))
@@ -113,7 +113,7 @@ def _compare(
         at_the_mean = sum(mean[column] * working[column] for column in working if column in mean)
         sides.append(np.array([at_the_mean, *(working[columns[term]] for term in terms)]))
     (was, old_error), (now, new_error) = ((each[:, 0], row_lengths(each[:, 1:])) for each in sides)
-    noise = drift_margin(old_error, old.model.df[old.at], new_error, new.model.df[new.at], tails)
+    noise = _welch_margin(old_error, old.model.df[old.at], new_error, new.model.df[new.at], tails)
     # The share of a log would depend on the target's unit.
     steps = old.model.encoding.variables[lines.target].steps
     was[0], now[0], bound = undo(
@@ -122,6 +122,15 @@ def _compare(
     noise[0] = abs(bound - was[0]) if steps else noise[0]
     for name, *figures in zip([AT_THE_MEAN, *terms], was, now, noise, strict=True):
         yield _judge(_title(name, share), share, *figures)
+
+
+def _welch_margin(
+    error_a: Floats, df_a: float, error_b: Floats, df_b: float, tails: float
+) -> Floats:
+    """How far two independent estimates may differ by chance, by Welch's t."""
+    error = np.hypot(error_a, error_b)
+    df = 1 / ((error_a / error) ** 4 / df_a + (error_b / error) ** 4 / df_b)
+    return np.where(error == 0, 0, t_quantile(df, tails) * error)
 
 
 def _changed_levels(old: _Side, new: _Side) -> Iterator[Verdict]:

@@ -1,153 +1,85 @@
-"""Standard errors, tests and metrics, by R's conventions. What is undefined comes out as NaN."""
+"""The covariance of the coefficients, of the kind that --se or --cluster asks for.
 
+The small-sample factors are those of R's sandwich package, for n rows, k columns and G clusters:
+n / (n - k) for HC1 and Newey-West, and G / (G - 1) * (n - 1) / (n - k) for clusters.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy import special
 
-from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal, row_lengths
-from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting.least_squares import LeastSquares
-from linreg_cli.inference.sandwich import cluster_sums
-from linreg_cli.residual_pass.residuals import Evidence, Plan
-
-
-def residual_sd(rss: Exact, df: Ints) -> Floats:
-    return rss.sqrt() / np.sqrt(np.where(df > 0, df, np.nan))
+from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.encoding.limits import check_lags
+from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.inference.newey_west import LaggedScores, default_lags
+from linreg_cli.inference.sandwich import ClusterScores, RowScores
+from linreg_cli.options import Modelling
+from linreg_cli.residual_pass.residuals import has_residuals
+from linreg_cli.residual_pass.totals import Summer, Totals
 
 
-def t_quantile(df: Floats, tails: float) -> Floats:
-    """The t that leaves this probability in the two tails together."""
-    distinct, at = np.unique(df, return_inverse=True)
-    return -special.stdtrit(distinct, tails / 2)[at]
+@dataclass(frozen=True, kw_only=True)
+class Covariance:
+    """That of the whitened coefficients is `sd**2 * root @ root.T`, for each fit."""
 
-
-@dataclass(frozen=True)
-class Uncertainty:
-    """The covariance of the whitened coefficients is `sd**2 * root @ root.T`."""
-
-    sd: Floats
-    root: Floats | None  # None for the identity: classic errors
+    kind: str  # classic, hc1, hc3, hac or cluster
+    sd: Floats  # NaN where errors are withheld
     df: Floats
+    root: Floats | None = None  # None for the identity: classic errors
+    lags: Ints | None = None
     clusters: Ints | None = None
 
-    def carry(self, inverse_root: Floats) -> Floats:
-        """A root of the covariance in the coordinates that `inverse_root` leads to."""
-        carried = inverse_root if self.root is None else inverse_root @ self.root
+    def root_in(self, whitening: Floats) -> Floats:
+        """A root of the covariance of `whitening @ theta`, where theta is whitened."""
+        carried = whitening if self.root is None else whitening @ self.root
         return carried * self.sd[:, None, None]
 
 
-def uncertainty(
-    best: LeastSquares, rows: Ints, withheld: Flags, plan: Plan, evidence: Evidence
-) -> Uncertainty:
-    fits, width = best.kept.shape
-    df = np.where(rows > plan.rank, rows - plan.rank, np.nan)
-    sd = np.where(withheld, np.nan, residual_sd(best.rss, rows - plan.rank))
-    clusters = None
-    if plan.errors == "classic":
-        return Uncertainty(sd, None, df)
-    if plan.errors == "cluster":
-        middle, clusters = cluster_sums(evidence.clusters, fits, width)
-        middle *= (clusters / (clusters - 1) * (rows - 1) / df)[:, None, None]
+def summers(estimate: Estimate, modelling: Modelling, clusters: Sequence[str]) -> list[Summer]:
+    if clusters:
+        return [partial(ClusterScores.of, clusters[0])]
+    if modelling.errors == "hac":
+        lags = _lags(estimate, modelling)
+        check_lags(lags, estimate.problem.rows, estimate.kept.shape[1])
+        return [partial(LaggedScores.of, lags)]
+    robust: dict[str, list[Summer]] = {"hc1": [RowScores.hc1], "hc3": [RowScores.hc3]}
+    return robust.get(modelling.errors, [])
+
+
+def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> Covariance:
+    kind, rows, (fits, width) = modelling.errors, estimate.problem.rows, estimate.kept.shape
+    df = np.where(estimate.df > 0, estimate.df, np.nan)
+    sd = np.where(estimate.failed | ~estimate.descent.converged, np.nan, estimate.residual_sd)
+    if kind == "classic":
+        return Covariance(kind=kind, sd=sd, df=df)
+
+    lags = clusters = None
+    if kind == "cluster":
+        middle, clusters = totals[ClusterScores].products(fits)
+        factor = clusters / (clusters - 1) * (rows - 1) / df
         df = np.where(clusters > 1, clusters - 1, np.nan)
-    elif plan.errors == "hac":
-        middle = np.zeros((fits, width, width))
-        for fit, serial in evidence.serial.items():
-            middle[fit] = serial.total * rows[fit] / df[fit]
+    elif kind == "hac":
+        middle, factor, lags = np.zeros((fits, width, width)), rows / df, _lags(estimate, modelling)
+        for fit, stretch in totals[LaggedScores].by_fit.items():
+            middle[fit] = stretch.total
     else:
-        middle = evidence.sums["scores"]
-        if plan.errors == "hc1":
-            middle = middle * (rows / df)[:, None, None]
+        middle, factor = totals[RowScores].products, rows / df if kind == "hc1" else np.ones(fits)
+    middle = middle * factor[:, None, None]
+
     defined = np.isfinite(middle).all(axis=(1, 2))
-    middle[~defined | (plan.inverse_sd == 0)] = np.eye(width)
-    values, vectors = np.linalg.eigh(middle)
-    root = vectors * np.sqrt(values.clip(0))[:, None, :]
-    return Uncertainty(np.where(defined, sd, np.nan), root, df, clusters)
+    middle[~defined | ~has_residuals(estimate)] = np.eye(width)
+    sd = np.where(defined, sd, np.nan)
+    return Covariance(kind=kind, sd=sd, df=df, root=root_of(middle), lags=lags, clusters=clusters)
 
 
-def coefficient_table(
-    best: LeastSquares, reached: Exact, spread: Uncertainty, level: float
-) -> dict[str, Floats]:
-    estimate = np.where(best.kept, reached.rounded()[:, :, 0], np.nan)
-    error = np.where(best.kept, row_lengths(spread.carry(best.inverse_root)), np.nan)
-    t = estimate / error
-    margin = error * t_quantile(spread.df, 1 - level)[:, None]
-    if best.wanted[:, 0].any():
-        lengths = best.correlations[1] * best.total_weight.sqrt()[:, None]
-    else:
-        lengths = best.moments.diagonal().sqrt()
-    vif = np.where(best.kept, np.square(best.unit_errors * lengths[:, :-1]).clip(1), np.nan)
-    vif[:, 0] = np.nan
-    return {
-        "estimate": estimate,
-        "std_error": error,
-        "t": t,
-        "p": 2 * special.stdtr(spread.df[:, None], -np.abs(t)),
-        "ci_low": estimate - margin,
-        "ci_high": estimate + margin,
-        "vif": vif,
-    }
+def root_of(symmetric: Floats, least: float = 0) -> Floats:
+    """R with R @ R.T the matrix, once its eigenvalues are raised to `least`."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return vectors * np.sqrt(values.clip(least))[:, None, :]
 
 
-def joint_test(
-    best: LeastSquares, spread: Uncertainty, columns: list[int]
-) -> tuple[Floats, Ints, Floats]:
-    """Wald's F for these coefficients all being zero: F, its numerator's degrees of freedom, p."""
-    width = best.kept.shape[1]
-    count = best.kept[:, columns].sum(axis=1)
-    if columns == list(range(columns[0], width)):
-        # The whitening is triangular, so the last coefficients vanish just when their twins do.
-        directions = np.eye(width)[columns] * best.kept[:, columns, None]
-    else:
-        scaled = best.inverse_root[:, columns] * reciprocal(best.unit_errors[:, columns, None])
-        directions = np.linalg.svd(scaled, full_matrices=False)[2]
-        directions *= (np.arange(len(columns)) < count[:, None])[:, :, None]
-    theta = (2 * np.eye(width) - best.whitening.polish) @ best.whitened.rounded()
-    scores = (directions @ theta)[:, :, 0] / spread.sd[:, None]
-    if spread.root is not None:
-        vectors, sizes, _ = np.linalg.svd(directions @ spread.root, full_matrices=False)
-        wanted = np.arange(len(columns)) < count[:, None]
-        sizes = np.where(sizes > 1e-6 * sizes[:, :1], sizes, np.nan)  # as with too few clusters
-        scores = np.where(wanted, (scores[:, None, :] @ vectors)[:, 0] / sizes, 0)
-    f = np.square(scores).sum(axis=1) / count
-    return f, count, special.fdtrc(count, spread.df, f)
-
-
-def metrics(
-    best: LeastSquares,
-    reached: Exact,
-    rows: Ints,
-    spread: Uncertainty,
-    evidence: Evidence,
-    single_predictor: bool,
-) -> dict[str, Floats]:
-    """The metrics of the line that descent reached."""
-    intercept = int(best.wanted[:, 0].any())
-    rank, weight = best.kept.sum(axis=1), best.total_weight
-    df = rows - rank
-    rss = best.rss if reached is best.coefficients else best.rss_at(reached)
-    total, left = (best.centred[:, -1, -1], rss * weight) if intercept else (best.yty, rss)
-    rmse = rss.sqrt() / weight.sqrt()
-    f = f_p = r = np.full(len(rows), np.nan)
-    if best.kept.shape[1] > 1:
-        f, _, f_p = joint_test(best, spread, list(range(1, best.kept.shape[1])))
-    if single_predictor:
-        centred = best.centred
-        square = (centred[:, 1, 2] * centred[:, 1, 2]).over(centred[:, 1, 1] * centred[:, 2, 2])
-        r = np.copysign(np.sqrt(square), best.correlations[0][:, 1, 2])
-    deviance = rows * (np.log(2 * np.pi / rows) + 2 * np.log(rss.sqrt()) + 1)
-    deviance -= evidence.sums.get("log_weight", 0)
-    return {
-        "r2": (total - left).over(total),
-        "adj_r2": (total * df - left * (rows - intercept)).over(total * df),
-        "mse": rss.over(weight),
-        "rmse": rmse,
-        "mae": np.minimum(evidence.sums["absolute"] / rows, rmse),
-        "r": r,
-        "residual_sd": residual_sd(rss, df),
-        "df": df,
-        "f": f,
-        "f_p": f_p,
-        "aic": deviance + 2 * (rank + 1),
-        "bic": deviance + np.log(rows) * (rank + 1),
-    }
+def _lags(estimate: Estimate, modelling: Modelling) -> Ints:
+    rows = estimate.problem.rows
+    return default_lags(rows) if modelling.lags is None else np.full(len(rows), modelling.lags)

@@ -1,77 +1,66 @@
-"""A whole fit in three steps: add up the moments, descend, inspect the residuals."""
+"""An estimate with what the residual pass found out about it: all that later steps work from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from functools import cached_property
 
-from linreg_cli.data.rows import Rows
-from linreg_cli.encoding.encoder import Batch
-from linreg_cli.findings.sentinel import Sentinel
-from linreg_cli.first_pass.totals import Survey, survey_batch
-from linreg_cli.fitting.least_squares import Schedule
-from linreg_cli.fitting.problem import Solution, solve
-from linreg_cli.options import DEFAULT_EPOCHS, Descent, FitOptions, Validation
-from linreg_cli.residual_pass.run import Inspection, Inspector
-from linreg_cli.residual_pass.sample import Sample
-from linreg_cli.running.passes import Passes, T, changed_while_read
-from linreg_cli.terms.design import Design
+from linreg_cli.data.arrays import Floats
+from linreg_cli.encoding.batches import Batches
+from linreg_cli.encoding.encoder import Encoder
+from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.fitting.lines import Lines
+from linreg_cli.fitting.problem import Problem
+from linreg_cli.inference import covariance, diagnostics
+from linreg_cli.inference.covariance import Covariance
+from linreg_cli.inference.metrics import AbsoluteErrors
+from linreg_cli.options import Modelling
+from linreg_cli.residual_pass.run import run_residual_pass
+from linreg_cli.residual_pass.sample import Drawn, Sample, Sampler
+from linreg_cli.residual_pass.totals import Summer, Totals
+from linreg_cli.residual_pass.validation import Validator
 
-Encode = Callable[[Any], Batch]
 
-
-@dataclass(frozen=True)
-class Analysis:
-    solution: Solution
-    inspector: Inspector
-    inspection: Inspection
+@dataclass(frozen=True, kw_only=True)
+class Fitted:
+    problem: Problem
+    estimate: Estimate
+    totals: Totals
+    covariance: Covariance
     sample: Sample
-    sentinels: Sequence[Sentinel] = ()
+    sample_share: Floats  # for each fit, the chance that an ordinary row is in the sample
+
+    @cached_property
+    def lines(self) -> Lines:
+        """With the covariance that intervals need."""
+        root = self.covariance.root_in(self.estimate.working_whitening)
+        return replace(self.estimate.lines, covariance_root=root)
 
 
-def schedule_of(descent: Descent, keep_path: bool) -> Schedule:
-    scale = descent.scale or ("whiten" if descent.learning_rate is None else "none")
-    return Schedule(scale, descent.learning_rate, descent.epochs or DEFAULT_EPOCHS, keep_path)
-
-
-def take_survey(passes: Passes, encode: Encode, design: Design, validation: Validation) -> Survey:
-    work = partial(survey_batch, design=design, validation=validation)
-    return passes.reduce(
-        partial(_encode_and, encode, work), partial(Survey, design, validation.folds)
+def examine_residuals(
+    estimate: Estimate,
+    batches: Batches,
+    encoder: Encoder,
+    modelling: Modelling,
+    more: Sequence[Summer],
+) -> Fitted:
+    """One pass, for the totals that inference needs and any `more`."""
+    validation = encoder.validation
+    sampler, validator = Sampler.of(estimate, validation.seed), Validator.of(estimate, validation)
+    summers: list[Summer] = [
+        AbsoluteErrors.of,
+        *covariance.summers(estimate, modelling, encoder.clusters),
+        *diagnostics.summers(estimate),
+        *validator.summers,
+        sampler,
+        *more,
+    ]
+    of_held_out = None if validation.holdout is None else validator.of_held_out
+    totals = run_residual_pass(estimate, batches, summers, of_held_out)
+    return Fitted(
+        problem=estimate.problem,
+        estimate=estimate,
+        totals=totals,
+        covariance=covariance.covariance_of(estimate, totals, modelling),
+        sample=totals[Drawn].finished(),
+        sample_share=sampler.share,
     )
-
-
-def inspect(passes: Passes, encode: Encode, solution: Solution, options: FitOptions) -> Analysis:
-    inspector = Inspector.of(solution, options.modelling, options.validation)
-    inspection = passes.reduce(
-        partial(_encode_and, encode, inspector), partial(Inspection, len(solution.groups))
-    )
-    if (inspection.evidence.sums["products"][:, 0, 0] != solution.rows).any():
-        raise changed_while_read()
-    return Analysis(
-        solution, inspector, inspection, Sample.sorted(inspection.drawn, solution.index)
-    )
-
-
-def solve_rows(rows: Rows, design: Design) -> Solution:
-    """Plain least squares on rows that are in memory, with whichever base levels they have."""
-    survey = take_survey(_OneBatch(rows.compact()), Batch.of, design, Validation())
-    return solve(replace(design, bases={}), survey, 1, Schedule(), {})
-
-
-def analyse_rows(rows: Rows, design: Design) -> Analysis:
-    return inspect(_OneBatch(rows.compact()), Batch.of, solve_rows(rows, design), FitOptions())
-
-
-def _encode_and(encode: Encode, work: Callable[[Batch], Any], block: Any) -> Any:
-    return work(encode(block))
-
-
-@dataclass(frozen=True)
-class _OneBatch:
-    rows: Rows
-
-    def reduce(self, work: Callable[[Any], Any], start: Callable[[], T]) -> T:
-        total = start()
-        total.add(work(self.rows))
-        return total

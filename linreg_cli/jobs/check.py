@@ -5,19 +5,20 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from linreg_cli.errors import LinregError, UsageError
+from linreg_cli.findings.collect import RULES
 from linreg_cli.gate.config import Check
 from linreg_cli.gate.drift import drift
 from linreg_cli.gate.quantities import Comparison, parse_comparison
-from linreg_cli.jobs.fit import Outcome, run_fit
+from linreg_cli.jobs.fit import run_fit
+from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.model.saved.file import load_model
 from linreg_cli.options import FitOptions, Modelling, flag
 from linreg_cli.reading.names import loose
-from linreg_cli.results import FINDING_CODES, CheckResult, FailedGroup, Fit, Verdict, each_fit
+from linreg_cli.results import CheckResult, FailedGroup, Fit, Verdict, each_fit
 from linreg_cli.running.passes import Progress
 from linreg_cli.wording import listed, nearest, number, quoted
 
-NEED_RESIDUALS = ("curvature", "unequal_variance", "autocorrelated")
 MAY_DIFFER_FROM_BASELINE = ("se", "lags", "cluster", "level")
 
 
@@ -30,14 +31,14 @@ class _Gate:
 @dataclass(frozen=True)
 class Checked:
     result: CheckResult
-    outcomes: dict[str | None, Outcome]  # by the check's name
+    runs: dict[str | None, FitRun]  # by the check's name
     errors: list[LinregError]  # of named checks that could not run; the others still did
 
 
 def run_checks(
     checks: Sequence[Check],
     progress: Progress | None = None,
-    keep_path: bool = False,
+    keep_trace: bool = False,
     hue: str | None = None,
 ) -> Checked:
     gates = []
@@ -50,17 +51,17 @@ def run_checks(
     for gate in gates:
         name = gate.check.name
         try:
-            outcome, verdicts = _run(gate, progress, keep_path, hue)
+            run, verdicts = _run(gate, progress, keep_trace, hue)
         except LinregError as error:
             if name is None:
                 raise
             checked.errors.append(_named(gate.check, error))
             result.checks.append(Verdict("the check can run", "fail", None, str(error), name=name))
             continue
-        checked.outcomes[name], prefix = outcome, f"{name}: " if name else ""
+        checked.runs[name], prefix = run, f"{name}: " if name else ""
         result.checks += verdicts
-        result.notes += [prefix + note for note in outcome.notes]
-        result.warnings += [prefix + warning for warning in outcome.warnings]
+        result.notes += [prefix + note for note in run.notes]
+        result.warnings += [prefix + warning for warning in run.warnings]
     result.passed = all(verdict.status != "fail" for verdict in result.checks)
     return checked
 
@@ -76,23 +77,23 @@ def _gate(check: Check) -> _Gate:
             "There is nothing to check. Add --assert 'r2 >= 0.6', --warn, --deny or --baseline."
         )
     for code in rules.deny:
-        if code not in FINDING_CODES:
+        if code not in RULES:
             raise UsageError(
-                f"{quoted(code)} is not a finding's code.{nearest(code, FINDING_CODES)} "
-                f"They are {listed(FINDING_CODES)}."
+                f"{quoted(code)} is not a finding's code.{nearest(code, RULES)} "
+                f"They are {listed([*RULES])}."
             )
     asserted = [(parse_comparison(text), True) for text in rules.assert_]
     return _Gate(check, asserted + [(parse_comparison(text), False) for text in rules.warn])
 
 
 def _run(
-    gate: _Gate, progress: Progress | None, keep_path: bool, hue: str | None
-) -> tuple[Outcome, list[Verdict]]:
+    gate: _Gate, progress: Progress | None, keep_trace: bool, hue: str | None
+) -> tuple[FitRun, list[Verdict]]:
     check, rules = gate.check, gate.check.rules
     baseline = None if rules.baseline is None else load_model(rules.baseline)
     options = _as_baseline(check.options, baseline) if baseline else check.options
-    outcome = run_fit(check.data, options, progress, keep_path, hue, baseline)
-    summary = outcome.summary
+    run = run_fit(check.data, options, progress, keep_trace, hue, baseline)
+    summary = run.summary
     for comparison, _ in gate.comparisons:
         for quantity in comparison.quantities:
             quantity.require_term(summary)
@@ -102,11 +103,11 @@ def _run(
         counting = [each for each in gate.comparisons if each[0].counts_dropped_rows]
         found += [(None, _compared(*each, summary)) for each in counting]
     if baseline:
-        found += drift(baseline, outcome, rules.drift_share)
+        found += drift(baseline, run, rules.drift_share)
     by = str(options.modelling.by)
     for label, verdict in found:
         verdict.name, verdict.group = check.name, None if label is None else {by: label}
-    return outcome, [verdict for _, verdict in found]
+    return run, [verdict for _, verdict in found]
 
 
 def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
@@ -139,7 +140,7 @@ def _verdicts(gate: _Gate, fit: Fit | FailedGroup) -> Iterator[Verdict]:
         yield _compared(comparison, asserted, fit)
     for code in gate.check.rules.deny:
         messages = _messages(fit, code)
-        if code in NEED_RESIDUALS and (fit.metrics["df"] or 0) < 2:
+        if (fit.metrics["df"] or 0) < RULES[code].least_df:
             yield Verdict(f"no {code}", "fail", None, "There are too few rows to test for it.")
         else:
             yield Verdict(

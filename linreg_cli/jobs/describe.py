@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats
+from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.profiles import TEXT
@@ -57,31 +56,11 @@ class _Levels:
             )
 
 
-class _Extents(NamedTuple):
-    """Of each column of numbers."""
-
-    low: Floats
-    high: Floats
-    total: Floats
-    present: Floats
-
-    @staticmethod
-    @np.errstate(all="ignore")
-    def of(values: Floats) -> "_Extents":
-        low = np.fmin.reduce(values, axis=1, initial=np.inf)
-        high = np.fmax.reduce(values, axis=1, initial=-np.inf)
-        present = ~np.isnan(values)
-        return _Extents(low, high, values.sum(axis=1, where=present), present.sum(axis=1))
-
-    def merged(self, other: "_Extents") -> "_Extents":
-        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
-        return _Extents(low, high, self.total + other.total, self.present + other.present)
-
-    def fill_in(self, facts: ColumnFacts, column: int, good_rows: int) -> None:
-        low, high, total, present = (float(each[column]) for each in self)
-        facts.gaps = good_rows - int(present)
-        if present:
-            facts.min, facts.max, facts.mean = low, high, min(high, max(low, total / present))
+def _fill_in(facts: ColumnFacts, extents: Extents, column: int, good_rows: int) -> None:
+    facts.gaps = good_rows - int(extents.count[column])
+    if extents.count[column]:
+        facts.min, facts.max = float(extents.low[column]), float(extents.high[column])
+        facts.mean = float(extents.mean[column])
 
 
 class _Census:
@@ -94,12 +73,12 @@ class _Census:
         self.levels = {at: _Levels() for at in texts}
         numbers = [at for at in positions if at not in self.levels]
         self.source, self.request = source, Request(numbers, texts, words_only=texts, lenient=True)
-        self.extents, self.rows = _Extents.of(np.empty((len(numbers), 0))), 0
+        self.extents, self.rows = Extents.of(np.empty((len(numbers), 0))), 0
         self.bad_cells: Counter[int] = Counter()
         self.first_bad: dict[int, str] = {}
         self.notes: dict[tuple[int, str], None] = {}
 
-    def add(self, block: Block, extents: _Extents) -> None:
+    def add(self, block: Block, extents: Extents) -> None:
         self.extents, self.rows = self.extents.merged(extents), self.rows + len(block)
         for at, (levels, text) in enumerate(zip(self.levels.values(), block.texts, strict=True)):
             levels.add(text, block.first_na.get(at))
@@ -115,7 +94,7 @@ class _Census:
             facts = ColumnFacts(name, form.kind, form.unit or form.stated_unit or None, 0)
             facts.first_bad_cell = self.first_bad.get(at)
             if at in numbers:
-                self.extents.fill_in(facts, numbers[at], self.rows - self.bad_cells[at])
+                _fill_in(facts, self.extents, numbers[at], self.rows - self.bad_cells[at])
             else:
                 self.levels[at].fill_in(facts)
             yield facts
@@ -130,9 +109,11 @@ def describe_file(
         assert isinstance(source, CsvSource)
         census = _Census(source)
         blocks = LocalPasses([Input(source, census.request, 0)], mapper, progress).blocks()
-        for block, extents in mapper(lambda block: (block, _Extents.of(block.numbers)), blocks):
+        for block, extents in mapper(lambda block: (block, Extents.of(block.numbers)), blocks):
             census.add(block, extents)
-    notes = dataset.notes(census.request.numbers, census.notes, census.extents[:2])
+    notes = dataset.notes(
+        census.request.numbers, census.notes, (census.extents.low, census.extents.high)
+    )
     if not reading.keep_levels:
         for at, levels in census.levels.items():
             levels.merge_spellings()

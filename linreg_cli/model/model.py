@@ -1,21 +1,16 @@
 """A fitted model: all that predicting, scoring and drift checks need, and none of the rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
 from linreg_cli.data.arrays import Floats, Ints
-from linreg_cli.encoding.encoder import holds_numbers
-from linreg_cli.encoding.plan import Setup
-from linreg_cli.fitting.basis import Basis
+from linreg_cli.encoding.encoder import Encoder
+from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.fitting.lines import Lines
-from linreg_cli.inference.covariance import Uncertainty
-from linreg_cli.inference.fitted import Analysis
-from linreg_cli.model.baseline import cautious, mean_row
-from linreg_cli.options import FitOptions, Modelling, Reading
+from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded
-from linreg_cli.reading.dataset import Dataset, Measure
+from linreg_cli.reading.dataset import Data, Dataset, Measure
 from linreg_cli.results import Summary
 from linreg_cli.terms.design import Encoding
 
@@ -74,7 +69,7 @@ class Model:
     residual_sd: Floats  # NaN where intervals are withheld
     df: Floats  # of the intervals
     mean_row: Floats  # group, working column
-    drift_root: Floats  # as the lines' error_root, but never below the robust errors
+    drift_root: Floats  # as the lines' covariance_root, but never below the robust errors
     bases: Ints  # group, category
 
     @cached_property
@@ -87,48 +82,41 @@ class Model:
         used = {variable for monomial, _ in self.lines.basis.columns for variable, _ in monomial}
         return sorted({self.encoding.source(variable) for variable in used})
 
-    def respellers(self, dataset: Dataset) -> dict[str, Respell]:
+    @property
+    def text_columns(self) -> list[str]:
+        by = self.encoding.by
+        return [*self.encoding.categories, *([] if by is None else [by])]
+
+    def open(self, data: Data, reading: Reading) -> Dataset:
+        wanted = [*self.encoding.numbers, *self.text_columns]
+        return Dataset(data, self.conventions.added_to(reading), wanted)
+
+    def encoder(self, dataset: Dataset, numbers: Sequence[str]) -> Encoder:
+        """That reads these columns of numbers, and the levels, as the fit did."""
+        dataset.settle(numbers, self.measures)
+        dataset.hold_to({name: self.measures[name] for name in numbers})
+        encoder = Encoder.of(self.encoding, dataset)
+        return replace(encoder, numbers=numbers, respell=self._respellers(dataset))
+
+    def precedent(self, dataset: Dataset) -> Precedent:
+        return Precedent(
+            measures=self.measures,
+            categories=self.encoding.categories,
+            bases={
+                (group, at): levels[base]
+                for group, bases in zip(self.groups, self.bases, strict=True)
+                for at, (levels, base) in enumerate(zip(self.lines.levels, bases, strict=True))
+            },
+            respell=self._respellers(dataset),
+            matches_levels=self.conventions.match_levels,
+        )
+
+    def _respellers(self, dataset: Dataset) -> dict[str, Respell]:
         """For each column of levels: from the data's spellings to the model's."""
         if dataset.options.keep_levels:
             return {}
-        columns = dict(zip(self.encoding.categories, self.lines.levels, strict=True))
-        if self.encoding.by is not None:
-            columns[self.encoding.by] = self.groups
-        numeric = [name for name in columns if holds_numbers(dataset, name)]
+        columns = dict(zip(self.text_columns, [*self.lines.levels, self.groups], strict=False))
+        numeric = [name for name in columns if dataset.holds_numbers(name)]
         if not self.conventions.match_levels:
             return dict.fromkeys(numeric, unpadded)
         return {name: KnownLevels(levels, name in numeric) for name, levels in columns.items()}
-
-
-def model_of(
-    summary: Summary, analysis: Analysis, spread: Uncertainty, setup: Setup, options: FitOptions
-) -> Model:
-    solution = analysis.solution
-    good, lines = ~solution.failed, solution.lines
-    encoding = solution.design.encoding
-    seen = [flags[good] for flags in lines.seen]
-    if any("NA" in labels for labels in (*lines.levels, solution.groups)):
-        options = replace(options, reading=replace(options.reading, keep_na=True))
-    return Model(
-        summary,
-        replace(options.modelling, x=setup.predictors),
-        Conventions.of(options.reading),
-        setup.measures,
-        encoding,
-        [group for group, fitted in zip(solution.groups, good, strict=True) if fitted],
-        replace(
-            lines,
-            basis=Basis(lines.basis.columns, lines.basis.centre[good]),
-            coefficients=lines.coefficients[good],
-            ties=lines.ties[good],
-            seen=seen,
-            error_root=spread.carry(solution.whitening)[good],
-        ),
-        solution.extents[0][good, : len(encoding.numbers)],
-        solution.extents[1][good, : len(encoding.numbers)],
-        spread.sd[good],
-        np.asarray(spread.df)[good],
-        mean_row(analysis)[good],
-        cautious(analysis, spread).carry(solution.whitening)[good],
-        solution.model.bases[good],
-    )

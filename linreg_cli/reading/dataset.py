@@ -92,6 +92,9 @@ class Dataset:
         kinds = (source.column(source.names.position(name)).kind for source in self.sources)
         return next((kind for kind in kinds if kind != EMPTY), EMPTY)
 
+    def holds_numbers(self, name: str) -> bool:
+        return any(each.column(each.names.position(name)).kind == NUMBER for each in self.sources)
+
     def measures(self, names: Iterable[str]) -> dict[str, Measure]:
         """Of columns that hold numbers; a file whose column is all text is refused on reading."""
         found = {}

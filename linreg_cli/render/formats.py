@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from linreg_cli.jobs.fit import History
+from linreg_cli.model.fit_run import History
 from linreg_cli.reading.cells.numbers import numeral
 from linreg_cli.reading.cells.shapes import shape_of
 from linreg_cli.render.pages.check import subject
@@ -108,7 +108,7 @@ def column_rows(facts: FileFacts) -> CsvContent:
 def history_csv(history: History, verbatim: bool) -> Iterator[str]:
     by = [] if history.by is None else beside(["epoch", "mse", *history.terms], [history.by])
     header = [*by, "epoch", "mse", *beside(["epoch", "mse"], history.terms)]
-    figures = np.concatenate([history.path.mse[:, :, None], history.path.coefficients], axis=2)
+    figures = np.concatenate([history.trace.mse[:, :, None], history.trace.coefficients], axis=2)
     rows = (
         [
             *([group] if by else []),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import orjson
 
-from linreg_cli.jobs.predict import STATUSES, Predictions
+from linreg_cli.model.prediction import STATUSES, Predictions
 from linreg_cli.reading.csv.records import ALIGNED, LINE_FEED, QUOTE, SPACE, TAB, Counter, Records
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.names import loose

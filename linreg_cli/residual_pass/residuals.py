@@ -1,201 +1,112 @@
-"""The one pass over the residuals: every sum that MAE, robust errors and the findings need.
+"""Each row's fitted value, residual and leverage, at the optimum.
 
 Rows are scaled by the root of their weight, columns are whitened, and residuals are in units of
-the residual standard deviation, so that nothing here cancels or overflows.
+their standard deviation, so that no sum made from them cancels or overflows.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from linreg_cli.data.arrays import Array, Flags, Floats, Ints, as_index
-from linreg_cli.data.rows import Rows, chunks
+from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
+from linreg_cli.data.rows import Rows
 from linreg_cli.data.segments import Segments
-from linreg_cli.data.tally import Tally
-from linreg_cli.fitting.basis import Basis, integer_power
-from linreg_cli.inference.sandwich import Serial, cluster_scores
+from linreg_cli.encoding.batches import Batch
+from linreg_cli.fitting.basis import Basis
+from linreg_cli.fitting.estimate import Estimate
 
-# Each test asks how much of one of these probes the model's columns, or its residuals, explain.
-ONE, RESIDUAL, SQUARE, RESET_2, RESET_3, FITTED_2, FITTED_3, FIRST_CURVE = range(8)
 FULL_LEVERAGE = 1 - 1e-10
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What the pass must know of the fits."""
+@dataclass(frozen=True, kw_only=True)
+class Projection:
+    """As much of an estimate as a worker needs to find the residuals. Arrays go by fit."""
 
     basis: Basis
     target: int
     weight: int | None
     mean_weight: Floats
-    intercept: bool
-    transform: Floats  # working columns to whitened ones, then the optimum, then the line reached
+    matrix: Floats  # from working columns: to the whitened ones, the optimum, the line reached
     inverse_sd: Floats  # of the residuals; zero where they are only rounding error
-    rows: Ints
+    inverse_range: Floats  # fit, variable
     rank: Ints
-    outlier: Floats  # a squared studentised residual above this rules the fit
-    low: Floats  # fit, variable
-    high: Floats
-    curves: dict[int, list[int]]  # for each power, the variables to try it on
-    errors: str  # classic, hc1, hc3, hac or cluster
-    lags: Ints
-    cluster: int | None
-
-
-@dataclass
-class Evidence:
-    """Sums over a stretch of rows, for the fits in `fits`."""
-
-    fits: Ints
-    sums: dict[str, Array] = field(default_factory=dict)
-    serial: dict[int, Serial] = field(default_factory=dict)
-    clusters: Tally = field(default_factory=lambda: Tally(2))
-
-    def __post_init__(self) -> None:
-        self.max_cook = np.zeros(len(self.fits))
-        self.first, self.last = np.full((2, len(self.fits)), np.nan)  # residuals, for the steps
-
-    def add(self, later: "Evidence") -> None:
-        at = np.searchsorted(self.fits, later.fits)
-        for name, values in later.sums.items():
-            if name not in self.sums:
-                self.sums[name] = np.zeros((len(self.fits), *values.shape[1:]))
-            self.sums[name][at] += values
-        if later.sums:
-            self.sums["steps"][at] += np.nan_to_num(np.square(later.first - self.last[at]))
-        self.max_cook[at] = np.maximum(self.max_cook[at], later.max_cook)
-        self.first[at] = np.where(np.isnan(self.first[at]), later.first, self.first[at])
-        self.last[at] = np.where(np.isnan(later.last), self.last[at], later.last)
-        for fit, serial in later.serial.items():
-            self.serial[fit] = self.serial[fit].then(serial) if fit in self.serial else serial
-        if later.clusters.axes[0]:
-            self.clusters.add(later.clusters.piece())
-
-
-@dataclass(frozen=True)
-class RowMeasures:
-    left_out: Floats  # the row's error under the fit to all the others
-    standardised: Floats
-    leverage: Floats
-    cook: Floats  # NaN at full leverage
-    influential: Flags
-    stands_out: Flags  # influential, or perhaps so together with others
-
-    def take(self, rows: Array | slice) -> "RowMeasures":
-        return RowMeasures(*(values[rows] for values in vars(self).values()))
 
     @staticmethod
-    def joined(parts: Sequence["RowMeasures"]) -> "RowMeasures":
-        return RowMeasures(
-            *map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True))
+    def of(estimate: Estimate) -> "Projection":
+        problem, extents = estimate.problem, estimate.problem.extents
+        lines = [each.coefficients[:, :, None] for each in (estimate.optimal_lines, estimate.lines)]
+        return Projection(
+            basis=problem.basis,
+            target=problem.encoding.target,
+            weight=problem.encoding.weight,
+            mean_weight=problem.moments.total_weight.rounded() * reciprocal(problem.rows),
+            matrix=np.concatenate([estimate.working_whitening, *lines], axis=2),
+            inverse_sd=np.where(has_residuals(estimate), 1 / estimate.residual_sd, 0),
+            inverse_range=1 / np.where(extents.high > extents.low, extents.high - extents.low, 1),
+            rank=estimate.rank,
         )
 
 
-def examine(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMeasures]:
-    """`rows` are sorted by their entry in `fits`."""
-    if len(rows) <= plan.basis.chunk_rows:
-        return _examine_chunk(rows, fits, plan)
-    total = Evidence(Segments(fits).keys)
-    measures = []
-    for chunk in chunks(len(rows), plan.basis.chunk_rows):
-        evidence, measured = _examine_chunk(rows.take(chunk), fits[chunk], plan)
-        total.add(evidence)
-        measures.append(measured)
-    return total, RowMeasures.joined(measures)
+def has_residuals(estimate: Estimate) -> Flags:
+    """Whether they stand clear of the rounding of the terms that give them."""
+    lengths = estimate.problem.moments.lengths
+    terms = (np.abs(estimate.optimum.rounded()[:, :, 0]) * lengths[:, :-1]).sum(axis=1)
+    is_clear = estimate.optimal_rss.sqrt() > 1e-15 * (terms + lengths[:, -1])
+    return is_clear & (estimate.df > 0) & estimate.kept.any(axis=1)
 
 
-def _examine_chunk(rows: Rows, fits: Ints, plan: Plan) -> tuple[Evidence, RowMeasures]:
-    segments = Segments(fits)
-    centred = rows.values - segments.spread(plan.basis.centre)
-    mapped = plan.basis.expand(rows, centred).times(plan.transform, segments)
-    whitened, fitted, reached = mapped[:-2], mapped[-2], mapped[-1]
-    residual = centred[plan.target] - fitted
-    absolute = np.abs(centred[plan.target] - reached)
-    scaled = residual * segments.spread(plan.inverse_sd)
-    evidence = Evidence(segments.keys)
-    sums = evidence.sums
-    root_weight = None
-    if plan.weight is not None:
-        weight = rows.values[plan.weight]
-        sums["log_weight"] = segments.sum(np.log(weight))
-        whitened *= np.sqrt(weight)
-        scaled *= np.sqrt(weight)
-        relative = weight / segments.spread(plan.mean_weight)
-        absolute *= relative
-        root_weight = np.sqrt(relative)
-    sums["absolute"] = segments.sum(absolute)
+class Residuals:
+    """For some of a batch's rows, sorted by fit. What few totals need is found on first use."""
 
-    probes = _probes(scaled, fitted, centred, root_weight, segments, plan)
-    sums["explained"] = segments.cross(whitened, probes)
-    sums["products"] = segments.cross(few := probes[: RESET_3 + 1], few)
-    sums["with_residual"] = segments.cross(scaled[None], probes[FITTED_2:])[:, 0]
-    sums["lengths"] = segments.sum_of_squares(probes)
-    steps = np.diff(scaled, prepend=0)
-    steps[segments.starts] = 0
-    sums["steps"] = segments.sum_of_squares(steps)
-    evidence.first, evidence.last = scaled[segments.starts], scaled[segments.ends - 1]
-    sums["at_low"] = segments.sum(rows.values == segments.spread(plan.low))
-    sums["at_high"] = segments.sum(rows.values == segments.spread(plan.high))
+    def __init__(self, projection: Projection, batch: Batch, rows: Rows, fits: Ints) -> None:
+        self.projection, self.batch, self.rows, self.fits = projection, batch, rows, fits
+        self.segments = segments = Segments(fits)
+        self.centred = rows.values - segments.spread(projection.basis.centre)  # variable, row
+        mapped = projection.basis.expand(rows, self.centred).times(projection.matrix, segments)
+        self.whitened = mapped[:-2]  # column, row; over all of a fit's rows, orthonormal
+        self.fitted, self._reached = mapped[-2], mapped[-1]  # less the target's centre
+        self.raw = self.centred[projection.target] - self.fitted
+        self.scaled = self.raw * segments.spread(projection.inverse_sd)
+        self.relative_weight: Floats | None = None
+        if projection.weight is not None:
+            weight = rows.values[projection.weight]
+            self.whitened *= np.sqrt(weight)
+            self.scaled *= np.sqrt(weight)
+            self.relative_weight = weight / segments.spread(projection.mean_weight)
 
-    leverage = np.einsum("ij,ij->j", whitened, whitened)
-    alone = leverage > FULL_LEVERAGE
-    inflation = 1 / np.where(alone, np.nan, 1 - leverage)
-    studentised = probes[SQUARE] * inflation
-    cook = studentised * leverage * inflation / segments.spread(np.maximum(plan.rank, 1))
-    evidence.max_cook = segments.reduce(np.maximum, cook)
-    influential = alone | (cook > 1) | (studentised > segments.spread(plan.outlier))
-    # At most 100 rows of a fit can pass the first of these, and 100 a column the second.
-    stands_out = studentised > segments.spread(np.maximum(4, plan.rows / 100))
-    stands_out |= influential | (leverage > segments.spread((5 * plan.rank / plan.rows).clip(0.01)))
+    @property
+    def of_line_reached(self) -> Floats:
+        """As `raw`, but from where descent ended."""
+        return self.centred[self.projection.target] - self._reached
 
-    if plan.errors != "classic":
-        scores = whitened * (scaled * inflation if plan.errors == "hc3" else scaled)
-        _add_scores(evidence, scores, rows, fits, segments, plan)
-    standardised = scaled * np.sqrt(inflation)
-    return evidence, RowMeasures(
-        residual * inflation, standardised, leverage, cook, influential, stands_out
-    )
+    @cached_property
+    def squared(self) -> Floats:
+        return self.scaled * self.scaled
 
+    @cached_property
+    def unit_fitted(self) -> Floats:
+        """`fitted` over the target's range, so that its powers cannot overflow."""
+        inverse_range = self.projection.inverse_range[:, self.projection.target]
+        return self.fitted * self.segments.spread(inverse_range)
 
-def _probes(
-    residual: Floats,
-    fitted: Floats,
-    centred: Floats,
-    root_weight: Floats | None,
-    segments: Segments,
-    plan: Plan,
-) -> Floats:
-    probes = np.empty((FIRST_CURVE + sum(map(len, plan.curves.values())), len(residual)))
-    probes[ONE], probes[RESIDUAL], probes[SQUARE] = 1, residual, residual * residual
-    unit = segments.spread(1 / np.where(plan.high > plan.low, plan.high - plan.low, 1))
-    bend = fitted * unit[plan.target]
-    probes[FITTED_2] = bend * bend
-    probes[FITTED_3] = probes[FITTED_2] * bend
-    if root_weight is not None or not plan.intercept:  # here centring would change Ramsey's test
-        bend += segments.spread(plan.basis.centre[:, plan.target]) * unit[plan.target]
-        bend *= 1 if root_weight is None else root_weight
-    probes[RESET_2] = bend * bend
-    probes[RESET_3] = probes[RESET_2] * bend
+    @cached_property
+    def leverage(self) -> Floats:
+        """h = x'(X'X)^-1 x, which is the squared length of the whitened row."""
+        return np.einsum("ij,ij->j", self.whitened, self.whitened)
 
-    centred *= unit
-    at = FIRST_CURVE
-    for power, variables in plan.curves.items():
-        values = centred[as_index(variables)]
-        np.multiply(integer_power(values, power - 1), values, out=probes[at : at + len(values)])
-        at += len(values)
-    if root_weight is not None:
-        probes[FITTED_2:] *= root_weight
-    return probes
+    @cached_property
+    def inflation(self) -> Floats:
+        """1 / (1 - h), by which a residual grows when its row is left out. NaN where h is 1."""
+        return 1 / np.where(self.leverage > FULL_LEVERAGE, np.nan, 1 - self.leverage)
 
+    @cached_property
+    def squared_standardised(self) -> Floats:
+        """e^2 / (s^2 (1 - h)): the square of R's `rstandard`."""
+        return self.squared * self.inflation
 
-def _add_scores(
-    evidence: Evidence, scores: Floats, rows: Rows, fits: Ints, segments: Segments, plan: Plan
-) -> None:
-    if plan.cluster is not None:
-        evidence.clusters.add(cluster_scores(scores, fits, rows.texts[plan.cluster]))
-    elif plan.errors == "hac":
-        for fit, start, end in zip(segments.keys, segments.starts, segments.ends, strict=True):
-            evidence.serial[int(fit)] = Serial.of(scores[:, start:end], int(plan.lags[fit]))
-    else:
-        evidence.sums["scores"] = segments.cross(scores, scores)
+    @cached_property
+    def cook(self) -> Floats:
+        """Cook's distance: standardised^2 * h / (1 - h) / rank."""
+        rank = self.segments.spread(np.maximum(self.projection.rank, 1))
+        return self.squared_standardised * self.leverage * self.inflation / rank

@@ -1,85 +1,110 @@
 """A bounded sample of each fit's rows, with all that stand out. For a small file, every row."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from linreg_cli.data.arrays import Array, Flags, Floats, Ints, reciprocal, sort_order
+from linreg_cli.data.arrays import Array, Flags, Floats, Ints, reciprocal, scramble, sort_order
 from linreg_cli.data.rows import Rows
-from linreg_cli.exact.digits import decimal_places
 from linreg_cli.exact.moments import Moments, block_moments
-from linreg_cli.residual_pass.residuals import RowMeasures
+from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Residuals
 from linreg_cli.terms.design import Design
 
 MOST_ROWS, MOST_VALUES, LEAST_OF_A_GROUP = 20_000, 1_000_000, 40
 
 
-def sample_shares(rows: Ints, variables: int) -> Floats:
-    """For each fit, the chance that one of its rows is drawn."""
-    budget = min(MOST_ROWS, MOST_VALUES // variables)
-    quota = np.maximum(LEAST_OF_A_GROUP, budget * rows / rows.sum())
-    return (quota * reciprocal(rows) * (1 + 1e-9)).clip(max=1)
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """Once it is finished, it is sorted by fit, and in row order within one."""
 
-
-@dataclass(frozen=True)
-class Drawn:
     rows: Rows
-    measures: RowMeasures
-    places: Array  # row, variable: as its block's moments had them, if a row there stands out
+    fits: Ints
+    standardised: Floats
+    leverage: Floats
+    cook: Floats  # NaN at full leverage
+    stands_out: Flags  # these are all here, and stand only for themselves
+    decimal_places: (
+        Array  # row, variable: as its block's moments had them; for a row that stands out
+    )
+
+    def take(self, rows: Array | slice) -> "Sample":
+        arrays = {name: values[rows] for name, values in vars(self).items() if name != "rows"}
+        return Sample(rows=self.rows.take(rows), **arrays)
 
     @staticmethod
-    def of(rows: Rows, measures: RowMeasures, drawn: Flags) -> "Drawn":
-        kept = np.flatnonzero(drawn | measures.stands_out)
-        places = np.zeros((len(kept), len(rows.values)), np.int8)
-        if measures.stands_out.any():
-            places[:] = decimal_places(rows.values)
-        return Drawn(rows.take(kept).compact(), measures.take(kept), places)
+    def joined(parts: Sequence["Sample"]) -> "Sample":
+        names = vars(parts[0]).keys() - {"rows"}
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return Sample(rows=Rows.joined([part.rows for part in parts]), **arrays)
+
+    def moments(self, design: Design) -> Moments:
+        """By group. Each row is written as its block was, so that taking it away is exact."""
+        total, weight = Moments(), design.encoding.weight
+        for places in np.unique(self.decimal_places, axis=0).astype(np.int64):
+            rows = self.rows.take((self.decimal_places == places).all(axis=1)).compact()
+            keys, labels = rows.group.codes, rows.group.labels
+            total.add(block_moments(rows, design.parts(), weight, places, keys, labels))
+        return total
+
+
+@dataclass
+class Drawn:
+    """The sample so far, in ever fewer, larger parts: tiny arrays would fragment the heap."""
+
+    parts: list[Sample]
+
+    def add(self, later: "Drawn") -> None:
+        parts = self.parts
+        for part in later.parts:
+            parts.append(part)
+            while len(parts) > 1 and len(parts[-2].fits) <= 2 * len(parts[-1].fits):
+                parts[-2:] = [Sample.joined(parts[-2:])]
+
+    def finished(self) -> Sample:
+        sample = Sample.joined(self.parts)
+        return sample.take(sort_order(sample.fits))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampler:
+    """Its arrays go by fit."""
+
+    seed: int
+    share: Floats  # the chance that a row is drawn
+    large_square: Floats  # of a standardised residual: at most 100 rows can pass it
+    high_leverage: Floats  # at most 100 rows a column can
 
     @staticmethod
-    def joined(parts: Sequence["Drawn"]) -> "Drawn":
-        return Drawn(
-            Rows.joined([part.rows for part in parts]),
-            RowMeasures.joined([part.measures for part in parts]),
-            np.concatenate([part.places for part in parts]),
+    def of(estimate: Estimate, seed: int) -> "Sampler":
+        rows = estimate.problem.rows
+        budget = min(MOST_ROWS, MOST_VALUES // len(estimate.problem.encoding.variables))
+        quota = np.maximum(LEAST_OF_A_GROUP, budget * rows / rows.sum())
+        return Sampler(
+            seed=seed,
+            share=(quota * reciprocal(rows) * (1 + 1e-9)).clip(max=1),
+            large_square=np.maximum(4, rows / 100),
+            high_leverage=(5 * estimate.rank / rows).clip(0.01, FULL_LEVERAGE),
         )
 
-
-def keep(parts: list[Drawn], new: Drawn) -> None:
-    """In ever fewer, larger parts: thousands of tiny arrays would fragment the heap."""
-    parts.append(new)
-    while len(parts) > 1 and len(parts[-2].rows) <= 2 * len(parts[-1].rows):
-        parts[-2:] = [Drawn.joined(parts[-2:])]
-
-
-@dataclass(frozen=True)
-class Sample(Drawn):
-    """Sorted by fit, and in row order within one."""
-
-    fits: Ints
-
-    @staticmethod
-    def sorted(parts: Sequence[Drawn], index: Mapping[str, int]) -> "Sample":
-        drawn = Drawn.joined(parts)
-        fits = drawn.rows.group.lookup(index)
-        order = sort_order(fits)
-        rows, measures = drawn.rows.take(order), drawn.measures.take(order)
-        return Sample(rows, measures, drawn.places[order], fits[order])
-
-    @property
-    def ruling(self) -> Flags:
-        return self.measures.influential
-
-    def with_ruling(self, more: Flags) -> "Sample":
-        return replace(self, measures=replace(self.measures, influential=self.ruling | more))
-
-    def ruling_moments(self, design: Design) -> Moments:
-        """Each row is written as its whole block was, so that taking it away again is exact."""
-        total, ruling = Moments(), np.flatnonzero(self.ruling)
-        for places in np.unique(self.places[ruling], axis=0).astype(np.int64):
-            rows = self.rows.take(ruling[(self.places[ruling] == places).all(axis=1)]).compact()
-            keys, labels = rows.group.codes, rows.group.labels
-            total.add(
-                block_moments(rows, design.parts(), design.encoding.weight, places, keys, labels)
-            )
-        return total
+    def __call__(self, residuals: Residuals) -> Drawn:
+        rows, segments = residuals.rows, residuals.segments
+        stands_out = residuals.squared_standardised > segments.spread(self.large_square)
+        stands_out |= residuals.leverage > segments.spread(self.high_leverage)
+        stands_out |= residuals.cook > 1
+        draws = scramble(rows.origin.position, self.seed + 1 + int(rows.origin.file[0]))
+        kept = np.flatnonzero(stands_out | (draws <= segments.spread(self.share) * 2.0**63))
+        places = np.zeros((len(kept), len(rows.values)), np.int8)
+        if stands_out.any() or len(kept) == len(rows):
+            places[:] = residuals.batch.decimal_places
+        sample = Sample(
+            rows=rows.take(kept).compact(),
+            fits=residuals.fits[kept],
+            standardised=residuals.scaled[kept] * np.sqrt(residuals.inflation[kept]),
+            leverage=residuals.leverage[kept],
+            cook=residuals.cook[kept],
+            stands_out=stands_out[kept],
+            decimal_places=places,
+        )
+        return Drawn([sample] if len(kept) else [])

@@ -1,81 +1,54 @@
-"""Which rows are held out or in which fold, and the errors of predictions on them."""
+"""The three ways to validate, as totals of the residual pass."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
-from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal, scramble
-
-
-def fold_of(positions: Ints, folds: int, seed: int) -> Ints:
-    """Each run of `folds` rows is dealt out to all the folds, from a random first one."""
-    runs = positions // folds
-    first = runs.min()
-    shifts = scramble(np.arange(first, runs.max() + 1), seed) % folds
-    dealt = positions + shifts[runs - first]
-    return dealt - dealt // folds * folds  # numpy divides far faster than it takes remainders
+from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.rows import Rows
+from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.fitting.lines import Lines
+from linreg_cli.options import Validation
+from linreg_cli.residual_pass.prediction_errors import PredictionErrors
+from linreg_cli.residual_pass.residuals import Residuals
+from linreg_cli.residual_pass.totals import Summer
 
 
-def is_held_out(positions: Ints, share: float, seed: int) -> Flags:
-    """One row at random from each run of 1 / share rows."""
-    rows = 10**6
-    held = max(1, round(share * rows))
-    run = positions * held // rows
-    first, end = -(-run * rows // held), -(-(run + 1) * rows // held)
-    return positions == first + scramble(run, seed) % (end - first)
-
-
-@dataclass
-class Errors:
-    """For each fit, the mean errors of its predictions so far, and the spread of the target."""
-
-    rows: Floats
-    skipped: Floats  # rows that the line cannot predict
-    weight: Floats
-    rmse: Floats
-    mae: Floats
-    mean: Floats
-    sd: Floats
+@dataclass(frozen=True, kw_only=True)
+class Validator:
+    options: Validation
+    lines: Lines  # that predict the held-out rows, or each fold
+    index: Mapping[str, int]  # each group's fit
+    weight: int | None
 
     @staticmethod
-    def of(fits: Ints, count: int, target: Floats, errors: Floats, weights: Floats) -> "Errors":
-        """A row whose error is not finite is skipped."""
-        known = np.isfinite(errors)
-        errors, weights = np.where(known, errors, 0), weights * known
+    def of(estimate: Estimate, options: Validation) -> "Validator":
+        lines = estimate.folds.lines if estimate.folds else estimate.lines
+        problem = estimate.problem
+        weight = problem.encoding.weight
+        return Validator(options=options, lines=lines, index=problem.index, weight=weight)
 
-        def total(values: Floats | Flags) -> Floats:
-            if count == 1:
-                return np.array([values.sum()], float)
-            return np.bincount(fits, values, count).astype(float)
+    @property
+    def summers(self) -> list[Summer]:
+        if self.options.cv is None:
+            return []
+        return [self._leaving_one_out if self.options.cv == "loo" else self._by_fold]
 
-        def root_mean_square(values: Floats) -> Floats:
-            unit = np.abs(values).max(initial=0) or 1  # so that no square overflows
-            return unit * np.sqrt(total(shares * np.square(values / unit)))
+    def of_held_out(self, rows: Rows) -> PredictionErrors:
+        fits = rows.group.lookup(self.index)
+        return self._errors(rows, fits, self._misses(rows, fits))
 
-        weight = total(weights)
-        shares = weights * reciprocal(weight)[fits]
-        mean = total(shares * target)
-        mean += total(shares * (target - mean[fits]))  # which makes it exact for a constant
-        rmse, sd = root_mean_square(errors), root_mean_square((target - mean[fits]) * known)
-        mae = total(shares * np.abs(errors))
-        return Errors(total(known), total(~known), weight, rmse, mae, mean, sd)
+    def _by_fold(self, residuals: Residuals) -> PredictionErrors:
+        rows, fits = residuals.rows, residuals.fits
+        lines = fits * self.options.folds + residuals.batch.folds(rows, self.options)
+        return self._errors(rows, fits, self._misses(rows, lines))
 
-    @staticmethod
-    def empty(count: int) -> "Errors":
-        return Errors(*np.zeros((7, count)))
+    def _leaving_one_out(self, residuals: Residuals) -> PredictionErrors:
+        """A row's error under the fit to all the others is e / (1 - h)."""
+        return self._errors(residuals.rows, residuals.fits, residuals.raw * residuals.inflation)
 
-    def add(self, other: "Errors") -> None:
-        both = self.weight + other.weight
-        mine, theirs = (each / np.where(both > 0, both, 1) for each in (self.weight, other.weight))
-        shift = other.mean - self.mean
-        within = np.hypot(self.sd * np.sqrt(mine), other.sd * np.sqrt(theirs))
-        self.sd = np.hypot(within, shift * np.sqrt(mine * theirs))
-        self.rmse = np.hypot(self.rmse * np.sqrt(mine), other.rmse * np.sqrt(theirs))
-        self.mae = self.mae * mine + other.mae * theirs
-        self.mean, self.weight = self.mean + shift * theirs, both
-        self.rows, self.skipped = self.rows + other.rows, self.skipped + other.skipped
+    def _misses(self, rows: Rows, lines: Ints) -> Floats:
+        return self.lines.evaluate(rows, lines).errors_of(rows.values[self.lines.target])
 
-    def metrics(self, centred: bool) -> dict[str, Floats]:
-        rmse, mae = (np.where(self.weight > 0, each, np.nan) for each in (self.rmse, self.mae))
-        r2 = 1 - np.square(rmse / (self.sd if centred else np.hypot(self.sd, self.mean)))
-        return {"r2": r2, "mse": np.square(rmse), "rmse": rmse, "mae": mae}
+    def _errors(self, rows: Rows, fits: Ints, errors: Floats) -> PredictionErrors:
+        target, weights = rows.values[self.lines.target], rows.weights(self.weight)
+        return PredictionErrors.of(fits, len(self.index), target, errors, weights)

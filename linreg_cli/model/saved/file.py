@@ -49,9 +49,9 @@ def save_model(model: Model, path: PathLike) -> None:
     arrays = {
         "centre": lines.basis.centre,
         "coefficients": lines.coefficients,
-        "error_root": lines.error_root,
-        "ties": lines.ties,
-        "tie_is_a_level": lines.tie_is_a_level,
+        "error_root": lines.covariance_root,
+        "ties": lines.null_space,
+        "tie_is_a_level": lines.null_is_a_level,
         "seen": np.hstack([np.empty((len(model.groups), 0), bool), *lines.seen]),
         "low": model.low,
         "high": model.high,
@@ -134,14 +134,16 @@ def _model(saved: _Document) -> Model:
     bases = array("bases", groups, len(sizes))
     _require(((bases >= 0) & (bases < sizes)).all(), "arrays.bases must name levels")
     lines = Lines(
-        Basis(saved.working_columns, array("centre", groups, len(encoding.variables))),
-        encoding.target,
-        array("coefficients", groups, working),
-        array("ties", groups, working, ties),
-        array("tie_is_a_level", ties) != 0,
-        saved.levels,
-        np.split(array("seen", groups, sum(sizes)) != 0, np.cumsum(sizes, dtype=int), axis=1)[:-1],
-        array("error_root", groups, working, width, undefined=True),
+        basis=Basis(saved.working_columns, array("centre", groups, len(encoding.variables))),
+        target=encoding.target,
+        coefficients=array("coefficients", groups, working),
+        null_space=array("ties", groups, working, ties),
+        null_is_a_level=array("tie_is_a_level", ties) != 0,
+        levels=saved.levels,
+        seen=np.split(array("seen", groups, sum(sizes)) != 0, np.cumsum(sizes, dtype=int), axis=1)[
+            :-1
+        ],
+        covariance_root=array("error_root", groups, working, width, undefined=True),
     )
     return Model(
         saved.fit,

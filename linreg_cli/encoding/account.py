@@ -1,0 +1,96 @@
+"""What became of the rows that were read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+
+from linreg_cli.data.arrays import Flags, Ints
+from linreg_cli.data.rows import Coded
+from linreg_cli.data.tally import Piece, Tally
+from linreg_cli.errors import DataError, NoFitError
+from linreg_cli.results import RowCounts
+from linreg_cli.wording import counted, listed, quoted
+
+
+class Fate(Enum):
+    """What is counted, beside the reasons for dropping a row, which go by their names."""
+
+    READ = auto()
+    USED = auto()
+    HELD_OUT = auto()
+
+
+Counted = Fate | str
+
+
+@dataclass
+class Account:
+    counts: Tally = field(default_factory=lambda: Tally(2, np.int64))  # group or None, what
+    notes: dict[tuple[int, str], None] = field(default_factory=dict)  # each with its file
+    first_na: dict[str, str] = field(default_factory=dict)  # for each text column: where it is
+    spellings: dict[str, dict[str, int]] = field(default_factory=dict)  # by column, on all rows
+
+    def count(self, groups: Coded, flags: Mapping[Counted, Flags]) -> None:
+        counts = np.array([_by_group(groups, each) for each in flags.values()]).T
+        self.counts.add(Piece.whole([[None, *groups.labels], list(flags)], counts))
+
+    def drop(self, rows: int, reason: str) -> None:
+        """Of those that were counted as used."""
+        self.counts.add(Piece.whole([[None], [Fate.USED, reason]], np.array([[-rows, rows]])))
+
+    def merge(self, later: "Account") -> None:
+        self.counts.add(later.counts.piece())
+        self.notes |= later.notes
+        self.first_na = later.first_na | self.first_na
+        for column, counts in later.spellings.items():
+            known = self.spellings.setdefault(column, {})
+            totals = {each: known[each] + counts[each] for each in counts.keys() & known.keys()}
+            known.update(counts)
+            known.update(totals)
+
+    @property
+    def groups(self) -> list[str]:
+        return [group for group in self.counts.axes[0] if group is not None]
+
+    def used(self, groups: Sequence[str]) -> Ints:
+        return self.counts.rows(groups)[:, self.counts.axes[1][Fate.USED]]
+
+    def of_groups(self, groups: Sequence[str]) -> list[RowCounts]:
+        return [self._row_counts(counts) for counts in self.counts.rows(groups).tolist()]
+
+    def of_all(self) -> RowCounts:
+        return self._row_counts(self.counts.values.sum(axis=0).tolist())
+
+    def _row_counts(self, counts: list[int]) -> RowCounts:
+        named = dict(zip(self.counts.axes[1], counts, strict=True))
+        read, used, held_out = (named.pop(what, 0) for what in Fate)
+        return RowCounts(
+            read=read,
+            used=used,
+            dropped=read - used - held_out,
+            held_out=held_out,
+            dropped_by={reason: count for reason, count in named.items() if count},
+        )
+
+    def require_rows(self, data: str) -> None:
+        """`data` is the name to blame."""
+        rows = self.of_all()
+        if rows.held_out and not rows.used:
+            raise NoFitError("Every usable row was held out. Use a smaller --holdout.")
+        if not rows.read:
+            raise DataError(f"{data} has a header, but no rows of data.")
+        if not rows.used:
+            causes = [f"{quoted(name)} ({count:,})" for name, count in rows.dropped_by.items()]
+            raise DataError(
+                f"{data} has no usable row: of {counted(rows.read, 'row')}, all were dropped, "
+                f"for {listed(causes)}. `linreg columns` shows each column's gaps."
+            )
+
+
+def _by_group(groups: Coded, flags: Flags) -> Ints:
+    """First the flagged rows that have no group, then those of each."""
+    if groups.labels == [""]:
+        return np.array([0, np.count_nonzero(flags)])
+    return np.bincount(groups.codes[flags] + 1, minlength=len(groups.labels) + 1)

@@ -1,0 +1,18 @@
+"""What a saved model has settled, for a refit that must read its data the same way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from linreg_cli.reading.cells.spellings import Respell
+from linreg_cli.reading.dataset import Measure
+
+Bases = Mapping[tuple[str, int], str]  # the base level, by group and category
+
+
+@dataclass(frozen=True, kw_only=True)
+class Precedent:
+    measures: dict[str, Measure]
+    categories: list[str]
+    bases: Bases
+    respell: Mapping[str, Respell]  # by column: from the data's spellings to the model's
+    matches_levels: bool  # whether other spellings of a level are taken for it

@@ -1,0 +1,69 @@
+"""The finished moments of a model's columns, and what follows from them alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linreg_cli.data.arrays import Floats, reciprocal
+from linreg_cli.exact.rational import Exact
+
+EXACT_ZERO = 1e-36  # of the target's length: what descent leaves of a true zero
+
+
+@dataclass(frozen=True)
+class CrossProducts:
+    """Z.T @ W @ Z for Z = [X y], where X's first column is 1 and W holds the weights."""
+
+    matrix: Exact  # fit, column, column
+
+    @cached_property
+    def xtx(self) -> Exact:
+        return self.matrix[:, :-1, :-1]
+
+    @cached_property
+    def xty(self) -> Exact:
+        return self.matrix[:, :-1, -1:]
+
+    @cached_property
+    def yty(self) -> Exact:
+        return self.matrix[:, -1, -1]
+
+    @cached_property
+    def total_weight(self) -> Exact:
+        """Without weights, the number of rows."""
+        return self.matrix[:, 0, 0]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """Fit, column of Z: the root of its sum of squares."""
+        return self.matrix.diagonal().sqrt()
+
+    @cached_property
+    def means(self) -> Floats:
+        return np.nan_to_num(self.matrix[:, 0].over(self.total_weight[:, None]))
+
+    @cached_property
+    def centred(self) -> Exact:
+        """The cross-products about the means, times n so as not to divide: n Z'Z - (Z'1)(1'Z)."""
+        sums = self.matrix[:, 0]
+        return self.matrix * self.total_weight[:, None, None] - sums[:, :, None] * sums[:, None, :]
+
+    @cached_property
+    def _normalised(self) -> tuple[Floats, Floats]:
+        return self.centred.normalised()
+
+    @property
+    def correlations(self) -> Floats:
+        return self._normalised[0]
+
+    @property
+    def deviations(self) -> Floats:
+        """The columns' standard deviations, over n."""
+        return self._normalised[1] * reciprocal(self.total_weight.rounded())[:, None]
+
+    def rss_at(self, coefficients: Exact) -> Exact:
+        """The residual sum of squares of any b (fit, column, 1): y'y - b'(2 X'y - X'X b)."""
+        explained = coefficients.transposed @ (self.xty * 2.0 - self.xtx @ coefficients)
+        rss = self.yty - explained[:, 0, 0]
+        return rss.where(rss.sqrt() > EXACT_ZERO * self.lengths[:, -1])

@@ -1,0 +1,39 @@
+"""What a finding is given to judge, and what it is made of."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from linreg_cli.data.arrays import Flags
+from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.inference.fitted import Fitted
+from linreg_cli.residual_pass.totals import Summer
+
+CLEAR = 0.002  # a finding's p must be below this; it must also be large enough to matter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sentinel:
+    """A value that seems to be a code for a gap."""
+
+    fit: int
+    variable: int
+    value: float
+    count: int | None  # None where only the sample was counted
+    others: tuple[float, float]  # the range of the other values
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    fitted: Fitted
+    line_prefixes: Sequence[str]  # for each file, what stands before a line's number
+    sentinels: Sequence[Sentinel]
+    influential: Flags  # for each row of the sample
+    found: set[tuple[str, int]] = field(default_factory=set)  # so far: each code with its fit
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    find: Callable[[Case], Iterator[tuple[int, str]]]  # each fit that has it, with a message
+    summers: Callable[[Estimate], list[Summer]] = lambda _: []  # its totals in the residual pass
+    least_df: int = 0  # with fewer degrees of freedom, it cannot be tested for

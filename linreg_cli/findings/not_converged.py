@@ -1,0 +1,44 @@
+"""Descent stopped short of the optimum."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from linreg_cli.findings.case import Case, Rule
+from linreg_cli.wording import counted, number
+
+PRACTICAL_EPOCHS = 1e8
+
+
+def _find(case: Case) -> Iterator[tuple[int, str]]:
+    problem, estimate = case.fitted.problem, case.fitted.estimate
+    run, weight = estimate.descent, problem.moments.total_weight
+    if run.converged.all():
+        return
+    reached, optimum = estimate.coefficients.rounded()[:, :, 0], estimate.optimum.rounded()[:, :, 0]
+    mse, least = estimate.rss.over(weight), estimate.optimal_rss.over(weight)
+    worst = np.nan_to_num(np.abs(reached - optimum) / estimate.whitening.unit_errors).argmax(axis=1)
+    for fit in np.flatnonzero(~run.converged & ~estimate.failed).tolist():
+        at = worst[fit]
+        message = (
+            f"After {counted(run.epochs, 'epoch')}, descent is short of the best line: "
+            f"{problem.columns.names[at]} is {number(reached[fit, at], 8)} where the optimum is "
+            f"{number(optimum[fit, at], 8)}, and the MSE is {number(mse[fit])} against "
+            f"{number(least[fit])}, so standard errors, p-values and intervals are withheld. "
+            f"{_more_epochs(max(run.epochs_needed[fit] * 1.1, run.epochs + 1))} "
+            "--scale whiten with no --learning-rate or --epochs."
+        )
+        yield fit, message
+
+
+def _more_epochs(needed: float) -> str:
+    if needed > PRACTICAL_EPOCHS:
+        many = "over 1e15" if needed > 1e15 else f"about {needed:.2g}"
+        return f"It would need {many} epochs, so use"
+    unit = 10 ** max(0, int(math.log10(needed)) - 1)
+    epochs = math.ceil(needed / unit) * unit
+    return f"It needs about {epochs:,} epochs: add --epochs {epochs} or use"
+
+
+RULE = Rule("not_converged", _find)

@@ -1,0 +1,51 @@
+"""The least-squares optimum, from the moments alone.
+
+It solves X'X b = X'y. With a whitening T, for which T'X'X T is all but the identity, b = T theta
+and the loss in theta is a round bowl. One step of descent at rate 1 then lands within 1e-10 of its
+bottom, and since the gradient is exact, each further step gains as many digits again.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linreg_cli.data.arrays import Flags
+from linreg_cli.exact.cross_products import EXACT_ZERO, CrossProducts
+from linreg_cli.exact.rational import Exact
+from linreg_cli.fitting.descent import descend
+from linreg_cli.fitting.whitening import Whitening, whiten
+
+EXACT_TOLERANCE = 1e-40
+EXACT_EPOCHS = 100  # far more than it takes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Optimum:
+    moments: CrossProducts
+    intercept: bool
+    whitening: Whitening
+    whitened_xty: Exact  # T'X'y
+    coefficients: Exact  # fit, column, 1
+    rss: Exact
+    epochs: int
+
+
+def find_optimum(moments: CrossProducts, wanted: Flags) -> Optimum:
+    """`wanted` has each fit's columns. One without an intercept does not want the first."""
+    whitening = whiten(moments.xtx, wanted)
+    whitened_xty = whitening.basis.transposed @ moments.xty
+    rate = np.ones(1)
+    theta, epochs = descend(whitening.gram, whitened_xty, rate, EXACT_EPOCHS, EXACT_TOLERANCE)
+    coefficients = whitening.basis @ theta
+    # What the tolerance leaves of a true zero is reported as zero.
+    noise = EXACT_ZERO * moments.lengths[:, -1:] * whitening.unit_errors
+    coefficients = coefficients.where(np.abs(coefficients.rounded()) > noise[:, :, None])
+    return Optimum(
+        moments=moments,
+        intercept=bool(wanted[:, 0].any()),
+        whitening=whitening,
+        whitened_xty=whitened_xty,
+        coefficients=coefficients,
+        rss=moments.rss_at(coefficients),
+        epochs=epochs,
+    )

@@ -1,0 +1,107 @@
+"""A finished run of `fit`, from which its results, its model and its history are made."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from linreg_cli.encoding.account import Account
+from linreg_cli.encoding.plan import Plan
+from linreg_cli.errors import NoFitError
+from linreg_cli.findings.case import Case
+from linreg_cli.fitting.estimate import Estimate, Trace
+from linreg_cli.inference.fitted import Fitted
+from linreg_cli.model.baseline import conservative_covariance, mean_row
+from linreg_cli.model.model import Conventions, Model
+from linreg_cli.model.summary import summarise
+from linreg_cli.options import FitOptions
+from linreg_cli.results import Summary
+from linreg_cli.wording import quoted
+
+
+@dataclass(frozen=True)
+class History:
+    """The descent of each group that ran one."""
+
+    by: str | None
+    groups: list[str]
+    terms: list[str]
+    trace: Trace  # NaN for a term that a group has no estimate of
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitRun:
+    """One that diverged has no results, but it still has its history and its picture."""
+
+    options: FitOptions
+    plan: Plan
+    account: Account
+    case: Case
+    notes: list[str]
+    warnings: list[str]
+
+    @property
+    def fitted(self) -> Fitted:
+        return self.case.fitted
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.fitted.estimate
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.estimate.failed.all())
+
+    def require_fit(self) -> None:
+        if self.has_failed:
+            reason, group = self.estimate.failures[0], self.fitted.problem.groups[0]
+            if self.options.modelling.by is None:
+                raise NoFitError(reason)
+            raise NoFitError(f"No group can be fitted. In {quoted(group)}: {reason}")
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def summary(self) -> Summary:
+        if self.options.modelling.by is None:
+            self.require_fit()
+        return summarise(self.case, self.account, self.options, self.notes, self.warnings)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def model(self) -> Model:
+        fitted, problem, reading = self.fitted, self.fitted.problem, self.options.reading
+        good, numbers = ~self.estimate.failed, len(problem.encoding.numbers)
+        if any("NA" in labels for labels in (*problem.columns.levels, problem.groups)):
+            reading = replace(reading, keep_na=True)
+        drift_root = conservative_covariance(fitted).root_in(self.estimate.working_whitening)
+        return Model(
+            summary=self.summary,
+            modelling=replace(self.options.modelling, x=self.plan.predictors),
+            conventions=Conventions.of(reading),
+            measures=self.plan.measures,
+            encoding=problem.encoding,
+            groups=[problem.groups[at] for at in np.flatnonzero(good)],
+            lines=fitted.lines.of_fits(good),
+            low=problem.extents.low[good, :numbers],
+            high=problem.extents.high[good, :numbers],
+            residual_sd=fitted.covariance.sd[good],
+            df=fitted.covariance.df[good],
+            mean_row=mean_row(fitted)[good],
+            drift_root=drift_root[good],
+            bases=problem.columns.bases[good],
+        )
+
+    @property
+    def history(self) -> History | None:
+        problem, trace, kept = self.fitted.problem, self.estimate.descent.trace, self.estimate.kept
+        ran = kept.any(axis=1)
+        if trace is None or not ran.any():
+            return None
+        first = 0 if problem.design.intercept else 1
+        coefficients = np.where(kept, trace.coefficients, np.nan)[:, ran, first:]
+        return History(
+            by=self.options.modelling.by,
+            groups=[problem.groups[at] for at in np.flatnonzero(ran)],
+            terms=problem.columns.names[first:],
+            trace=Trace(coefficients, trace.mse[:, ran]),
+        )
