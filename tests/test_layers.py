@@ -12,11 +12,21 @@ TOP_DOWN = [
     {"cli", "api", "estimator"},
     {"render"},
     {"jobs"},
+    {"gate", "scenes"},
+    {"model"},
+    {"findings"},
+    {"inference"},
+    {"residual_pass"},
+    {"fitting"},
+    {"first_pass"},
+    {"encoding"},
     {"running"},
     {"reading", "terms"},
-    {"core", "options"},
-    {"errors", "wording"},
+    {"exact"},
+    {"data", "files", "options", "results"},
+    {"errors", "wording", "version"},
 ]
+NUMERICS = ("data", "exact", "fitting", "residual_pass", "inference")
 
 
 def imports():
@@ -33,13 +43,13 @@ def imports():
     return found
 
 
-def _later_a_layer_imports_only_those_below_it():
+def test_a_layer_imports_only_those_below_it():
     depth = {name: at for at, layer in enumerate(TOP_DOWN) for name in layer}
     upward = [
         (module, name)
         for module, names in imports().items()
         for name in names
-        if name.startswith("linreg_cli.") and name != "linreg_cli.__version__"
+        if name.startswith("linreg_cli.")
         if (own := module.split(".")[1]) != (other := name.split(".")[1])
         if depth[other] <= depth[own]
     ]
@@ -51,8 +61,9 @@ def test_no_modules_import_each_other():
     assert order.index("linreg_cli.fitting.descent") < order.index("linreg_cli.cli.main")
 
 
-def _later_the_core_knows_nothing_of_files_or_terminals():
-    core = [names for module, names in imports().items() if module.startswith("linreg_cli.core.")]
-    libraries = {name.split(".")[0] for names in core for name in names}
+def test_the_numerics_know_nothing_of_files_or_terminals():
+    used = [names for module, names in imports().items() if module.split(".")[1] in NUMERICS]
+    libraries = {name.split(".")[0] for names in used for name in names}
     assert "numpy" in libraries
     assert not libraries & {"pandas", "rich", "typer", "io", "os", "pathlib"}
+    assert not [name for names in used for name in names if name.startswith("linreg_cli.reading")]

@@ -29,7 +29,8 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
         message = (
             f"The residuals' variance changes with the predictors, typically by "
             f"{symptom.size[fit]:.0%} (Breusch-Pagan {p_value(symptom.p[fit])}), so standard "
-            f"errors and intervals are wrong. {UNSURE if unsure else after_any_curve(case, fit, cure)}"
+            f"errors and intervals are wrong. "
+            f"{UNSURE if unsure else after_any_curve(case, fit, cure)}"
         )
         yield fit, message
 

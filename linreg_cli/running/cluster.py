@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from itertools import accumulate
 from typing import Any
 
@@ -86,7 +87,7 @@ def _task(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
         from distributed import get_worker
 
         try:
-            from linreg_cli import __version__ as version
+            version = import_module("linreg_cli").__version__  # the worker's, of any age
         except ImportError:
             return get_worker().address, None, None
         result = cloudpickle.loads(packed)() if version == wanted else None

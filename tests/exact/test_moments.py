@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from samples import fractions, value_of
 
-from linreg_cli.data.rows import Coded, Rows
+from linreg_cli.data.rows import Coded, Origin, Rows
 from linreg_cli.exact import moments
 from linreg_cli.exact.digits import decimal_places
 
@@ -14,7 +14,12 @@ from linreg_cli.exact.digits import decimal_places
 def moments_of(values, codes, keys, parts, weight):
     count = len(keys)
     text = Coded(codes, [str(code) for code in range(codes.max() + 1)]).compact()
-    rows = Rows(values, (text,), Coded.constant(count), *np.zeros((3, count), np.int64))
+    rows = Rows(
+        values=values,
+        categories=(text,),
+        group=Coded.constant(count),
+        origin=Origin(*np.zeros((3, count), np.int64)),
+    )
     total = moments.Moments()
     total.add(moments.block_moments(rows, parts, weight, decimal_places(values), keys, [0, 1]))
     return total

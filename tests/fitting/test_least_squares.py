@@ -5,14 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import fractions, seeds
 
+from linreg_cli.exact.cross_products import CrossProducts
 from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting.least_squares import LeastSquares
+from linreg_cli.fitting.optimum import find_optimum
 
 
 def least_squares(*columns):
     table = Exact.of(np.array(columns, float)[None])
     with np.errstate(all="ignore"):
-        return LeastSquares(table @ table.transposed, np.ones((1, len(columns) - 1), bool))
+        return find_optimum(
+            CrossProducts(table @ table.transposed), np.ones((1, len(columns) - 1), bool)
+        )
 
 
 def eliminate(augmented):
@@ -33,7 +36,9 @@ def test_whitened_descent_solves_ill_conditioned_systems(seed, width, closeness)
     identity = np.eye(width + 1, dtype=object)
     solved = eliminate(np.c_[exact @ exact.T, exact @ fractions(y), identity]).astype(float)
     np.testing.assert_allclose(best.coefficients.rounded().ravel(), solved[:, 0], rtol=1e-15)
-    np.testing.assert_allclose(best.unit_errors[0] ** 2, solved[:, 1:].diagonal(), rtol=1e-12)
+    np.testing.assert_allclose(
+        best.whitening.unit_errors[0] ** 2, solved[:, 1:].diagonal(), rtol=1e-12
+    )
 
 
 @given(seeds, st.sampled_from(["sum", "multiple", "constant", "zero"]))
@@ -41,6 +46,8 @@ def test_the_later_of_repeating_columns_is_dropped(seed, kind):
     a, b, c, y = np.random.default_rng(seed).normal(100, 1, (4, 15))
     repeat = {"sum": a + b, "multiple": a / 3, "constant": a * 0 + 0.1, "zero": a * 0}[kind]
     best = least_squares(np.ones(15), a, b, repeat, c, y)
-    assert best.kept.tolist() == [[True, True, True, False, True]]
+    assert best.whitening.kept.tolist() == [[True, True, True, False, True]]
     expected = np.linalg.lstsq(np.c_[np.ones(15), a, b, c], y)[0]
-    np.testing.assert_allclose(best.coefficients.rounded()[best.kept].ravel(), expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        best.coefficients.rounded()[best.whitening.kept].ravel(), expected, rtol=1e-6
+    )

@@ -22,7 +22,8 @@ from linreg_cli.options import Descent, FitOptions, Modelling
 from linreg_cli.render.pictures.panels import CHARTS, charts_of, chosen_panels
 from linreg_cli.render.pictures.ruler import Ruler
 from linreg_cli.render.pictures.text import text_plots
-from linreg_cli.scenes import scene as scenes
+from linreg_cli.scenes import points
+from linreg_cli.scenes.build import scene_of
 
 IRIS = ("--y", "petal_width", "--x", "sepal_length")
 XY = ("--y", "y", "--x", "x")
@@ -32,7 +33,7 @@ def scene_for(path, y="petal_width", x=("sepal_length",), rate=None, **modelling
     options = FitOptions(
         modelling=Modelling(y=y, x=x, **modelling), descent=Descent(learning_rate=rate)
     )
-    return scenes.scene_of(run_fit([str(path)], options, keep_path=True))
+    return scene_of(run_fit([str(path)], options, keep_trace=True))
 
 
 @pytest.fixture
@@ -220,8 +221,8 @@ def test_a_large_file_is_a_sample_that_keeps_and_labels_the_flagged_row(texts, t
 
 
 def test_a_flood_of_flagged_rows_keeps_the_worst(table, monkeypatch):
-    monkeypatch.setattr(scenes, "MOST_POINTS", 50)
-    monkeypatch.setattr(scenes, "MOST_FLAGGED", 2)
+    monkeypatch.setattr(points, "MOST_POINTS", 50)
+    monkeypatch.setattr(points, "MOST_FLAGGED", 2)
     x, y = noisy(1000)
     y[500] += 900
     kind = ["a", "b", "c", *"z" * 997]  # a level with one row has leverage 1

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from linreg_cli import UsageError, fit
-from linreg_cli.residual_pass.validation import fold_of, is_held_out
+from linreg_cli.encoding.folds import fold_of, is_held_out
 
 RNG, ROWS = np.random.default_rng(0), 90
 FRAME = pd.DataFrame(
