@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
+from linreg_cli.data.extents import Extents
 from linreg_cli.reading.csv.records import Records
 
 EDGE = 12  # rows at either end, where a block of summary statistics may stand
@@ -46,22 +47,27 @@ class Ledger:
     def of(numbers: Floats, records: Records, first: bool, last: bool) -> "Ledger":
         """For one block, whose `numbers` have a row for each column."""
         rows = len(records)
-        total, count, filled = numbers.sum(axis=1), np.full(len(numbers), float(rows)), numbers
-        if np.isnan(total).any():
-            filled = np.nan_to_num(numbers)
-            total, count = filled.sum(axis=1), count - np.isnan(numbers).sum(axis=1)
-        inner = numbers[:, EDGE if first else 0 : max(0, rows - EDGE) if last else rows]
-        low = np.fmin.reduce(inner, axis=1, initial=np.inf)
-        high = np.fmax.reduce(inner, axis=1, initial=-np.inf)
+        start, end = min(EDGE, rows) if first else 0, rows - EDGE if last else rows
+        inner = Extents.of(numbers[:, start : (end := max(start, end))])
+        whole = inner.merged(Extents.of(np.hstack([numbers[:, :start], numbers[:, end:]])))
+        filled = numbers if (whole.count == rows).all() else np.nan_to_num(numbers)
 
-        at, size = _notable_rows(filled, np.maximum(high, -low), first, last)
+        at, size = _notable_rows(filled, np.maximum(inner.high, -inner.low), first, last)
         above = np.empty((len(numbers), 0))
         if len(at):
             above = filled[:, : at[-1] + 1].cumsum(axis=1)[:, at] - filled[:, at]
         text = np.array([records.raw(row) for row in at.tolist()], object)
         entries = Entries(numbers[:, at], above, at, records.lines[at], text, size)
         squares = np.einsum("ij,ij->i", filled, filled)
-        return Ledger(entries, rows, count, total, squares, low, high)
+        return Ledger(
+            entries=entries,
+            rows=rows,
+            count=whole.count,
+            total=whole.total,
+            squares=squares,
+            low=inner.low,
+            high=inner.high,
+        )
 
     @np.errstate(all="ignore")
     def then(self, later: "Ledger") -> "Ledger":
