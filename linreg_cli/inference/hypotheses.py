@@ -1,13 +1,24 @@
-"""Wald tests that several coefficients are all zero."""
+"""Wald tests of several coefficients at once.
+
+The coefficients are b = R theta, where theta is whitened and has the covariance sd^2 S S'. A
+hypothesis L b = 0 says that theta has no part in the directions D that the rows of L R span. So
+
+    F = |z|^2 / (sd^2 q),  where z is the shortest solution of (D S) z = D theta
+
+and q is the number of directions. With classic errors S is the identity.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from linreg_cli.data.arrays import Floats, Ints, reciprocal
+from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.covariance import Covariance
+from linreg_cli.terms.design import BoundTerm
+
+SINGULAR = 1e-6  # of the largest singular value, as when there are too few clusters
 
 
 class FTest(NamedTuple):
@@ -18,26 +29,63 @@ class FTest(NamedTuple):
     p: Floats
 
 
-def joint_test(estimate: Estimate, covariance: Covariance, columns: list[int]) -> FTest:
-    """F = (L theta)' inverse(L V L') (L theta) / q.
+def term_test(estimate: Estimate, covariance: Covariance, term: BoundTerm) -> FTest:
+    """Type II, as `car::Anova`: after all the other terms but the interactions that contain it.
 
-    theta is the whitened optimum and V its covariance. The q rows of L are orthonormal, and span
-    the directions in which theta moves these coefficients.
+    Unlike a test of its coefficients alone, that does not depend on the base levels.
     """
-    whitening, (_, width) = estimate.whitening, estimate.kept.shape
-    count = estimate.kept[:, columns].sum(axis=1)
-    tested = np.arange(len(columns)) < count[:, None]
-    if columns == list(range(columns[0], width)):
-        # The whitening is triangular, so the last coefficients vanish just when their twins do.
-        directions = np.where(estimate.kept[:, columns, None], np.eye(width)[columns], 0)
+    sources = estimate.problem.columns.terms
+    own = [at for at, source in enumerate(sources) if source is term]
+    containing = [at for at, source in enumerate(sources) if set(term) < set(source)]
+    return joint_test(estimate, covariance, own, ignoring=containing)
+
+
+def joint_test(
+    estimate: Estimate,
+    covariance: Covariance,
+    columns: list[int],
+    ignoring: list[int] | None = None,
+) -> FTest:
+    """That these coefficients are all zero, in the model without the columns to be ignored."""
+    directions, used = _directions(estimate, sorted([*columns, *(ignoring or [])]))
+    z = _shortest(directions, used, directions @ estimate.whitened_optimum, covariance)
+    if ignoring:
+        explained = _spanning(*_directions(estimate, ignoring), covariance)
+        z = z - explained.mT @ (explained @ z)
+    return _f_test(z, estimate.kept[:, columns].sum(axis=1), covariance)
+
+
+def _f_test(z: Floats, count: Ints, covariance: Covariance) -> FTest:
+    f = np.square(z[:, :, 0] / covariance.sd[:, None]).sum(axis=1) / count
+    return FTest(f, count, special.fdtrc(count, covariance.df, f))
+
+
+def _directions(estimate: Estimate, columns: list[int]) -> tuple[Floats, Flags]:
+    """D (fit, direction, column) with orthonormal rows; and which rows each fit uses."""
+    whitening, kept = estimate.whitening, estimate.kept[:, columns]
+    if columns == list(range(columns[0], estimate.kept.shape[1])):
+        # R is triangular, so the last coefficients vanish just when their whitened twins do.
+        order = np.argsort(~kept, axis=1, kind="stable")
+        directions = np.eye(estimate.kept.shape[1])[np.array(columns)[order]]
     else:
         to_unit = reciprocal(whitening.unit_errors[:, columns, None])
-        spanning = np.linalg.svd(whitening.inverse_root[:, columns] * to_unit, full_matrices=False)
-        directions = np.where(tested[:, :, None], spanning.Vh, 0)
-    scores = (directions @ estimate.whitened_optimum)[:, :, 0] / covariance.sd[:, None]
-    if covariance.root is not None:
-        vectors, sizes, _ = np.linalg.svd(directions @ covariance.root, full_matrices=False)
-        sizes = np.where(sizes > 1e-6 * sizes[:, :1], sizes, np.nan)  # as with too few clusters
-        scores = np.where(tested, (scores[:, None, :] @ vectors)[:, 0] / sizes, 0)
-    f = np.square(scores).sum(axis=1) / count
-    return FTest(f, count, special.fdtrc(count, covariance.df, f))
+        directions = np.linalg.svd(whitening.inverse_root[:, columns] * to_unit, False).Vh
+    used = np.arange(len(columns)) < kept.sum(axis=1, keepdims=True)
+    return np.where(used[:, :, None], directions, 0), used
+
+
+def _shortest(directions: Floats, used: Flags, gaps: Floats, covariance: Covariance) -> Floats:
+    """z (fit, column, 1), for which (D S) z = gaps. NaN where D S is singular."""
+    if covariance.root is None:
+        return directions.mT @ gaps
+    left, sizes, right = np.linalg.svd(directions @ covariance.root, full_matrices=False)
+    sizes = np.where(sizes > SINGULAR * sizes[:, :1], sizes, np.nan)
+    return right.mT @ np.where(used[:, :, None], left.mT @ gaps / sizes[:, :, None], 0)
+
+
+def _spanning(directions: Floats, used: Flags, covariance: Covariance) -> Floats:
+    """Orthonormal rows that span those of D S."""
+    if covariance.root is None:
+        return directions
+    right = np.linalg.svd(directions @ covariance.root, full_matrices=False).Vh
+    return np.where(used[:, :, None], right, 0)

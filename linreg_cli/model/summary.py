@@ -12,7 +12,7 @@ from linreg_cli.findings.collect import findings_of
 from linreg_cli.inference import diagnostics
 from linreg_cli.inference.coefficients import coefficient_table
 from linreg_cli.inference.fitted import Fitted
-from linreg_cli.inference.hypotheses import joint_test
+from linreg_cli.inference.hypotheses import term_test
 from linreg_cli.inference.metrics import AbsoluteErrors, metrics
 from linreg_cli.options import FitOptions, Modelling, Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
@@ -91,10 +91,9 @@ def _joint_tests(fitted: Fitted) -> list[list[results.JointTest]]:
     problem = fitted.problem
     tests: list[list[results.JointTest]] = [[] for _ in problem.groups]
     for term in filter(categories_of, problem.design.terms):
-        columns = [at for at, source in enumerate(problem.columns.terms) if source is term]
-        if len(columns) > 1:
+        if sum(source is term for source in problem.columns.terms) > 1:
             name = term_name(term, problem.encoding)
-            figures = map(defined, joint_test(fitted.estimate, fitted.covariance, columns))
+            figures = map(defined, term_test(fitted.estimate, fitted.covariance, term))
             for own, f, df, p in zip(tests, *figures, strict=True):
                 if df > 1:
                     own.append(results.JointTest(name, f, df, p))

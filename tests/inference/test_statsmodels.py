@@ -70,12 +70,17 @@ def check_against_statsmodels(found, frame, weighted, errors, intercept):
     assert_allclose(found["diagnostics"]["durbin_watson"], steps @ steps / peer.ssr)
 
     owners = table.term.str.replace(r"\[\w+\]", "", regex=True)
-    joint = {
-        term: peer.f_test(identity[owners == term]) for term in owners[owners.duplicated()].unique()
-    }
-    assert [each["term"] for each in found["joint_tests"]] == list(joint)
-    for each, test in zip(found["joint_tests"], joint.values(), strict=True):
-        assert_allclose([each["f"], each["df"], each["p"]], [test.fvalue, test.df_num, test.pvalue])
+    terms = owners[owners.duplicated()].unique()
+    assert [each["term"] for each in found["joint_tests"]] == list(terms)
+    for each, term in zip(found["joint_tests"], terms, strict=True):
+        # Type II: Wald's statistic with the interactions that contain the term, less theirs alone.
+        containing = owners.map(lambda owner, own=term: {*own.split(":")} < {*owner.split(":")})
+        wald = [
+            peer.f_test(identity[tested]).fvalue * tested.sum() if tested.any() else 0
+            for tested in (containing | (owners == term), containing)
+        ]
+        df = (owners == term).sum()
+        assert_allclose([each["f"], each["df"]], [(wald[0] - wald[1]) / df, df])
 
 
 @pytest.mark.parametrize("errors", ERRORS)

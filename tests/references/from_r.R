@@ -1,4 +1,4 @@
-# R's figures for the tests. It needs the packages sandwich and lmtest. From the project's root:
+# R's figures for the tests. It needs the packages sandwich, lmtest and car. From the project's root:
 #
 #     Rscript tests/references/from_r.R > tests/references/from_r.json
 
@@ -54,6 +54,14 @@ designs <- sapply(term_lists, simplify = FALSE, function(terms) {
   })
 })
 
+# Type II tests, on rows that are out of balance.
+crossed <- lm(y ~ x * a + a * c + z, small[-c(1, 2, 4, 9), ], weights = w)
+type_two <- function(...) {
+  table <- car::Anova(crossed, ...)
+  sapply(head(rownames(table), -1), function(term) unlist(table[term, ]), simplify = FALSE)
+}
+anova <- list(classic = type_two(), hc3 = type_two(white.adjust = "hc3"))
+
 flowers <- read.csv("sample_data/iris.csv")
 line <- lm(petal_width ~ sepal_length, flowers)
 table <- coef(summary(line))
@@ -83,8 +91,8 @@ as_json <- function(value, indent = "") {
   entries <- sprintf('%s"%s": %s', inner, names(value), sapply(value, as_json, inner))
   sprintf("{\n%s\n%s}", paste(entries, collapse = ",\n"), indent)
 }
-versions <- sapply(c("base", "sandwich", "lmtest"), packageDescription, fields = "Version")
+versions <- sapply(c("base", "sandwich", "lmtest", "car"), packageDescription, fields = "Version")
 writeLines(as_json(list(
   versions = as.list(versions), robust_errors = robust_errors, diagnostics = diagnostics,
-  designs = designs, iris_line = iris_line
+  designs = designs, anova = anova, iris_line = iris_line
 )))
