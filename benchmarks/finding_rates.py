@@ -1,4 +1,4 @@
-"""How often each finding fires on sound data, and on data with its fault; and the drift gate.
+"""How often each finding fires on sound data, and on data with its fault.
 
 Usage: python benchmarks/finding_rates.py [FITS]
 """
@@ -10,9 +10,6 @@ import numpy as np
 import pandas as pd
 
 from linreg_cli import fit
-from linreg_cli.gate.drift import drift
-from linreg_cli.jobs.fit import run_fit
-from linreg_cli.options import FitOptions, Modelling
 
 CODES = ("curvature", "collinear", "influential", "unequal_variance", "autocorrelated", "sentinel")
 SIZES = {30: 1, 100: 1, 1_000: 1, 100_000: 0.05, 2_000_000: 0.01}  # rows: share of the fits
@@ -88,16 +85,6 @@ def detections(fault, predictors, fits):
     return found / fits
 
 
-def drift_alarms(rows, predictors, fits):
-    """Between two samples of one population, with no drift allowed beyond noise."""
-    random, options = np.random.default_rng(rows), FitOptions(modelling=Modelling("y"))
-    alarms = 0
-    for _ in range(fits):
-        old, new = (run_fit(sound(random, rows, predictors), options) for _ in range(2))
-        alarms += any(verdict.status == "fail" for _, verdict in drift(old.model, new, 0))
-    return alarms / fits
-
-
 def table(header, rows):
     print("| " + " | ".join(header) + " |\n|" + "---|" * len(header))
     for row in rows:
@@ -123,10 +110,6 @@ def main(fits):
             [f"`{fault.__name__}`", what, *(detections(fault, each, fits // 2) for each in (1, 4))]
             for fault, what in FAULTS.items()
         ),
-    )
-    table(
-        ["Rows", "1 predictor", "10 predictors"],
-        ([rows, *(drift_alarms(rows, each, fits // 2) for each in (1, 10))] for rows in (30, 500)),
     )
 
 
