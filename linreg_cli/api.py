@@ -23,8 +23,8 @@ from linreg_cli.options import (
     FitOptions,
     Predicting,
     Reading,
-    Scale,
     Threads,
+    Workers,
     sort_keywords,
 )
 from linreg_cli.reading.dataset import Data
@@ -131,7 +131,7 @@ class FitResult:
 
     def score(self, data: Data, **options: Any) -> Figures:
         """`r2`, `mse`, `rmse` and `mae` on other data."""
-        return run_score(self._model, data, *sort_keywords(options, (Reading, Scale))).metrics
+        return run_score(self._model, data, *sort_keywords(options, (Reading, Workers))).metrics
 
     def save(self, path: PathLike) -> None:
         check_outputs({"save()": path}, self._inputs)

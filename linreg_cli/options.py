@@ -252,7 +252,7 @@ class Threads(Group):
 
 
 @dataclass(frozen=True)
-class Scale(Threads):
+class Workers(Threads):
     scheduler: str | None = option(None, "Run on this Dask cluster, a task a file.", "ADDRESS")
 
 
@@ -298,10 +298,10 @@ class FitOptions:
     modelling: Modelling = field(default_factory=Modelling)
     validation: Validation = field(default_factory=Validation)
     descent: Descent = field(default_factory=Descent)
-    scale: Scale = field(default_factory=Scale)
+    workers: Workers = field(default_factory=Workers)
 
 
-FIT_GROUPS = (Reading, Modelling, Validation, Descent, Scale)
+FIT_GROUPS = (Reading, Modelling, Validation, Descent, Workers)
 G = TypeVar("G", bound=Group)
 
 

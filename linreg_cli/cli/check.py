@@ -15,8 +15,8 @@ from linreg_cli.options import (
     Modelling,
     Reading,
     Rules,
-    Scale,
     Validation,
+    Workers,
     option,
 )
 
@@ -49,7 +49,7 @@ def command(
     files: Files,
     pictures: Pictures,
     reading: Reading,
-    scale: Scale,
+    workers: Workers,
     data: Data = None,
 ) -> None:
     """Fit, then pass or fail: the gate for CI. With no DATA, run the checks in pyproject.toml."""
@@ -61,15 +61,21 @@ def command(
     from linreg_cli.render.pages.check import check_page
     from linreg_cli.render.pages.fit import fit_page
 
-    options = FitOptions(reading, modelling, validation, descent, scale)
+    options = FitOptions(
+        reading=reading,
+        modelling=modelling,
+        validation=validation,
+        descent=descent,
+        workers=workers,
+    )
     checks, config = [Check(None, data or [], options, rules)], run.config
-    has_own = bool(data) or options != FitOptions(scale=scale) or rules != Rules()
+    has_own = bool(data) or options != FitOptions(workers=workers) or rules != Rules()
     if config is None and not has_own and Path("pyproject.toml").is_file():
         config = "pyproject.toml"
     if config is not None:
         if has_own or files.save or files.history or pictures.plot_file:
             raise UsageError("With --config, the data, model and rules come from the file alone.")
-        checks = read_config(Path(config), scale)
+        checks = read_config(Path(config), workers)
 
     artefacts = Artefacts(files, pictures, output, context.obj)
     inputs = [config, *(path for each in checks for path in (*each.data, each.rules.baseline))]

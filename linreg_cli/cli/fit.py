@@ -2,10 +2,10 @@
 
 import typer
 
-from linreg_cli.cli.groups import Data, Figures, Files, Output, Pictures
+from linreg_cli.cli.groups import Data, Files, Output, Pictures, Showing
 from linreg_cli.cli.output import working
 from linreg_cli.cli.show import parse_figures, print_fit
-from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Scale, Validation
+from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validation, Workers
 
 EXAMPLES = (
     "iris.csv --y petal_width --x sepal_length",
@@ -21,26 +21,32 @@ def command(
     validation: Validation,
     descent: Descent,
     output: Output,
-    figures: Figures,
+    showing: Showing,
     files: Files,
     pictures: Pictures,
     reading: Reading,
-    scale: Scale,
+    workers: Workers,
 ) -> None:
     """Fit, then print the equation, coefficients, metrics and findings."""
     from linreg_cli.cli.artefacts import Artefacts
     from linreg_cli.jobs.fit import run_fit
 
-    quantities = parse_figures(figures, output)
+    quantities = parse_figures(showing, output)
     artefacts = Artefacts(files, pictures, output, context.obj)
     artefacts.check_against(data or [])
-    options = FitOptions(reading, modelling, validation, descent, scale)
+    options = FitOptions(
+        reading=reading,
+        modelling=modelling,
+        validation=validation,
+        descent=descent,
+        workers=workers,
+    )
     with working(output.quiet) as progress:
         run = run_fit(data or [], options, progress, artefacts.need_trace, pictures.hue)
     for quantity in quantities:
         quantity.require_term(run.summary)
     artefacts.write({None: run})
     if not run.has_failed:
-        print_fit(run.summary, output, figures)
+        print_fit(run.summary, output, showing)
     artefacts.draw(beside_table=output.format == "table" and not quantities)
     run.require_fit()

@@ -19,7 +19,8 @@ HELP_HEADINGS = {  # for the groups that are not shown under their class's name
     "Predicting": "Intervals",
     "RowsToPredict": "Rows",
     "Threads": "Scale",
-    "Figures": "Output",
+    "Workers": "Scale",
+    "Showing": "Output",
     "Writing": "Output",
 }
 LAST_WINS = ("format", "jobs")  # they change no number, so a later one may override an alias's
@@ -64,7 +65,7 @@ class Output(Writing):
 
 
 @dataclass(frozen=True)
-class Figures(Group):
+class Showing(Group):
     get: Sequence[str] = option(
         (), "Print only this value, such as r2 or coef(x). Repeats.", "EXPR"
     )

@@ -2,12 +2,14 @@
 
 from linreg_cli.cli.groups import Data, Output, SavedModel
 from linreg_cli.cli.output import print_result, working
-from linreg_cli.options import Reading, Scale
+from linreg_cli.options import Reading, Workers
 
 EXAMPLES = ("model.json last-month.csv", "model.json part-*.csv --format json")
 
 
-def command(model: SavedModel, data: Data, output: Output, reading: Reading, scale: Scale) -> None:
+def command(
+    model: SavedModel, data: Data, output: Output, reading: Reading, workers: Workers
+) -> None:
     """Give a saved model's metrics on other data."""
     from linreg_cli.jobs.score import run_score
     from linreg_cli.model.saved.file import load_model
@@ -15,5 +17,5 @@ def command(model: SavedModel, data: Data, output: Output, reading: Reading, sca
     from linreg_cli.render.pages.score import score_page
 
     with working(output.quiet) as progress:
-        score = run_score(load_model(model), data or [], reading, scale, progress)
+        score = run_score(load_model(model), data or [], reading, workers, progress)
     print_result(score, output, score_page, formats.score_rows)

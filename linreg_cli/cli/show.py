@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from linreg_cli.cli.groups import Figures, Output, SavedModel
+from linreg_cli.cli.groups import Output, SavedModel, Showing
 from linreg_cli.cli.output import print_result, remark, write_text
 from linreg_cli.errors import UsageError
 from linreg_cli.wording import printable
@@ -15,30 +15,30 @@ if TYPE_CHECKING:
 EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
 
 
-def command(model: SavedModel, output: Output, figures: Figures) -> None:
+def command(model: SavedModel, output: Output, showing: Showing) -> None:
     """Print a saved fit again."""
     from linreg_cli.model.saved.file import load_model
 
-    print_fit(load_model(model).summary, output, figures)
+    print_fit(load_model(model).summary, output, showing)
 
 
-def parse_figures(figures: Figures, output: Output) -> list["Quantity"]:
+def parse_figures(showing: Showing, output: Output) -> list["Quantity"]:
     from linreg_cli.gate.quantities import parse_quantity
 
-    if figures.get and output.format != "table":
+    if showing.get and output.format != "table":
         raise UsageError("--get prints bare values, so it does not go with --format.")
-    return [parse_quantity(text) for text in figures.get]
+    return [parse_quantity(text) for text in showing.get]
 
 
-def print_fit(summary: "Summary", output: Output, figures: Figures) -> None:
+def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
     from linreg_cli.render import formats
     from linreg_cli.render.pages.fit import findings_of, fit_page
     from linreg_cli.results import Fit, each_fit
 
     findings = (f"{each.tag}: {each.text}" for each in findings_of(summary))
-    quantities = parse_figures(figures, output)
+    quantities = parse_figures(showing, output)
     if not quantities:
-        page = partial(fit_page, diagnostics=figures.diagnostics)
+        page = partial(fit_page, diagnostics=showing.diagnostics)
         print_result(summary, output, page, formats.coefficient_rows, findings)
         return
     for quantity in quantities:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from linreg_cli.errors import DataError, UsageError
-from linreg_cli.options import FIT_GROUPS, FitOptions, Rules, Scale, flag, sort_keywords
+from linreg_cli.options import FIT_GROUPS, FitOptions, Rules, Workers, flag, sort_keywords
 from linreg_cli.wording import nearest, quoted
 
 GROUPS = (*FIT_GROUPS, Rules)
@@ -25,8 +25,8 @@ class Check:
     rules: Rules
 
 
-def read_config(path: Path, scale: Scale) -> list[Check]:
-    """`scale` holds for the checks that do not set their own."""
+def read_config(path: Path, workers: Workers) -> list[Check]:
+    """`workers` holds for the checks that do not set their own."""
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -52,13 +52,13 @@ def read_config(path: Path, scale: Scale) -> list[Check]:
     found = []
     for name, table in checks.items():
         try:
-            found.append(_check(name, table, path.parent, scale))
+            found.append(_check(name, table, path.parent, workers))
         except UsageError as error:
             raise UsageError(f"{path}, check {quoted(name)}: {error}") from None
     return found
 
 
-def _check(name: str, table: dict[str, Any], folder: Path, scale: Scale) -> Check:
+def _check(name: str, table: dict[str, Any], folder: Path, workers: Workers) -> Check:
     settings = {ALIASES.get(key, key.replace("_", "-")): value for key, value in table.items()}
     if len(settings) < len(table):
         raise UsageError("a key is given twice, in two spellings.")
@@ -71,7 +71,7 @@ def _check(name: str, table: dict[str, Any], folder: Path, scale: Scale) -> Chec
         raise UsageError("a file's name in data holds a NUL byte. Remove it.")
     if "baseline" in keywords:
         keywords["baseline"] = str(folder / keywords["baseline"])
-    *groups, rules = sort_keywords(vars(scale) | keywords, GROUPS)
+    *groups, rules = sort_keywords(vars(workers) | keywords, GROUPS)
     return Check(name, [str(folder / each) for each in data], FitOptions(*groups), rules)
 
 

@@ -34,7 +34,11 @@ def run_fit(
         precedent = baseline.precedent(dataset) if baseline else None
         plan = make_plan(dataset, options, hue, precedent)
         with start_passes(
-            plan.inputs, options.scale, progress, twice=True, needs_positions=validation.splits_rows
+            plan.inputs,
+            options.workers,
+            progress,
+            twice=True,
+            needs_positions=validation.splits_rows,
         ) as passes:
             first, plan = run_first_pass(passes, plan, dataset, precedent)
             batches = EncodedBlocks(passes, plan.encoder)
@@ -58,7 +62,7 @@ def run_descent(data: Data, options: FitOptions) -> Estimate:
     """The coefficients and their trace alone, which need no residual pass."""
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
         plan = make_plan(dataset, options)
-        with start_passes(plan.inputs, options.scale) as passes:
+        with start_passes(plan.inputs, options.workers) as passes:
             first, plan = run_first_pass(passes, plan, dataset)
             problem, batches = (
                 pose_problem(plan.design, first, {}),

@@ -9,7 +9,7 @@ from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch, EncodedBlocks
 from linreg_cli.model.model import Model
 from linreg_cli.model.summary import by_fit
-from linreg_cli.options import Reading, Scale
+from linreg_cli.options import Reading, Workers
 from linreg_cli.reading.dataset import Data
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 from linreg_cli.results import Score
@@ -19,12 +19,12 @@ from linreg_cli.running.start import start_passes
 
 @np.errstate(all="ignore")
 def run_score(
-    model: Model, data: Data, reading: Reading, scale: Scale, progress: Progress | None = None
+    model: Model, data: Data, reading: Reading, workers: Workers, progress: Progress | None = None
 ) -> Score:
     numbers = model.encoding.numbers
     with model.open(data, reading) as dataset:
         encoder = model.encoder(dataset, numbers)
-        with start_passes(encoder.inputs(dataset), scale, progress) as passes:
+        with start_passes(encoder.inputs(dataset), workers, progress) as passes:
             total = EncodedBlocks(passes, encoder).reduce(partial(_score_batch, model), _Total)
     total.account.require_rows(dataset.name)
     intercept = not model.modelling.no_intercept

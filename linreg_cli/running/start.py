@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from linreg_cli.errors import UsageError
-from linreg_cli.options import Scale
+from linreg_cli.options import Workers
 from linreg_cli.reading.source import Storage
 from linreg_cli.running.cluster import ClusterPasses, connect
 from linreg_cli.running.passes import Input, LocalPasses, Passes, Progress
@@ -15,18 +15,18 @@ from linreg_cli.running.threads import thread_map
 @contextmanager
 def start_passes(
     inputs: Sequence[Input],
-    scale: Scale,
+    workers: Workers,
     progress: Progress | None = None,
     twice: bool = False,
     needs_positions: bool = False,
 ) -> Iterator[Passes]:
     storages = {each.source.storage for each in inputs}
-    with thread_map(scale.jobs) as mapper:
-        if scale.scheduler is not None:
+    with thread_map(workers.jobs) as mapper:
+        if workers.scheduler is not None:
             if storages != {Storage.FILE}:
                 name = next(i.source.name for i in inputs if i.source.storage != Storage.FILE)
                 raise UsageError(f"--scheduler needs files that its workers can open, not {name}.")
-            with connect(scale.scheduler) as client:
+            with connect(workers.scheduler) as client:
                 yield ClusterPasses(client, inputs, needs_positions and len(inputs) > 1, progress)
         elif twice and storages != {Storage.MEMORY}:
             with closing(Spill(optional=Storage.STREAM not in storages)) as spill:
