@@ -44,7 +44,7 @@ def command(
     with working(output.quiet) as progress:
         run = run_fit(data or [], options, progress, artefacts.need_trace, pictures.hue)
     for quantity in quantities:
-        quantity.require_term(run.summary)
+        quantity.require_terms(run.summary)
     artefacts.write({None: run})
     if not run.has_failed:
         print_fit(run.summary, output, showing)

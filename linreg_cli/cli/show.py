@@ -9,7 +9,7 @@ from linreg_cli.errors import UsageError
 from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
-    from linreg_cli.gate.quantities import Quantity
+    from linreg_cli.gate.quantities import Figure
     from linreg_cli.results import Summary
 
 EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
@@ -22,12 +22,12 @@ def command(model: SavedModel, output: Output, showing: Showing) -> None:
     print_fit(load_model(model).summary, output, showing)
 
 
-def parse_figures(showing: Showing, output: Output) -> list["Quantity"]:
-    from linreg_cli.gate.quantities import parse_quantity
+def parse_figures(showing: Showing, output: Output) -> list["Figure"]:
+    from linreg_cli.gate.quantities import parse_figure
 
     if showing.get and output.format != "table":
         raise UsageError("--get prints bare values, so it does not go with --format.")
-    return [parse_quantity(text) for text in showing.get]
+    return [parse_figure(text) for text in showing.get]
 
 
 def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
@@ -42,7 +42,7 @@ def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
         print_result(summary, output, page, formats.coefficient_rows, findings)
         return
     for quantity in quantities:
-        quantity.require_term(summary)
+        quantity.require_terms(summary)
     lines = []
     for label, fit in each_fit(summary):
         values = [quantity.of(fit) if isinstance(fit, Fit) else None for quantity in quantities]

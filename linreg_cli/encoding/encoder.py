@@ -17,9 +17,9 @@ from linreg_cli.reading.cells.spellings import Respell, count_spellings
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input
-from linreg_cli.terms import functions
-from linreg_cli.terms.design import Encoding
-from linreg_cli.wording import number, printable, quoted
+from linreg_cli.terms.design import Encoding, Variable
+from linreg_cli.terms.tree import Call, Column
+from linreg_cli.wording import listed, number, printable, quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,31 +152,44 @@ class Encoder:
         return account
 
     def derive(self, rows: Rows, usable: Flags) -> Rows:
-        """With the variables that are functions of a column."""
+        """With the variables that are computed from the columns."""
         encoding = self.encoding
         made = []
-        for at, variable in enumerate(encoding.variables):
-            if variable.steps:
-                source = rows.values[encoding.source(at)]
-                made.append(functions.apply(variable.steps, source))
-                undefined = usable & np.isnan(made[-1]) & ~np.isnan(source)
-                is_log = variable.steps[0] in ("log", "log2", "log10")
-                mend = "try log1p, " if is_log and not source[undefined][:1].any() else ""
-                problem = f"{printable(variable.name)} has no finite value. Correct it, {mend}or"
-                self._refuse(rows, undefined, at, problem)
+        for at in range(len(encoding.numbers), len(encoding.variables)):
+            made.append(encoding.compute(at, rows.values))
+            sources = rows.values[encoding.sources(at)]
+            undefined = usable & np.isnan(made[-1]) & ~np.isnan(sources).any(axis=0)
+            if undefined.any():
+                variable = encoding.variables[at]
+                problem = f"{printable(variable.name)} has no finite value"
+                is_log_of_zero = _takes_a_log(variable) and sources[0, undefined.argmax()] == 0
+                self._refuse(rows, undefined, at, problem, "try log1p, " if is_log_of_zero else "")
         if made:
             rows = replace(rows, values=np.vstack([rows.values, *made]))
         if encoding.weight is not None:
             negative = usable & (rows.values[encoding.weight] < 0)
-            self._refuse(rows, negative, encoding.weight, "the weight is negative. Correct it, or")
+            if negative.any():
+                self._refuse(rows, negative, encoding.weight, "the weight is negative")
         return rows
 
-    def _refuse(self, rows: Rows, wrong: Flags, variable: int, problem: str) -> None:
-        if wrong.any():
-            row = int(wrong.argmax())
-            value = number(rows.values[self.encoding.source(variable), row], 15)
-            raise DataError(
-                f"{self.line_prefixes[rows.origin.file[row]]} {rows.origin.line[row]}, column "
-                f"{quoted(self.encoding.variables[variable].column)}: at {value}, {problem} "
-                f"add --na {value} to treat it as a gap."
-            )
+    def _refuse(
+        self, rows: Rows, wrong: Flags, variable: int, problem: str, cure: str = ""
+    ) -> None:
+        row, sources = int(wrong.argmax()), self.encoding.sources(variable)
+        names = [quoted(self.encoding.numbers[at]) for at in sources]
+        values = [number(rows.values[at, row], 15) for at in sources]
+        if len(sources) == 1:
+            columns, way_out = f"column {names[0]}", f"add --na {values[0]} to treat it as a gap"
+        else:
+            columns, way_out = f"columns {listed(names)}", "leave the row out"
+        raise DataError(
+            f"{self.line_prefixes[rows.origin.file[row]]} {rows.origin.line[row]}, {columns}: "
+            f"at {listed(values)}, {problem}. Correct it, {cure}or {way_out}."
+        )
+
+
+def _takes_a_log(variable: Variable) -> bool:
+    """Of its only column, as that was read."""
+    first, *others = map(Column, variable.expression.columns())
+    logs = {Call(name, first) for name in ("log", "log2", "log10")}
+    return not others and not logs.isdisjoint(variable.expression.walk())

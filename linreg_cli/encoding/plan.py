@@ -54,7 +54,8 @@ def make_plan(
     target = parse_value(str(modelling.y), is_column)
     weight = None if modelling.weights is None else parse_value(modelling.weights, is_column)
     terms = [term for text in modelling.x for term in parse_terms(text, is_column)]
-    others = [header_name(value.column) for value, _ in filter(None, (target, weight))]
+    of_target = [*map(header_name, target[0].columns())]
+    others = [*of_target, *map(header_name, weight[0].columns() if weight else [])]
     cluster, by, hue = (
         name and header_name(name) for name in (modelling.cluster, modelling.by, hue)
     )
@@ -66,7 +67,8 @@ def make_plan(
         notes.append(note)
 
     factors = [factor for term in terms for factor in term]
-    used = {*others, *(header_name(f.value.column) for f in factors if not f.category)}
+    in_terms = [name for f in factors if not f.category for name in f.value.columns()]
+    used = {*others, *map(header_name, in_terms)}
     measures = precedent.measures if precedent else {}
     known = {header_name(name): each for name, each in measures.items() if is_column(name)}
     dataset.settle(used, known)
@@ -83,7 +85,8 @@ def make_plan(
         design.bases[at] = normal_level(base, options.reading.merge_levels)
     encoding = design.encoding
     check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
-    _refuse_text(dataset, encoding.numbers, others[0])
+    _refuse_text(dataset, encoding.numbers, of_target)
+    encoding.require_dates(lambda name: dataset.kind(name) in (DATE, EMPTY))
     if precedent:
         _hold_to(precedent, dataset, encoding.categories)
     clusters = [] if cluster is None else [cluster]
@@ -148,10 +151,10 @@ def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str],
     return chosen, by_kind[EMPTY], f"With no --x, used the {using}.{passed_over}"
 
 
-def _refuse_text(dataset: Dataset, numbers: list[str], target: str) -> None:
+def _refuse_text(dataset: Dataset, numbers: list[str], target: list[str]) -> None:
     for name in numbers:
         if dataset.kind(name) == TEXT:
-            role = "The target must be a number" if name == target else "Here it must hold numbers"
+            role = "The target must be a number" if name in target else "Here it must hold numbers"
             source = next(
                 t for t in dataset.sources if t.column(t.names.position(name)).kind == TEXT
             )

@@ -21,8 +21,9 @@ def _families(problem: Problem) -> dict[str, list[int]]:
         if len(cell) == 1 and not monomial:
             families.setdefault(encoding.categories[cell[0][0]], []).append(at)
         elif len(monomial) == 1 and not cell:
-            source = encoding.sources(monomial[0][0])[0]
-            families.setdefault(encoding.numbers[source], [at])
+            variable = encoding.variables[monomial[0][0]]
+            columns = variable.expression.columns()
+            families.setdefault(columns[0] if len(columns) == 1 else variable.name, [at])
     return families
 
 

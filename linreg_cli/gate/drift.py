@@ -16,7 +16,6 @@ from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.results import Fit, Verdict, each_fit, good_fits
-from linreg_cli.terms.functions import undo
 from linreg_cli.wording import listed, number, quoted
 
 FALSE_ALARMS = 0.01  # shared among all the coefficients of all the groups
@@ -115,11 +114,11 @@ def _compare(
     (was, old_error), (now, new_error) = ((each[:, 0], row_lengths(each[:, 1:])) for each in sides)
     noise = _welch_margin(old_error, old.model.df[old.at], new_error, new.model.df[new.at], tails)
     # The share of a log would depend on the target's unit.
-    steps = old.model.encoding.variables[lines.target].steps
-    was[0], now[0], bound = undo(
-        steps, np.r_[was[0], now[0], was[0] + np.copysign(noise[0], now[0] - was[0])]
+    target = old.model.encoding.variables[lines.target]
+    was[0], now[0], bound = target.undo(
+        np.r_[was[0], now[0], was[0] + np.copysign(noise[0], now[0] - was[0])]
     )
-    noise[0] = abs(bound - was[0]) if steps else noise[0]
+    noise[0] = noise[0] if target.is_column else abs(bound - was[0])
     for name, *figures in zip([AT_THE_MEAN, *terms], was, now, noise, strict=True):
         yield _judge(_title(name, share), share, *figures)
 

@@ -1,11 +1,11 @@
-"""Quantities such as `coef(x)`, and comparisons of them. They are parsed, never run."""
+"""Quantities such as `coef(x)`, and the figures and conditions that are made of them."""
 
 import math
-import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+
+import numpy as np
 
 from linreg_cli.errors import UsageError
 from linreg_cli.reading.names import loose
@@ -17,6 +17,16 @@ from linreg_cli.results import (
     Fit,
     Summary,
     good_fits,
+)
+from linreg_cli.terms.parser import Parser
+from linreg_cli.terms.tree import (
+    COMPARISONS,
+    Comparison,
+    Expression,
+    Logic,
+    Membership,
+    Not,
+    Quantity,
 )
 from linreg_cli.wording import listed, nearest, quoted
 
@@ -33,76 +43,50 @@ OF_A_FIT: dict[str, Callable[[Fit, str], Number]] = {
 OF_A_TERM = {"coef": "estimate", "se": "std_error"} | {
     name: name for name in ("t", "p", "ci_low", "ci_high", "vif")
 }
-COMPARISONS = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-}
-NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Quantity:
-    name: str
-    term: str | None = None
+class Figure:
+    """A quantity, or arithmetic on quantities: what --get prints and a check compares."""
 
-    def of(self, fit: Fit) -> Number:
-        if self.term is None:
-            return OF_A_FIT[self.name](fit, self.name)
-        return getattr(self._coefficient(fit), OF_A_TERM[self.name], None)
-
-    def require_term(self, summary: Summary) -> None:
-        """Some fit must have the coefficient; in a group that lacks it, it is undefined."""
-        fits = [fit for _, fit in good_fits(summary)]
-        if self.term is not None and fits and not any(map(self._coefficient, fits)):
-            terms = list(dict.fromkeys(each.term for fit in fits for each in fit.coefficients))
-            known = nearest(self.term, terms) or f" There are {listed([*map(quoted, terms)], 12)}."
-            raise UsageError(f"The fit has no coefficient {quoted(self.term)}.{known}")
-
-    def _coefficient(self, fit: Fit) -> Coefficient | None:
-        typed = str(self.term)
-        for spelling in (str, _loosely):
-            for wanted in (typed, "(intercept)" if typed.lower() == "intercept" else typed):
-                found = [
-                    each for each in fit.coefficients if spelling(each.term) == spelling(wanted)
-                ]
-                if len(found) == 1:
-                    return found[0]
-        return None
-
-
-def _loosely(term: str) -> tuple[str, ...]:
-    """A column's name may vary as it may anywhere, but a level's may not: AA is not Aa."""
-    pieces = re.split(r"(\[.*?\])", term.replace("`", ""))
-    return tuple(each if each.startswith("[") else loose(each).replace(" ", "") for each in pieces)
-
-
-def parse_quantity(text: str) -> Quantity:
-    text = text.strip()
-    call = re.fullmatch(r"(\w+)\s*\((.+)\)", text, re.DOTALL)
-    name = (call[1] if call else text).lower()
-    if call and name in OF_A_TERM:
-        return Quantity(name, call[2].strip())
-    if not call and name in OF_A_FIT:
-        return Quantity(name)
-    known = [*OF_A_FIT, *(f"{each}(TERM)" for each in OF_A_TERM)]
-    raise UsageError(
-        f"{quoted(text)} is not a quantity.{nearest(name, known)} They are {listed(known, 40)}."
-    )
-
-
-@dataclass(frozen=True)
-class Comparison:
-    text: str
-    operands: list[Quantity | float]
-    signs: list[str]
+    expression: Expression
 
     @property
     def quantities(self) -> list[Quantity]:
-        return [each for each in self.operands if isinstance(each, Quantity)]
+        return [node for node in self.expression.walk() if isinstance(node, Quantity)]
+
+    def of(self, fit: Fit) -> Number:
+        """None if any of its quantities is undefined, so that a check fails closed."""
+        if isinstance(self.expression, Quantity):
+            return _look_up(self.expression, fit)  # a count stays a whole number
+        known = {quantity: _look_up(quantity, fit) for quantity in self.quantities}
+        if None in known.values():
+            return None
+        with np.errstate(all="ignore"):
+            value = float(self.expression.evaluate(known.__getitem__))
+        return None if math.isnan(value) else value
+
+    def require_terms(self, summary: Summary) -> None:
+        """Some fit must have each coefficient; in a group that lacks it, it is undefined."""
+        fits = [fit for _, fit in good_fits(summary)]
+        for term in (quantity.term for quantity in self.quantities):
+            if term is not None and fits and not any(_coefficient(term, fit) for fit in fits):
+                terms = list(dict.fromkeys(each.term for fit in fits for each in fit.coefficients))
+                known = nearest(term, terms) or f" There are {listed([*map(quoted, terms)], 12)}."
+                raise UsageError(f"The fit has no coefficient {quoted(term)}.{known}")
+
+
+@dataclass(frozen=True)
+class Condition(Figure):
+    """What --assert and --warn take: comparisons, perhaps joined by and, or and not."""
+
+    text: str
+
+    @property
+    def figures(self) -> list[Figure]:
+        """The sides that depend on the fit, whose values the verdict shows."""
+        sides = map(Figure, _sides(self.expression))
+        return [side for side in sides if side.quantities]
 
     @property
     def counts_dropped_rows(self) -> bool:
@@ -110,36 +94,94 @@ class Comparison:
 
     def holds(self, fit: Fit) -> bool | None:
         """None where a value is undefined."""
-        found = [each.of(fit) if isinstance(each, Quantity) else each for each in self.operands]
-        values = [value for value in found if value is not None]
-        if len(values) < len(found):
+        if any(figure.of(fit) is None for figure in self.figures):
             return None
-        links = zip(self.signs, pairwise(values), strict=True)
-        return all(COMPARISONS[sign](left, right) for sign, (left, right) in links)
+        value = self.of(fit)
+        return None if value is None else bool(value)
 
 
-def parse_comparison(text: str) -> Comparison:
-    operands, signs, start, depth = [], [], 0, 0
-    for token in re.finditer(r"\[[^\]]*\]|`[^`]*`|[()]|[<>=!]+", text):  # a level may hold any sign
-        depth += (token[0] == "(") - (token[0] == ")")
-        if depth == 0 and token[0][0] in "<>=!":
-            operands.append(text[start : token.start()])
-            signs.append(token[0])
-            start = token.end()
-    operands.append(text[start:])
-    if not signs or not set(signs) <= COMPARISONS.keys() or not all(map(str.strip, operands)):
+def parse_figure(text: str) -> Figure:
+    figure = Figure(QuantityParser(text, what="quantity").whole())
+    if not figure.quantities:
+        raise UsageError(f"{quoted(text)} names no quantity, such as r2 or coef(x).")
+    return figure
+
+
+def parse_condition(text: str) -> Condition:
+    condition = Condition(QuantityParser(text, what="check").whole(), text.strip())
+    if not _is_condition(condition.expression):
         raise UsageError(
             f"Cannot read the check {quoted(text)}. Compare with {' '.join(COMPARISONS)}, "
             "as in 'r2 >= 0.6' or '0.9 < coef(x) < 1.1'."
         )
-    comparison = Comparison(text.strip(), [*map(_operand, operands)], signs)
-    if not comparison.quantities:
+    if not condition.quantities:
         raise UsageError(f"The check {quoted(text)} names no quantity, such as r2 or coef(x).")
-    return comparison
+    return condition
 
 
-def _operand(text: str) -> Quantity | float:
-    match = NUMBER.fullmatch(text.strip())
-    if match and math.isfinite(value := float(match[1])):
-        return value / 100 if match[2] else value
-    return parse_quantity(text)
+class QuantityParser(Parser):
+    """The expression language, where a name is a figure of a fit."""
+
+    def literal(self) -> Expression | None:
+        if self.tokens.next_character in ("'", '"'):
+            raise self.tokens.error("a fit's figures are numbers, so write it without quotes")
+        return super().literal()
+
+    def name(self) -> Expression:
+        tokens = self.tokens
+        word = tokens.take(r"([\w.]+)\s*(\(?)")
+        if word is None:
+            raise tokens.error("a quantity or a number is missing")
+        name, is_call = word[1].lower(), bool(word[2])
+        if is_call and name in OF_A_TERM:
+            if not (term := tokens.take_raw_argument()):
+                raise tokens.error(f"write a coefficient's name in brackets, as in {name}(x)")
+            self.close_bracket()
+            return Quantity(name, term)
+        if not is_call and name in OF_A_FIT:
+            return Quantity(name)
+        known = [*OF_A_FIT, *(f"{each}(TERM)" for each in OF_A_TERM)]
+        problem = f"{quoted(word[1])} is not a quantity.{nearest(name, known)}"
+        raise tokens.error(f"{problem} They are {listed(known, 40)}", word.start())
+
+
+def _is_condition(expression: Expression) -> bool:
+    """A bare number is none: `r2 > 0.9 or rmse` would always pass."""
+    match expression:
+        case Logic(_, left, right):
+            return _is_condition(left) and _is_condition(right)
+        case Not(operand):
+            return _is_condition(operand)
+    return isinstance(expression, Comparison | Membership)
+
+
+def _sides(condition: Expression) -> list[Expression]:
+    match condition:
+        case Logic(_, left, right):
+            return [*_sides(left), *_sides(right)]
+        case Not(operand) | Membership(operand):
+            return _sides(operand)
+        case Comparison(_, operands):
+            return list(operands)
+    return [condition]
+
+
+def _look_up(quantity: Quantity, fit: Fit) -> Number:
+    if quantity.term is None:
+        return OF_A_FIT[quantity.name](fit, quantity.name)
+    return getattr(_coefficient(quantity.term, fit), OF_A_TERM[quantity.name], None)
+
+
+def _coefficient(typed: str, fit: Fit) -> Coefficient | None:
+    for spelling in (str, _loosely):
+        for wanted in (typed, "(intercept)" if typed.lower() == "intercept" else typed):
+            found = [each for each in fit.coefficients if spelling(each.term) == spelling(wanted)]
+            if len(found) == 1:
+                return found[0]
+    return None
+
+
+def _loosely(term: str) -> tuple[str, ...]:
+    """A column's name may vary as it may anywhere, but a level's may not: AA is not Aa."""
+    pieces = re.split(r"(\[.*?\])", term.replace("`", ""))
+    return tuple(each if each.startswith("[") else loose(each).replace(" ", "") for each in pieces)

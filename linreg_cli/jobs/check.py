@@ -8,7 +8,7 @@ from linreg_cli.errors import LinregError, UsageError
 from linreg_cli.findings.collect import RULES
 from linreg_cli.gate.config import Check
 from linreg_cli.gate.drift import drift
-from linreg_cli.gate.quantities import Comparison, parse_comparison
+from linreg_cli.gate.quantities import Condition, parse_condition
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
@@ -25,7 +25,7 @@ MAY_DIFFER_FROM_BASELINE = ("se", "lags", "cluster", "level")
 @dataclass(frozen=True)
 class _Gate:
     check: Check
-    comparisons: list[tuple[Comparison, bool]]  # and whether it is asserted
+    conditions: list[tuple[Condition, bool]]  # and whether it is asserted
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ def _gate(check: Check) -> _Gate:
                 f"{quoted(code)} is not a finding's code.{nearest(code, RULES)} "
                 f"They are {listed([*RULES])}."
             )
-    asserted = [(parse_comparison(text), True) for text in rules.assert_]
-    return _Gate(check, asserted + [(parse_comparison(text), False) for text in rules.warn])
+    asserted = [(parse_condition(text), True) for text in rules.assert_]
+    return _Gate(check, asserted + [(parse_condition(text), False) for text in rules.warn])
 
 
 def _run(
@@ -94,13 +94,12 @@ def _run(
     options = _as_baseline(check.options, baseline) if baseline else check.options
     run = run_fit(check.data, options, progress, keep_trace, hue, baseline)
     summary = run.summary
-    for comparison, _ in gate.comparisons:
-        for quantity in comparison.quantities:
-            quantity.require_term(summary)
+    for condition, _ in gate.conditions:
+        condition.require_terms(summary)
     found = [(label, each) for label, fit in each_fit(summary) for each in _verdicts(gate, fit)]
     if summary.rows.read > sum(fit.rows.read for _, fit in each_fit(summary)):
         # Rows with no group belong to no fit, so only the whole table's counts show them.
-        counting = [each for each in gate.comparisons if each[0].counts_dropped_rows]
+        counting = [each for each in gate.conditions if each[0].counts_dropped_rows]
         found += [(None, _compared(*each, summary)) for each in counting]
     if baseline:
         found += drift(baseline, run, rules.drift_share)
@@ -130,14 +129,14 @@ def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
 def _verdicts(gate: _Gate, fit: Fit | FailedGroup) -> Iterator[Verdict]:
     if isinstance(fit, FailedGroup):
         yield Verdict("the group can be fitted", "fail", None, fit.error)
-        for comparison, asserted in gate.comparisons:
-            yield Verdict(comparison.text, "fail" if asserted else "warn", None)
+        for condition, asserted in gate.conditions:
+            yield Verdict(condition.text, "fail" if asserted else "warn", None)
         yield from (Verdict(f"no {code}", "fail", None) for code in gate.check.rules.deny)
         return
     if not fit.descent.converged:
         yield Verdict("descent converged", "fail", None, _messages(fit, "not_converged")[0])
-    for comparison, asserted in gate.comparisons:
-        yield _compared(comparison, asserted, fit)
+    for condition, asserted in gate.conditions:
+        yield _compared(condition, asserted, fit)
     for code in gate.check.rules.deny:
         messages = _messages(fit, code)
         if (fit.metrics["df"] or 0) < RULES[code].least_df:
@@ -151,16 +150,16 @@ def _verdicts(gate: _Gate, fit: Fit | FailedGroup) -> Iterator[Verdict]:
             )
 
 
-def _compared(comparison: Comparison, asserted: bool, fit: Any) -> Verdict:
-    holds, values = comparison.holds(fit), [each.of(fit) for each in comparison.quantities]
+def _compared(condition: Condition, asserted: bool, fit: Any) -> Verdict:
+    holds, values = condition.holds(fit), [each.of(fit) for each in condition.figures]
     message = f"The values are {listed([*map(number, values)])}." if len(values) > 1 else None
     if holds is None:
-        validates = any(each.name.startswith("val_") for each in comparison.quantities)
+        validates = any(each.name.startswith("val_") for each in condition.quantities)
         mend = ": add --holdout or --cv" if validates and not fit.validation else " for this fit"
         message = f"The value is undefined{mend}."
     if holds:
-        return Verdict(comparison.text, "pass", values[0], message)
-    return Verdict(comparison.text, "fail" if asserted else "warn", values[0], message)
+        return Verdict(condition.text, "pass", values[0], message)
+    return Verdict(condition.text, "fail" if asserted else "warn", values[0], message)
 
 
 def _messages(fit: Fit, code: str) -> list[str]:

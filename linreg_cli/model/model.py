@@ -80,7 +80,7 @@ class Model:
     def predictors(self) -> list[int]:
         """The columns of numbers that a prediction is made from."""
         used = {variable for monomial, _ in self.lines.basis.columns for variable, _ in monomial}
-        return sorted({self.encoding.source(variable) for variable in used})
+        return sorted({source for variable in used for source in self.encoding.sources(variable)})
 
     @property
     def text_columns(self) -> list[str]:

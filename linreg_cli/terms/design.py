@@ -6,32 +6,35 @@ from itertools import product
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Monomial
-from linreg_cli.errors import UsageError
+from linreg_cli.errors import DataError, UsageError
 from linreg_cli.exact.moments import Parts
-from linreg_cli.terms import functions
-from linreg_cli.terms.syntax import Factor, Term, Value
+from linreg_cli.terms import chains
+from linreg_cli.terms.functions import FUNCTIONS
+from linreg_cli.terms.syntax import Factor, Term, bracketed
+from linreg_cli.terms.tree import Call, Column, Expression, Precedence
 from linreg_cli.wording import quote_name, quoted
 
 
 @dataclass(frozen=True)
 class Variable:
-    column: str  # as the header has it
-    steps: tuple[str | float, ...]
+    expression: Expression  # its columns are named as the header has them
     name: str  # as the user typed it
 
     @property
     def term(self) -> str:
         """As it would stand inside a larger term."""
-        return self.name if self.steps else quote_name(self.name)
+        if self.is_column:
+            return quote_name(self.name)
+        return bracketed(self.expression, self.name, Precedence.POWER)
 
     @property
     def is_column(self) -> bool:
         """It is a column as it was read."""
-        return not self.steps
+        return isinstance(self.expression, Column)
 
     def undo(self, values: Floats) -> Floats:
-        """From its own scale back to its column's."""
-        return functions.undo(self.steps, values)
+        """From a target's own scale to that of its predictions."""
+        return chains.undo(self.expression, values)
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,29 @@ class Encoding:
 
     @property
     def numbers(self) -> list[str]:
-        return [variable.column for variable in self.variables if not variable.steps]
+        expressions = (variable.expression for variable in self.variables)
+        return [each.name for each in expressions if isinstance(each, Column)]
 
     def sources(self, variable: int) -> list[int]:
         """The variables that are this one's columns as they were read."""
-        return [self.source(variable)]
+        numbers = self.numbers
+        return [numbers.index(name) for name in self.variables[variable].expression.columns()]
 
-    def source(self, variable: int) -> int:
-        """The variable that is this one's column as it was read."""
-        return self.numbers.index(self.variables[variable].column)
+    def compute(self, variable: int, numbers: Floats) -> Floats:
+        """Its value on each row, or NaN where it has none. `numbers` is (column, row)."""
+        names, expression = self.numbers, self.variables[variable].expression
+        return expression.evaluate(lambda column: numbers[names.index(column.name)])
+
+    def require_dates(self, holds_dates: Callable[[str], bool]) -> None:
+        """`month(x)` of plain numbers would read them as days since 1970."""
+        for variable in self.variables:
+            for node in variable.expression.walk():
+                is_calendar = isinstance(node, Call) and FUNCTIONS[node.function].takes_dates
+                if is_calendar and not any(map(holds_dates, node.columns())):
+                    raise DataError(
+                        f"{quoted(variable.name)} needs a column of dates. `linreg columns` shows "
+                        "how each column is read, and --date-format says how dates are written."
+                    )
 
 
 @dataclass(frozen=True)
@@ -115,33 +132,37 @@ class Design:
 
 
 def bind(
-    target: tuple[Value, str],
+    target: tuple[Expression, str],
     terms: Sequence[Term],
-    weight: tuple[Value, str] | None,
+    weight: tuple[Expression, str] | None,
     by: str | None,
     intercept: bool,
     header_name: Callable[[str], str],
     holds_text: Callable[[str], bool],
 ) -> Design:
+    def column_of(factor: Factor) -> str:
+        return header_name(factor.value.columns()[0])
+
     def is_category(factor: Factor) -> bool:
-        return factor.category or (factor.bare and holds_text(factor.value.column))
+        return factor.category or (factor.bare and holds_text(column_of(factor)))
 
     factors = [factor for term in terms for factor in term]
     values = [(f.value, f.text) for f in factors if not is_category(f)]
     values += [target, *([weight] if weight else [])]
-    known: dict[Value, Variable] = {}
-    for value, name in [*((Value(v.column), v.column) for v, _ in values), *values]:
-        column = header_name(value.column)
-        known.setdefault(Value(column, value.steps), Variable(column, value.steps, name))
-    index = {value: at for at, value in enumerate(known)}
-    categories = list(dict.fromkeys(header_name(f.value.column) for f in factors if is_category(f)))
+    columns = [(Column(name), name) for value, _ in values for name in value.columns()]
+    known: dict[Expression, Variable] = {}
+    for value, name in [*columns, *values]:
+        expression = value.renamed(header_name)
+        known.setdefault(expression, Variable(expression, name))
+    index = {expression: at for at, expression in enumerate(known)}
+    categories = list(dict.fromkeys(column_of(f) for f in factors if is_category(f)))
 
-    def variable(value: Value) -> int:
-        return index[Value(header_name(value.column), value.steps)]
+    def variable(value: Expression) -> int:
+        return index[value.renamed(header_name)]
 
     def bound(factor: Factor) -> Powers | Levels:
         if is_category(factor):
-            return Levels(categories.index(header_name(factor.value.column)), factor.text)
+            return Levels(categories.index(column_of(factor)), factor.text)
         if factor.powers[0][1] == target[1] or (
             variable(factor.value) == variable(target[0]) and factor.powers[0][0] == 1
         ):
@@ -152,8 +173,8 @@ def bind(
     for term in terms:
         each = tuple(dict.fromkeys(map(bound, term)))
         distinct.setdefault(frozenset(each), each)
-    bases = {categories.index(header_name(f.value.column)): f.base for f in factors if f.base}
-    asked = {header_name(factor.value.column) for factor in factors if factor.category}
+    bases = {categories.index(column_of(f)): f.base for f in factors if f.base}
+    asked = {column_of(factor) for factor in factors if factor.category}
     encoding = Encoding(
         list(known.values()),
         categories,

@@ -1,41 +1,31 @@
-"""Parse what follows --x, --y and --weights. Nothing is ever evaluated as code.
+"""What follows --x, --y and --weights: expressions, and in --x the lists and crossings of them.
 
-list    = crossed ("," crossed)*
-crossed = term ("*" term)*
-term    = factor (":" factor)*
-factor  = "poly(" value "," N ")" | "cat(" name ["," "base=" level] ")" | value
-value   = (name | function "(" value ")") ["^" number]
+    list    = crossed ("," crossed)*
+    crossed = term ("*" term)*
+    term    = factor (":" factor)*
+    factor  = "poly(" expression "," N ")" | "cat(" name ["," "base=" level] ")" | expression
+
+Outside all brackets, `*` crosses terms and `+` is refused. parser.py has the rest of the grammar.
 """
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from linreg_cli.errors import UsageError
-from linreg_cli.wording import listed, quoted
+from linreg_cli.terms.chains import unchain
+from linreg_cli.terms.parser import MOST_POWER, Parser, no_column
+from linreg_cli.terms.tokens import DIGITS, IsColumn, Tokens
+from linreg_cli.terms.tree import Arithmetic, Column, Expression, Number, Precedence, Text
+from linreg_cli.wording import quoted, typed
 
-FUNCTIONS = ("log", "log2", "log10", "log1p", "sqrt", "exp")
-MOST_POWER = 50
 MOST_TERMS = 4096
-MOST_DEPTH = 20
-CALL = re.compile(r"(\w+)(\s*)\((.*)\)", re.DOTALL)
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)", re.ASCII)
-
-IsColumn = Callable[[str], bool]
-
-
-@dataclass(frozen=True)
-class Value:
-    """A column, passed through functions (by name) and powers (by number)."""
-
-    column: str
-    steps: tuple[str | float, ...] = ()
+NUMERAL = re.compile(rf"[-+]?{DIGITS}%?")
 
 
 @dataclass(frozen=True)
 class Factor:
-    value: Value
+    value: Expression
     text: str  # the value as typed
     powers: tuple[tuple[int, str], ...]  # each whole power, with its coefficient's name
     category: bool = False
@@ -44,23 +34,22 @@ class Factor:
     @property
     def bare(self) -> bool:
         """A name alone, which is a number or a category as its column is."""
-        return not self.category and not self.value.steps and self.powers == ((1, self.text),)
+        return isinstance(self.value, Column) and self.powers == ((1, self.text),)
 
 
 Term = tuple[Factor, ...]
 
 
 def parse_terms(text: str, is_column: IsColumn) -> list[Term]:
-    parser = _Parser(text, is_column)
-    return [term for piece in parser.split(text, ",") for term in parser.crossed(piece)]
+    return _TermParser(text, is_column, crosses=True).terms()
 
 
-def parse_value(text: str, is_column: IsColumn) -> tuple[Value, str]:
+def parse_value(text: str, is_column: IsColumn) -> tuple[Expression, str]:
     """A single column of numbers, as a target or weight is, and its name."""
-    parser = _Parser(text, is_column)
-    if any(len(parser.split(text, sign)) > 1 for sign in ",*:"):
-        raise parser.error("here it must be one column, or a function or power of one")
-    return parser.value(text.strip()), _unquoted(text.strip())
+    parser = _TermParser(text, is_column, crosses=False)
+    named = parser.value()
+    parser.finish()
+    return named
 
 
 def possible_names(text: str) -> set[str]:
@@ -72,106 +61,161 @@ def possible_names(text: str) -> set[str]:
         return False
 
     with suppress(UsageError):
-        for term in parse_terms(text, note):
-            seen.update(factor.value.column for factor in term)
+        factors = [factor for term in parse_terms(text, note) for factor in term]
+        seen = {piece for piece in seen if not NUMERAL.fullmatch(piece)}  # they match rows of data
+        seen.update(name for factor in factors for name in factor.value.columns())
     return seen | {text}
 
 
-def _unquoted(text: str) -> str:
-    return text[1:-1] if re.fullmatch("`[^`]+`", text) else text
+def bracketed(value: Expression, text: str, precedence: int) -> str:
+    """A value's text, fit for a place that binds this tightly."""
+    if value.precedence >= precedence:
+        return text
+    tokens = Tokens(text, no_column, "term")
+    has_brackets = tokens.take(r"I?\(") and tokens.take_raw_argument() and tokens.take(r"\)\Z")
+    return text if has_brackets else f"({text})"
 
 
-class _Parser:
-    def __init__(self, whole: str, is_column: IsColumn) -> None:
-        self.whole, self.is_column = whole, is_column
+class _TermParser(Parser):
+    def __init__(self, text: str, is_column: IsColumn, crosses: bool) -> None:
+        super().__init__(text, is_column)
+        self.crosses = crosses
+        self.bare_signs: list[int] = []  # where + or - stands outside all brackets
+        self.typed: list[tuple[Expression, str, int]] = []  # each operand, its name and its place
 
-    def error(self, problem: str) -> UsageError:
-        return UsageError(f"Cannot read the term {quoted(self.whole)}: {problem}.")
+    def take_operator(self, *signs: str) -> str | None:
+        if self.crosses and self.depth == 0:
+            if self.tokens.next_character == "*":
+                return None
+            if self.tokens.next_character in ("+", "-") and "+" in signs:
+                self.bare_signs.append(self.tokens.at)
+        return super().take_operator(*signs)
 
-    def split(self, text: str, sign: str) -> list[str]:
-        """At each `sign` outside brackets and backticks, unless all of `text` names a column."""
-        if self.is_column(text):
-            return [text]
-        pieces, start, depth, in_name = [], 0, 0, False
-        for at, character in enumerate(text):
-            in_name ^= character == "`"
-            depth += 0 if in_name else (character == "(") - (character == ")")
-            if not 0 <= depth <= MOST_DEPTH:
-                break
-            if character == sign and not depth and not in_name:
-                pieces.append(text[start:at].strip())
-                start = at + 1
-        if depth or in_name:
-            raise self.error("a backtick is not closed" if in_name else "its brackets do not match")
-        pieces.append(text[start:].strip())
-        if not all(pieces):
-            hint = "; a power is written x^2" if "**" in text else ""
-            raise self.error(f"a column's name is missing{hint}")
-        return pieces
+    def operand(self) -> Expression:
+        start, first = self.tokens.at, len(self.tokens.taken)
+        operand = super().operand()
+        self.typed.append((operand, self._name(operand, start, first), start))
+        return operand
 
-    def crossed(self, text: str) -> list[Term]:
+    def terms(self) -> list[Term]:
         terms: list[Term] = []
-        for piece in self.split(text, "*"):
-            term = tuple(self.factor(each) for each in self.split(piece, ":"))
-            terms += [term, *(earlier + term for earlier in terms)]
-            if len(terms) > MOST_TERMS:
-                break  # far past the limit on a model's columns, which will refuse it
+        as_sums = []
+        while not terms or self.tokens.take_sign(","):
+            start, signs = self.tokens.at, len(self.bare_signs)
+            terms += self.crossed()
+            piece = self.tokens.text[start : self.tokens.at].strip()
+            as_sums.append(f"({piece})" if len(self.bare_signs) > signs else piece)
+        self.finish()
+        if self.bare_signs:
+            raise self._ambiguous_sum(",".join(as_sums))
         return terms
 
-    def factor(self, text: str) -> Factor:
-        call = None if self.is_column(text) else CALL.fullmatch(text)
-        if call and call[1] == "poly":
-            return self.polynomial(self.split(call[3].strip(), ","))
-        if call and call[1] == "cat":
-            return self.category(call[3].strip())
-        value, name = self.value(text), _unquoted(text)
-        power = value.steps[-1] if value.steps else None
-        if isinstance(power, float) and power >= 1 and power.is_integer():
-            inner = _unquoted(text.rpartition("^")[0].strip())
-            return Factor(replace(value, steps=value.steps[:-1]), inner, ((int(power), name),))
+    def crossed(self) -> list[Term]:
+        terms: list[Term] = []
+        while not terms or self.tokens.take_sign("*"):
+            term = [self.factor()]
+            while self.tokens.take_sign(":"):
+                term.append(self.factor())
+            if len(terms) <= MOST_TERMS:  # far past the limit on columns, which will refuse it
+                terms += [tuple(term), *((*earlier, *term) for earlier in terms)]
+        return terms
+
+    def factor(self) -> Factor:
+        tokens = self.tokens
+        if not tokens.column_ahead() and (call := tokens.take(r"(poly|cat|factor)\s*\(")):
+            with self.nested():
+                return self.polynomial() if call[1] == "poly" else self.category()
+        value, name = self.value()
+        match value:
+            case Arithmetic("^", base, Number(power)) if power >= 1 and power.is_integer():
+                text = next(text for operand, text, _ in reversed(self.typed) if operand is base)
+                return Factor(base, text, ((int(power), name),))
         return Factor(value, name, ((1, name),))
 
-    def polynomial(self, arguments: list[str]) -> Factor:
-        text, degree = arguments[0], arguments[-1]
-        if len(arguments) != 2 or not degree.isdecimal() or not 1 <= int(degree) <= MOST_POWER:
-            raise self.error(f"poly takes a column and a degree from 1 to {MOST_POWER}: poly(x,3)")
-        value, name = self.value(text), _unquoted(text)
-        stem = f"({text})" if value.steps and isinstance(value.steps[-1], float) else text
-        higher = ((power, f"{stem}^{power}") for power in range(2, int(degree) + 1))
+    def polynomial(self) -> Factor:
+        start = self.tokens.at
+        value, name = self.value()
+        is_quoted = isinstance(value, Column) and self.tokens.text[start] == "`"
+        stem = bracketed(value, f"`{name}`" if is_quoted else name, Precedence.OPERAND)
+        degree = self.tokens.take(r",\s*0*(\d{1,3})\s*\)")
+        if not degree or not 1 <= int(degree[1]) <= MOST_POWER:
+            raise self.tokens.error(
+                f"poly takes a column and a degree from 1 to {MOST_POWER}: poly(x,3)"
+            )
+        higher = ((power, f"{stem}^{power}") for power in range(2, int(degree[1]) + 1))
         return Factor(value, name, ((1, name), *higher))
 
-    def category(self, arguments: str) -> Factor:
-        with_base = re.fullmatch(r"(.+?)\s*,\s*base\s*=\s*(.+)", arguments, re.DOTALL)
-        text, base = with_base.groups() if with_base else (arguments, None)
-        value = self.value(text) if len(self.split(text, ",")) == 1 else None
-        if value is None or value.steps:
-            raise self.error("cat takes a column and perhaps a base: cat(species,base=Gentoo)")
-        base = base and re.sub(r"^([`'\"])(.*)\1$", r"\2", base)
-        return Factor(value, value.column, (), True, base)
+    def category(self) -> Factor:
+        tokens, start = self.tokens, self.tokens.at
+        (value, _), base = self.value(), None
+        if tokens.take(r",\s*base\s*="):
+            base = re.sub(r"^([`'\"])(.*)\1$", r"\2", tokens.take_raw_argument())
+        if not isinstance(value, Column) or base == "" or not tokens.take_sign(")"):
+            problem = "cat takes a column and perhaps a base: cat(species,base=Gentoo)"
+            raise tokens.error(problem, start)
+        return Factor(value, value.name, (), category=True, base=base)
 
-    def value(self, text: str) -> Value:
-        if self.is_column(text) or _unquoted(text) != text:
-            return Value(text if self.is_column(text) else _unquoted(text))
-        if any(len(self.split(text, sign)) > 1 for sign in ",*:"):
-            raise self.error("a function takes one column")
-        *bases, exponent = self.split(text, "^")
-        if bases:
-            exponent = re.sub(r"^\((.*)\)$", r"\1", exponent)
-            if len(bases) > 1 or not NUMBER.fullmatch(exponent):
-                raise self.error("a number must follow ^, as in x^2 or x^-1")
-            if not 0 < abs(float(exponent)) <= MOST_POWER:
-                raise self.error(f"a power must be at most {MOST_POWER} in size, and not 0")
-            inner = self.value(bases[0])
-            return replace(inner, steps=(*inner.steps, float(exponent)))
-        call = CALL.fullmatch(text)
-        if call and call[1] in FUNCTIONS:
-            inner = self.value(call[3].strip())
-            return replace(inner, steps=(*inner.steps, call[1]))
-        if call and not call[2]:  # with a space, as in "Price (USD)", it is a misspelt name
-            known = listed([*FUNCTIONS, "poly", "cat"])
-            raise self.error(
-                f"it is no column, and {call[1]}() cannot stand here; terms use {known}"
+    def value(self) -> tuple[Expression, str]:
+        """An expression that has a number for each row, and its name."""
+        tokens, start, first = self.tokens, self.tokens.at, len(self.tokens.taken)
+        self.operands, self.typed, signs = 0, [], len(self.bare_signs)
+        value = self.expression()
+        name = self._name(value, start, first)
+        if not value.columns():
+            return self._misspelt_numeral(value, start), name
+        has_bare_minus = {tokens.text[at] for at in self.bare_signs[signs:]} == {"-"}
+        if has_bare_minus and not all(map(tokens.is_column, value.columns())):
+            del self.bare_signs[signs:]  # more likely a misspelt name, such as covid-19
+            name = tokens.text[start : tokens.at].strip()
+            return Column(name), name
+        if any(isinstance(node, Text) for node in value.walk()):
+            raise tokens.error(
+                "a term cannot hold quoted text; quote a name with `backticks`", start
             )
-        if "`" in text or re.search(r"\w\s*\+\s*\w", text):
-            raise self.error("it is no column; list predictors with commas, and quote with `name`")
-        return Value(text)
+        if not isinstance(unchain(value)[1], Column):
+            self._refuse_numerals_that_are_names()
+        return value, name
+
+    def _name(self, value: Expression, start: int, first_token: int) -> str:
+        """A chain on a column is named as typed. Arithmetic loses the spaces between its tokens."""
+        text = self.tokens.text[start : self.tokens.at].strip()
+        if isinstance(value, Column) and text == str(value):
+            return value.name
+        if isinstance(unchain(value)[1], Column):
+            return text
+        return "".join(self.tokens.taken[first_token:]).replace("  ", " ").strip()
+
+    def _misspelt_numeral(self, value: Expression, start: int) -> Column:
+        """`2020` or `log(2020)` can only mean a column, so let the header offer its nearest."""
+        text = self.tokens.text
+        is_crossed = "*" in (text[:start].rstrip()[-1:], self.tokens.next_character)
+        if is_crossed:
+            raise self.tokens.error("here * crosses terms; to multiply, write (2*x)", start)
+        if not isinstance(unchain(value)[1], Number | Text):
+            raise self.tokens.error("it names no column", start)
+        return Column(self.typed[0][1])
+
+    def _refuse_numerals_that_are_names(self) -> None:
+        for operand, text, at in self.typed:
+            is_bare = isinstance(operand, Column) and self.tokens.text.startswith(operand.name, at)
+            if is_bare and NUMERAL.fullmatch(text):
+                raise self.tokens.error(
+                    f"{text} is a number and a column's name. Write `{text}` for the column, "
+                    f"or {text}{'0' if '.' in text else '.0'} for the number",
+                    at,
+                )
+
+    def _ambiguous_sum(self, as_sums: str) -> UsageError:
+        """R's users mean two predictors by `a+b`, and others mean their sum."""
+        text, first = self.tokens.text, self.bare_signs[0]
+        edges = zip([-1, *self.bare_signs], [*self.bare_signs, len(text)], strict=True)
+        pieces = [text[start + 1 : end].strip() for start, end in edges]
+        ways = []
+        if not any(map(NUMERAL.fullmatch, pieces)):
+            ways.append(f"for separate predictors write {typed('--x', ','.join(pieces))}")
+        elif re.search(r"-\s*1\s*$|\+\s*0\s*$|^\s*0\s*\+", text):
+            ways.append("for a line through the origin use --no-intercept")
+        if ":" not in text or not ways:
+            ways.append(f"for arithmetic write {typed('--x', as_sums)}")
+        sign = quoted(text[first])
+        return self.tokens.error(f"a bare {sign} is ambiguous: {' and '.join(ways)}", first)

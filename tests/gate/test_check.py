@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from samples import IRIS_LINE
 
 from linreg_cli import UsageError, fit
-from linreg_cli.gate.quantities import parse_comparison
+from linreg_cli.gate.quantities import parse_condition
 
 IRIS_R2 = IRIS_LINE["r2"]
 
@@ -123,7 +123,7 @@ def test_junit_keeps_text_as_text(linreg, write, tmp_path):
 @given(st.text("r2coef()[]<>=! .-e%`x019", max_size=24))
 def test_any_text_before_an_open_comparison_is_refused(text):
     with pytest.raises(UsageError, match="'"):
-        parse_comparison(f"{text} <")
+        parse_condition(f"{text} <")
 
 
 @given(
@@ -132,9 +132,9 @@ def test_any_text_before_an_open_comparison_is_refused(text):
     st.sampled_from(["", " "]),
 )
 def test_any_chain_of_comparisons_parses(operands, sign, space):
-    comparison = parse_comparison(f"{space}{sign}{space}".join(["rmse", *operands]))
-    assert comparison.signs == [sign] * len(operands)
-    assert len(comparison.operands) == len(operands) + 1
+    comparison = parse_condition(f"{space}{sign}{space}".join(["rmse", *operands]))
+    assert comparison.expression.signs == (sign,) * len(operands)
+    assert len(comparison.expression.operands) == len(operands) + 1
 
 
 def sample(seed, rows=300, slope=2, offset=0, levels="abc"):

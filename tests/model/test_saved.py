@@ -60,7 +60,7 @@ def test_a_model_holds_no_rows(tmp_path):
     x, y = np.random.default_rng(0).normal(size=(2, 5000))
     fit(pd.DataFrame({"x": x, "y": y}), "y").save(tmp_path / "m.json")
     text = (tmp_path / "m.json").read_text()
-    assert len(text) < 5000 and json.loads(text, parse_constant=pytest.fail)["format"] == 1
+    assert len(text) < 5000 and json.loads(text, parse_constant=pytest.fail)["format"] == 2
 
 
 @pytest.mark.parametrize("content", [b"", b"x,y\n1,2\n", b"[]", b'{"format": 1}', b'{"fo', b"\xff"])
@@ -107,3 +107,24 @@ def test_a_model_never_replaces_its_data(write):
     with pytest.raises(ValueError, match=r"data\.csv"):
         fit(path, "y").save(path)
     assert path.read_text() == "x,y\n1,2\n2,3\n3,7\n"
+
+
+@pytest.mark.parametrize("name", ["", "-dates", "-groups", "-simple", "-terms"])
+def test_format_1_opens_whole_and_is_saved_as_format_2(linreg, data, tmp_path, name):
+    path = data / f"model-format-1{name}.json"
+    load(path).save(tmp_path / "m.json")
+    old, new = (json.loads(each.read_text()) for each in (path, tmp_path / "m.json"))
+    renamed = {"error_root": "covariance_root", "ties": "null_space"}
+    renamed["tie_is_a_level"] = "null_is_a_level"
+    assert new["format"] == 2
+    assert new["arrays"] == {renamed.get(key, key): each for key, each in old["arrays"].items()}
+    assert linreg("show", tmp_path / "m.json", "--format", "json").json == old["fit"]
+
+
+@pytest.mark.parametrize("expression", ["log(", "`absent`+1", "2", "__import__('os')"])
+def test_a_changed_expression_is_refused(format_1, tmp_path, write, expression):
+    load(format_1).save(tmp_path / "m.json")
+    content = json.loads((tmp_path / "m.json").read_text())
+    content["encoding"]["variables"][-1]["expression"] = expression
+    with pytest.raises(DataError, match="damaged"):
+        load(write(json.dumps(content), "changed.json"))

@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from linreg_cli import DataError, UsageError, fit
-from linreg_cli.terms.syntax import FUNCTIONS, Value, parse_terms, parse_value
+from linreg_cli.terms.syntax import parse_terms, parse_value
+from linreg_cli.terms.tree import Arithmetic, Call, Column, Number
+
+FUNCTIONS = ("log", "log2", "log10", "log1p", "sqrt", "exp", "abs", "sin", "cos")
 
 ROW = np.arange(1, 37)
 FRAME = pd.DataFrame(
@@ -35,11 +38,12 @@ def values(draw):
     """A value as it is typed, and what that means."""
     column, steps = draw(names), draw(st.lists(st.sampled_from(FUNCTIONS), max_size=3))
     text, space = f"`{column}`", draw(st.sampled_from(["", " "]))
+    value = Column(column)
     for step in steps:
-        text = f"{step}({space}{text}{space})"
+        text, value = f"{step}({space}{text}{space})", Call(step, value)
     if power := draw(st.sampled_from([0, -1.0, 0.5])):
-        text, steps = f"{text}{space}^{space}{power}", [*steps, power]
-    return text, Value(column, tuple(steps))
+        text, value = f"{text}{space}^{space}{power}", Arithmetic("^", value, Number(power))
+    return text, value
 
 
 @given(st.lists(st.lists(values(), min_size=1, max_size=3), min_size=1, max_size=3))
@@ -52,20 +56,20 @@ def test_written_terms_parse_back(terms):
 @given(names)
 def test_a_columns_exact_name_needs_no_quotes(name):
     [[factor]] = parse_terms(name, name.__eq__)
-    assert factor.value == parse_value(name, name.__eq__)[0] == Value(name)
+    assert factor.value == parse_value(name, name.__eq__)[0] == Column(name)
 
 
 @given(st.lists(st.sampled_from([*"x,:*^()` -2.", "log(", "poly(", "cat(", "base="]), max_size=12))
 def test_any_text_parses_or_is_a_usage_error(pieces):
     with suppress(UsageError):
         terms = parse_terms("".join(pieces), "x".__eq__)
-        assert terms and all(factor.value.column for term in terms for factor in term)
+        assert terms and all(factor.value.columns() for term in terms for factor in term)
 
 
 @pytest.mark.parametrize(
     "term",
     [
-        *("log(x", "x,,z", "x**2", "x^z", "x^0", "x^2^2", "x+z", "sin(x)", "`x", "y", "y:x"),
+        *("log(x", "x,,z", "x**2", "x^", "x^0", "x^51", "x+z", "tan(x)", "`x", "y", "y:x"),
         *("poly(x)", "poly(x,0)", "poly(x,1.5)", "log(x,z)", "cat(log(x))", "cat(a,b)"),
     ],
 )

@@ -1,0 +1,201 @@
+"""Between the model in memory and the schema of its file. Every key is named here, both ways."""
+
+from functools import cache
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from linreg_cli.data.arrays import Array
+from linreg_cli.fitting.basis import Basis
+from linreg_cli.fitting.lines import Lines
+from linreg_cli.model.model import Conventions, Model
+from linreg_cli.model.saved import schema
+from linreg_cli.model.saved.validate import check_arrays, check_model, require
+from linreg_cli.options import Modelling
+from linreg_cli.reading.cells.profiles import Habit
+from linreg_cli.reading.dataset import Measure
+from linreg_cli.results import Summary
+from linreg_cli.terms.design import Encoding, Variable
+from linreg_cli.terms.parser import parse_expression
+from linreg_cli.version import __version__
+
+
+def to_document(model: Model) -> schema.Document:
+    encoding, modelling, conventions = model.encoding, model.modelling, model.conventions
+    return schema.Document(
+        written_by=f"linreg {__version__}",
+        modelling=schema.Modelling(
+            y=str(modelling.y),
+            x=list(modelling.x),
+            no_intercept=modelling.no_intercept,
+            weights=modelling.weights,
+            by=_as_list(modelling.by),
+            se=modelling.se,
+            lags=modelling.lags,
+            cluster=_as_list(modelling.cluster),
+            level=modelling.level,
+        ),
+        conventions=schema.Conventions(
+            na=conventions.na,
+            zero=conventions.zero,
+            keep_na=conventions.keep_na,
+            keep_percent=conventions.keep_percent,
+            merge_levels=conventions.merge_levels,
+            keep_levels=conventions.keep_levels,
+            match_levels=conventions.match_levels,
+            date_format=conventions.date_format,
+        ),
+        measures={name: _saved_measure(each) for name, each in model.measures.items()},
+        encoding=schema.Encoding(
+            variables=[
+                schema.Variable(expression=str(each.expression), name=each.name)
+                for each in encoding.variables
+            ],
+            categories=encoding.categories,
+            target=encoding.target,
+            weight=encoding.weight,
+            by=_as_list(encoding.by),
+        ),
+        groups=[[] if encoding.by is None else [group] for group in model.groups],
+        levels=[list(each) for each in model.lines.levels],
+        working_columns=model.lines.basis.columns,
+        arrays=_saved_arrays(model),
+        fit=model.summary,
+    )
+
+
+def to_model(saved: schema.Document) -> Model:
+    """A ValueError says what in the file does not hold together."""
+    check_arrays(saved)
+    arrays, modelling, conventions = saved.arrays, saved.modelling, saved.conventions
+    model = Model(
+        summary=_summaries().validate_python(saved.fit),
+        modelling=Modelling(
+            y=modelling.y,
+            x=modelling.x,
+            no_intercept=modelling.no_intercept,
+            weights=modelling.weights,
+            by=_only(modelling.by),
+            se=modelling.se,  # type: ignore[arg-type]  # Modelling checks it
+            lags=modelling.lags,
+            cluster=_only(modelling.cluster),
+            level=modelling.level,
+        ),
+        conventions=Conventions(
+            na=conventions.na,
+            zero=conventions.zero,
+            keep_na=conventions.keep_na,
+            keep_percent=conventions.keep_percent,
+            merge_levels=conventions.merge_levels,
+            keep_levels=conventions.keep_levels,
+            match_levels=conventions.match_levels,
+            date_format=conventions.date_format,
+        ),
+        measures={name: _measure(each) for name, each in saved.measures.items()},
+        encoding=_encoding(saved.encoding),
+        groups=[_only(group) or "" for group in saved.groups],
+        lines=_lines(saved),
+        low=_floats(arrays.low),
+        high=_floats(arrays.high),
+        residual_sd=_floats(arrays.residual_sd),
+        df=_floats(arrays.df),
+        mean_row=_floats(arrays.mean_row),
+        drift_root=_floats(arrays.drift_root),
+        bases=_floats(arrays.bases).astype(np.int64),
+    )
+    check_model(model)
+    return model
+
+
+def _saved_measure(measure: Measure) -> schema.Measure:
+    habit = measure.habit
+    return schema.Measure(
+        kind=measure.kind,
+        unit=measure.unit,
+        stated_unit=measure.stated_unit,
+        habit=schema.Habit(
+            kind=habit.kind,
+            decimal=habit.decimal,
+            marks=habit.marks,
+            order=habit.order,
+            first_year=habit.first_year,
+        ),
+    )
+
+
+def _measure(saved: schema.Measure) -> Measure:
+    habit = saved.habit
+    return Measure(
+        kind=saved.kind,
+        unit=saved.unit,
+        stated_unit=saved.stated_unit,
+        habit=Habit(
+            kind=habit.kind,
+            decimal=habit.decimal,
+            marks=habit.marks,
+            order=habit.order,
+            first_year=habit.first_year,
+        ),
+    )
+
+
+def _encoding(saved: schema.Encoding) -> Encoding:
+    return Encoding(
+        variables=[Variable(parse_expression(v.expression), v.name) for v in saved.variables],
+        categories=saved.categories,
+        target=saved.target,
+        weight=saved.weight,
+        by=_only(saved.by),
+    )
+
+
+def _saved_arrays(model: Model) -> schema.Arrays:
+    lines = model.lines
+    return schema.Arrays(
+        centre=lines.basis.centre.tolist(),
+        coefficients=lines.coefficients.tolist(),
+        covariance_root=np.asarray(lines.covariance_root).tolist(),
+        null_space=lines.null_space.tolist(),
+        null_is_a_level=lines.null_is_a_level.tolist(),
+        seen=np.hstack([np.empty((len(model.groups), 0), bool), *lines.seen]).tolist(),
+        low=model.low.tolist(),
+        high=model.high.tolist(),
+        residual_sd=model.residual_sd.tolist(),
+        df=model.df.tolist(),
+        mean_row=model.mean_row.tolist(),
+        drift_root=model.drift_root.tolist(),
+        bases=model.bases.tolist(),
+    )
+
+
+def _lines(saved: schema.Document) -> Lines:
+    arrays = saved.arrays
+    category_ends = np.cumsum([len(levels) for levels in saved.levels], dtype=int)
+    return Lines(
+        basis=Basis(saved.working_columns, _floats(arrays.centre)),
+        target=saved.encoding.target,
+        coefficients=_floats(arrays.coefficients),
+        null_space=_floats(arrays.null_space),
+        null_is_a_level=_floats(arrays.null_is_a_level) != 0,
+        levels=saved.levels,
+        seen=np.split(_floats(arrays.seen) != 0, category_ends, axis=1)[:-1],
+        covariance_root=_floats(arrays.covariance_root),
+    )
+
+
+@cache
+def _summaries() -> TypeAdapter[Summary]:
+    return TypeAdapter(Summary)
+
+
+def _floats(array: schema.Array) -> Array:
+    return np.array(array, float)  # null becomes NaN
+
+
+def _as_list(column: str | None) -> list[str]:
+    return [] if column is None else [column]
+
+
+def _only(names: list[str]) -> str | None:
+    require(len(names) <= 1, "it groups or clusters by more than one column")
+    return names[0] if names else None

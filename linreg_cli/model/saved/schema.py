@@ -1,0 +1,107 @@
+"""The model file's keys, as docs/formats.md describes them.
+
+These classes are the file, and know nothing of the model in memory. A key that is added with a
+default needs no new format; any other change to a released format needs a migration.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+MODEL_FORMAT = 2
+KIND = "linreg model"
+
+Powers = tuple[tuple[int, int], ...]  # (variable, power)
+Levels = tuple[tuple[int, str], ...]  # (category, level)
+Array = list[Any]  # nested lists, whose shapes are checked on conversion
+
+
+@dataclass(kw_only=True)
+class Modelling:
+    """The options as typed, under their flags' names."""
+
+    y: str
+    x: list[str]
+    no_intercept: bool
+    weights: str | None
+    by: list[str]
+    se: str | None
+    lags: int | None
+    cluster: list[str]
+    level: float
+
+
+@dataclass(kw_only=True)
+class Conventions:
+    na: list[str]
+    zero: list[str]
+    keep_na: bool
+    keep_percent: bool
+    merge_levels: bool
+    keep_levels: bool
+    match_levels: bool
+    date_format: str | None
+
+
+@dataclass(kw_only=True)
+class Habit:
+    kind: str | None = None
+    decimal: str | None = None
+    marks: str = ""
+    order: str | None = None
+    first_year: int | None = None
+
+
+@dataclass(kw_only=True)
+class Measure:
+    kind: str
+    unit: str
+    stated_unit: str
+    habit: Habit
+
+
+@dataclass(kw_only=True)
+class Variable:
+    expression: str  # canonical text
+    name: str
+
+
+@dataclass(kw_only=True)
+class Encoding:
+    variables: list[Variable]
+    categories: list[str]
+    target: int
+    weight: int | None
+    by: list[str]
+
+
+@dataclass(kw_only=True)
+class Arrays:
+    centre: Array
+    coefficients: Array
+    covariance_root: Array
+    null_space: Array
+    null_is_a_level: Array
+    seen: Array
+    low: Array
+    high: Array
+    residual_sd: Array
+    df: Array
+    mean_row: Array
+    drift_root: Array
+    bases: Array
+
+
+@dataclass(kw_only=True)
+class Document:
+    format: int = MODEL_FORMAT
+    kind: str = KIND
+    written_by: str
+    modelling: Modelling
+    conventions: Conventions
+    measures: dict[str, Measure]
+    encoding: Encoding
+    groups: list[list[str]]  # for each group, its level of each `by` column
+    levels: list[list[str]]
+    working_columns: list[tuple[Powers, Levels]]
+    arrays: Arrays
+    fit: Any  # the fit's JSON, which is a public format with a number of its own

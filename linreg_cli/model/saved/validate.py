@@ -1,0 +1,93 @@
+"""What a model file must satisfy beyond its keys' types. Each failure is a ValueError."""
+
+import numpy as np
+
+from linreg_cli.data.rows import CONSTANT
+from linreg_cli.model.model import Model
+from linreg_cli.model.saved import schema
+from linreg_cli.options import Reading
+from linreg_cli.results import DIAGNOSTICS, METRICS, GroupedFit, good_fits
+
+MOST_DEGREE = 1000
+MAY_BE_UNDEFINED = ("covariance_root", "drift_root", "residual_sd", "df")
+
+
+def require(holds: object, problem: str) -> None:
+    if not holds:
+        raise ValueError(problem)
+
+
+def check_arrays(saved: schema.Document) -> None:
+    arrays = {name: np.array(array, float) for name, array in vars(saved.arrays).items()}
+    groups, working, numbers = len(saved.groups), len(saved.working_columns), len(saved.measures)
+    levels = [len(each) for each in saved.levels]
+    nullity = len(arrays["null_is_a_level"])
+    width = np.atleast_3d(arrays["covariance_root"]).shape[-1]
+    shapes = {
+        "centre": (groups, len(saved.encoding.variables)),
+        "coefficients": (groups, working),
+        "covariance_root": (groups, working, width),
+        "null_space": (groups, working, nullity),
+        "null_is_a_level": (nullity,),
+        "seen": (groups, sum(levels)),
+        "low": (groups, numbers),
+        "high": (groups, numbers),
+        "residual_sd": (groups,),
+        "df": (groups,),
+        "mean_row": (groups, working),
+        "drift_root": (groups, working, width),
+        "bases": (groups, len(levels)),
+    }
+    for name, shape in shapes.items():
+        require(arrays[name].shape == shape, f"arrays.{name} must have the shape {shape}")
+        is_defined = np.isfinite(arrays[name]).all()
+        require(is_defined or name in MAY_BE_UNDEFINED, f"arrays.{name} must hold numbers")
+    bases = arrays["bases"]
+    require(((bases >= 0) & (bases < levels)).all(), "arrays.bases must name levels")
+
+
+def check_model(model: Model) -> None:
+    model.conventions.added_to(Reading())  # the options check their own values
+    _check_encoding(model)
+    _check_working_columns(model)
+    _check_fit(model)
+
+
+def _check_encoding(model: Model) -> None:
+    encoding = model.encoding
+    variables, numbers = encoding.variables, encoding.numbers
+    columns_come_first = all(each.is_column for each in variables[: len(numbers)])
+    require(
+        columns_come_first and numbers == list(model.measures),
+        "its variables must start with the columns in measures",
+    )
+    for variable in variables:
+        columns = variable.expression.columns()
+        require(columns and model.measures.keys() >= {*columns}, "a variable's column is unknown")
+    roles = [encoding.target] if encoding.weight is None else [encoding.target, encoding.weight]
+    require(all(0 <= at < len(variables) for at in roles), "its target or weight is no variable")
+    require(len(encoding.categories) == len(model.lines.levels), "each category needs its levels")
+
+
+def _check_working_columns(model: Model) -> None:
+    columns, variables = model.lines.basis.columns, range(len(model.encoding.variables))
+    known = {(at, level) for at, levels in enumerate(model.lines.levels) for level in levels}
+    require(
+        columns[:1] == [CONSTANT] and len(set(columns)) == len(columns),
+        "its working columns must start with the constant, and differ",
+    )
+    for monomial, cell in columns:
+        has_powers = all(at in variables and 0 < power <= MOST_DEGREE for at, power in monomial)
+        require(has_powers and known.issuperset(cell), "its working columns name what is not there")
+
+
+def _check_fit(model: Model) -> None:
+    summary, problem = model.summary, "its fit does not match its groups"
+    require(isinstance(summary, GroupedFit) == (model.encoding.by is not None), problem)
+    if isinstance(summary, GroupedFit):
+        require(all(summary.by in each.group for each in summary.groups), problem)
+    fits = good_fits(summary)
+    require(fits and [label or "" for label, _ in fits] == model.groups, problem)
+    for _, fit in fits:
+        has_figures = fit.metrics.keys() >= {*METRICS} and fit.diagnostics.keys() >= {*DIAGNOSTICS}
+        require(has_figures and fit.coefficients, "its fit lacks coefficients or metrics")
