@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from linreg_cli.data.arrays import Flags
+from linreg_cli.findings.row_names import RowNames
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.residual_pass.totals import Summer
@@ -25,7 +26,7 @@ class Sentinel:
 @dataclass(frozen=True, kw_only=True)
 class Case:
     fitted: Fitted
-    line_prefixes: Sequence[str]  # for each file, what stands before a line's number
+    row_names: RowNames  # for the influential rows
     sentinels: Sequence[Sentinel]
     influential: Flags  # for each row of the sample
     found: set[tuple[str, int]] = field(default_factory=set)  # so far: each code with its fit

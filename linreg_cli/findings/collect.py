@@ -1,7 +1,5 @@
 """Every finding, in the order that they are shown."""
 
-from collections.abc import Sequence
-
 from linreg_cli.findings import (
     aliased,
     autocorrelated,
@@ -13,8 +11,10 @@ from linreg_cli.findings import (
     unequal_variance,
 )
 from linreg_cli.findings.case import Case
+from linreg_cli.findings.row_names import RowNames
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
+from linreg_cli.reading.dataset import Dataset
 from linreg_cli.residual_pass.totals import Summer
 from linreg_cli.results import Finding
 
@@ -37,11 +37,12 @@ def summers(estimate: Estimate) -> list[Summer]:
     return [summer for rule in RULES.values() for summer in rule.summers(estimate)]
 
 
-def open_case(fitted: Fitted, line_prefixes: Sequence[str]) -> Case:
+def open_case(fitted: Fitted, dataset: Dataset) -> Case:
     """Suspect rows are found first, since one of them can set off several tests."""
     sentinels = sentinel.find_sentinels(fitted)
-    rows = influential.influential_rows(fitted, explained=[each.fit for each in sentinels])
-    return Case(fitted=fitted, line_prefixes=line_prefixes, sentinels=sentinels, influential=rows)
+    rows = influential.influential_rows(fitted, sentinels)
+    names = RowNames.of(dataset, fitted.sample.rows.origin.take(rows))
+    return Case(fitted=fitted, row_names=names, sentinels=sentinels, influential=rows)
 
 
 def findings_of(case: Case) -> list[list[Finding]]:

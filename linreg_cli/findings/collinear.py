@@ -1,66 +1,139 @@
-"""The other predictors all but determine one, so their separate effects are unreliable."""
+"""Some columns of numbers all but determine each other, so their effects cannot be told apart.
 
-from collections.abc import Iterator, Sequence
+A column counts if its VIF on the other columns of numbers is over 10, or more where there are few
+rows for each, and its estimate is loose: its margin of two standard errors is over a tenth of the
+largest effect among the columns that it is tangled with, and over 5% of the residual standard
+deviation. Effects are for one standard deviation of a column.
+
+What is tangled by design takes no part: levels, 0/1 columns with no near-copy, powers and
+interactions, and a column of the file that is a square, cube or product of others.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats, diagonal, pairs
+from linreg_cli.data.arrays import Flags, Floats, diagonal, pairs
 from linreg_cli.findings.case import Case, Rule
-from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.problem import Problem
+from linreg_cli.inference.fitted import Fitted
 from linreg_cli.wording import listed, number, quoted
 
 LARGE_VIF = 10
+PRECISE_SHARE, NEGLIGIBLE_MARGIN = 0.1, 0.05
+TANGLED = 0.5  # a partial correlation, as a share of the column's strongest
+ROWS_TRIED, ROOTS_TRIED = 500, 4
+LEFT_BY_ROUNDING = 0.01  # of what a straight line leaves unexplained
 
 
-def _families(problem: Problem) -> dict[str, list[int]]:
-    """The model columns that stand for each data column: not its powers or interactions."""
-    encoding = problem.encoding
-    families: dict[str, list[int]] = {}
+def _data_columns(problem: Problem) -> list[int]:
+    """The first model column that stands for each column of the data."""
+    first: dict[tuple[int, ...], int] = {}
     for at, (monomial, cell) in enumerate(problem.columns.columns):
-        if len(cell) == 1 and not monomial:
-            families.setdefault(encoding.categories[cell[0][0]], []).append(at)
-        elif len(monomial) == 1 and not cell:
-            variable = encoding.variables[monomial[0][0]]
-            columns = variable.expression.columns()
-            families.setdefault(columns[0] if len(columns) == 1 else variable.name, [at])
-    return families
+        if len(monomial) == 1 and not cell:
+            first.setdefault(tuple(problem.encoding.sources(monomial[0][0])), at)
+    return list(first.values())
 
 
-def _vifs(estimate: Estimate, families: Sequence[Sequence[int]]) -> Floats:
-    """Fit, family: the largest 1 / (1 - R²) of one of its columns on the other families."""
-    columns = [column for family in families for column in family]
-    among = estimate.problem.moments.correlations[:, columns][:, :, columns]
-    correlations = np.where(pairs(estimate.kept[:, columns]), among, 0)
-    at = np.arange(len(columns))
-    correlations[:, at, at] = 1 + 1e-12  # keeps it invertible, and so caps a VIF near 1e12
-    precision = np.linalg.inv(correlations)
-    vifs, start = np.empty((len(precision), len(families))), 0
-    for index, family in enumerate(families):
-        own = slice(start, start := start + len(family))
-        vifs[:, index] = (1 / diagonal(np.linalg.inv(precision[:, own, own]))).max(axis=1)
-    return vifs
+def _precision(correlations: Floats, used: Flags) -> Floats:
+    """Fit, column, column: the inverse of the correlations. Its diagonal has the VIFs."""
+    among, at = np.where(pairs(used), correlations, 0), np.arange(used.shape[1])
+    among[:, at, at] = 1 + 1e-12  # keeps it invertible, and so caps a VIF near 1e12
+    return np.linalg.inv(among)
+
+
+def _links(precision: Floats) -> Floats:
+    """The size of the partial correlation of each two columns of one fit."""
+    roots = np.sqrt(np.diag(precision))
+    links = np.abs(precision) / np.outer(roots, roots)
+    np.fill_diagonal(links, 0)
+    return links
+
+
+def _by_design(fitted: Fitted, columns: list[int], precision: Floats, large: Flags) -> Flags:
+    """For each column. That is how the file was made, so it holds for every group."""
+    powers = [fitted.problem.columns.columns[at][0][0] for at in columns]
+    rows = fitted.sample.rows.values
+    raw = np.array([rows[variable] ** power for variable, power in powers])
+    correlations = np.abs(fitted.problem.moments.correlations[:, columns][:, :, columns])
+    has_a_copy = ((correlations > 0.9).sum(axis=2) > 1).any(axis=0)
+    designed = np.isin(raw, [0, 1]).all(axis=1) & ~has_a_copy
+
+    values = raw[:, :: -(-raw.shape[1] // ROWS_TRIED)]
+    values = np.nan_to_num((values - values.mean(axis=1)[:, None]) / values.std(axis=1)[:, None])
+    for at in np.flatnonzero(large.any(axis=0) & ~designed)[::-1]:
+        nearest = np.argsort(-_links(precision[large[:, at].argmax()])[at])
+        roots = values[[other for other in nearest if other != at][:ROOTS_TRIED]]
+        forms = [([a], [a * a, a * a * a]) for a in roots]
+        forms += [([a, b], [a * b]) for a, b in combinations(roots, 2)]
+        is_made = (_is_made_of(values[at], straight, bent) for straight, bent in forms)
+        if any(is_made):
+            designed[at], values[at] = True, 0  # so that its root is not taken to be made of it
+    return designed
+
+
+def _is_made_of(column: Floats, straight: list[Floats], bent: list[Floats]) -> bool:
+    def unexplained(parts: list[Floats]) -> float:
+        design = np.column_stack([np.ones(len(column)), *parts])
+        return np.square(column - design @ np.linalg.lstsq(design, column)[0]).sum()
+
+    has_rows_to_spare = len(np.unique(column)) >= 8
+    return has_rows_to_spare and (
+        unexplained([*straight, *bent]) < LEFT_BY_ROUNDING * unexplained(straight)
+    )
 
 
 def _find(case: Case) -> Iterator[tuple[int, str]]:
     problem, estimate = case.fitted.problem, case.fitted.estimate
-    families = _families(problem)
-    if len(families) < 2:
+    columns = _data_columns(problem)
+    if len(columns) < 2:
         return
-    vifs = _vifs(estimate, list(families.values()))
-    tested = estimate.kept[:, [at for family in families.values() for at in family]].sum(axis=1)
-    by_chance = (problem.rows - 1) / (problem.rows - tested - 1).clip(1e-9)  # with few rows
-    is_large = vifs > LARGE_VIF * by_chance[:, None] ** 1.5
-    names = [quoted(name) for name in families]
-    for fit in np.flatnonzero(is_large.any(axis=1)).tolist():
-        worst = sorted(np.flatnonzero(is_large[fit]), key=lambda at: -vifs[fit, at])
-        sizes = [number(vif, 3) if vif < 1e10 else "over 1e10" for vif in vifs[fit, worst]]
-        described = [f"{names[at]} (VIF {size})" for at, size in zip(worst, sizes, strict=True)]
-        message = (
-            f"The other predictors all but determine {listed(described, 6)}, so the separate "
-            f"effects are unreliable, though predictions hold. Try --x without {names[worst[0]]}."
-        )
-        yield fit, message
+    correlations = problem.moments.correlations[:, columns][:, :, columns]
+    used = estimate.kept[:, columns]
+    by_chance = (problem.rows - 1) / (problem.rows - used.sum(axis=1) - 1).clip(1e-9)  # few rows
+    limit = LARGE_VIF * by_chance[:, None] ** 1.5
+    precision = _precision(correlations, used)
+    if not (large := diagonal(precision) > limit).any():
+        return
+    precision = _precision(correlations, used & ~_by_design(case.fitted, columns, precision, large))
+    vifs = diagonal(precision)
+
+    deviations, sd = problem.moments.deviations[:, columns], estimate.residual_sd[:, None]
+    effects = np.abs(estimate.optimum.rounded()[:, columns, 0]) * deviations
+    margins = 2 * sd * estimate.whitening.unit_errors[:, columns] * deviations
+    root_mean_weight = np.sqrt(problem.moments.total_weight.rounded() / problem.rows)[:, None]
+    suspects = (vifs > limit) & (margins > NEGLIGIBLE_MARGIN * sd / root_mean_weight)
+    names = [quoted(problem.columns.names[at]) for at in columns]
+    for fit in np.flatnonzero(suspects.any(axis=1)).tolist():
+        links = _links(precision[fit])
+        knots: list[set[int]] = []
+        for at in np.flatnonzero(suspects[fit]).tolist():
+            knot = {at, *np.flatnonzero(links[at] >= TANGLED * links[at].max()).tolist()}
+            if margins[fit, at] > PRECISE_SHARE * effects[fit, list(knot)].max():
+                knots = _joined(knots, knot)
+        if knots:
+            yield fit, _message(knots, names, vifs[fit])
+
+
+def _joined(knots: list[set[int]], new: set[int]) -> list[set[int]]:
+    apart = [knot for knot in knots if not knot & new]
+    return [*apart, new.union(*(knot for knot in knots if knot & new))]
+
+
+def _message(knots: list[set[int]], names: list[str], vifs: Floats) -> str:
+    def described(knot: set[int]) -> str:
+        worst = vifs[list(knot)].max()
+        size = f"up to {number(worst, 3)}" if worst < 1e10 else "over 1e10"
+        return f"{listed([names[at] for at in sorted(knot)])} (VIF {size})"
+
+    first, *others = map(described, sorted(knots, key=min))
+    more = f", nor can those of {listed(others, 3, last='or of')}" if others else ""
+    return (
+        f"The effects of {first} cannot be told apart{more}: these columns move together. "
+        "Predictions hold, but read their estimates together, and do not take a large p for "
+        "no effect. Only rows in which they differ can separate them."
+    )
 
 
 RULE = Rule("collinear", _find)

@@ -1,18 +1,19 @@
 """A value repeats far from all the others, as a code for a gap such as -999 does."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.segments import Segments
 from linreg_cli.findings.case import Case, Rule, Sentinel
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.residual_pass.residuals import Residuals
+from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.residual_pass.totals import Summer, SumsByFit
 from linreg_cli.wording import counted, number, quoted
 
@@ -63,11 +64,21 @@ def find_sentinels(fitted: Fitted) -> list[Sentinel]:
         if count >= 2 and (fit, variable, value) not in known:
             own = values[variable, slice(*np.searchsorted(fits, [fit, fit + 1]))]
             if bulk := _bulk_far_from(value, own[own != value]):
-                rows_with = count if fitted.sample_share[fit] == 1 else None
+                known_count = count if fitted.sample_share[fit] == 1 else None
                 found.append(
-                    Sentinel(fit=fit, variable=variable, value=value, count=rows_with, others=bulk)
+                    Sentinel(
+                        fit=fit, variable=variable, value=value, count=known_count, others=bulk
+                    )
                 )
     return found
+
+
+def rows_with(sentinels: Sequence[Sentinel], sample: Sample) -> Flags:
+    holds_one = np.zeros(len(sample.fits), bool)
+    for each in sentinels:
+        own = slice(*np.searchsorted(sample.fits, [each.fit, each.fit + 1]))
+        holds_one[own] |= sample.rows.values[each.variable, own] == each.value
+    return holds_one
 
 
 def _far_extremes(

@@ -46,12 +46,13 @@ def run_fit(
             estimate = fit_as_asked(problem, batches, options, keep_trace)
             more = collect.summers(estimate)
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
+        case = collect.open_case(fitted, dataset)
     extents = problem.extents.low.min(axis=0), problem.extents.high.max(axis=0)
     return FitRun(
         options=options,
         plan=plan,
         account=first.account,
-        case=collect.open_case(fitted, plan.encoder.line_prefixes),
+        case=case,
         notes=[*dataset.notes(problem.encoding.numbers, first.account.notes, extents), *plan.notes],
         warnings=[*plan.warnings, *warnings_for(fitted, options)],
     )

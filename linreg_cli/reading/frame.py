@@ -1,7 +1,7 @@
 """A DataFrame as a source. Its columns of strings are read by the same rules as a file's."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -21,6 +21,7 @@ from linreg_cli.reading.cells.values import (
     not_finite,
     read_values,
 )
+from linreg_cli.reading.labels import RowName, are_labels
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
     Block,
@@ -61,6 +62,20 @@ class FrameSource(Source):
 
     def settle(self, positions: Iterable[int]) -> None:
         self._strings.settle(filter(self._holds_strings, positions))
+
+    def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
+        """An index of text or dates comes first; one of numbers, after any column of labels."""
+        index, head = self.frame.index, self.frame.iloc[:SAMPLE_ROWS]
+        texts = (at for at, dtype in enumerate(head.dtypes) if dtype.kind == "O")
+        distinct = (at for at in texts if are_labels(_strings(head.iloc[:, at].array)))
+        at = next((at for at in distinct if self.column(at).kind == TEXT), None)
+        if at is not None and index.dtype.kind in "iuf":
+            labels = _strings(self._column(at).array[list(lines)])
+        elif index.equals(pd.RangeIndex(len(index))):
+            return {}
+        else:
+            labels = [str(each).removesuffix(" 00:00:00") for each in index[list(lines)].tolist()]
+        return {line: RowName(line, label) for line, label in zip(lines, labels, strict=True)}
 
     def _format(self, position: int) -> Format:
         return self._typed_format(position) or self._strings.format(position)

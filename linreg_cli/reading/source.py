@@ -14,6 +14,7 @@ from linreg_cli.reading.cells.columns import ColumnType
 from linreg_cli.reading.cells.profiles import Habit
 from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.csv.records import Records
+from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
 from linreg_cli.wording import quoted
 
@@ -78,6 +79,10 @@ class Source(Protocol):
     def settle(self, positions: Iterable[int]) -> None:
         """Look further down, where the first rows leave one of these columns' types in doubt."""
         return
+
+    def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
+        """For a few rows, once they have been read. Those with no more to say may be left out."""
+        return {}
 
     def progress(self) -> tuple[int, int | None]:
         """Bytes read, of how many."""

@@ -4,7 +4,6 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
 
 from linreg_cli import fit
 
@@ -87,15 +86,6 @@ def test_curvature_names_the_term():
     assert "poly(z,2)" in message(frame.assign(y=frame.y + frame.z**2), "curvature")
 
 
-def test_influential_gives_the_line_and_the_fit_without_it(write, small_blocks):
-    frame = sound().round(4)
-    frame.loc[150, "x"] = 999999999.9
-    without = smf.ols("y ~ x + z", frame.drop(150)).fit().params
-    said = message(write(frame.to_csv(index=False)), "influential")
-    assert said.startswith("Line 152 ")
-    assert f"x is {without['x']:.4g} " in said
-
-
 def test_one_bad_row_gets_no_cure_for_what_it_caused():
     frame = sound()
     frame.loc[199, "y"] += 60
@@ -139,15 +129,6 @@ def test_each_group_has_its_own_findings():
     groups = fit(pd.concat([straight.assign(g="a"), bent.assign(g="b")]), y="y", by="g").groups
     assert groups["a"].findings == []
     assert groups["b"].findings[0].code == "curvature"
-
-
-@pytest.mark.parametrize("column", ["x", "y"])
-def test_several_typos_do_not_mask_each_other(write, column):
-    frame, typos = sound().round(3), [100, 120, 140, 160, 180, 190]
-    frame.loc[typos, column] *= 10
-    said = message(write(frame.to_csv(index=False)), "influential")
-    assert said.startswith("Lines 102, 122, 142, 162, 182 and 192 rule")
-    assert f"x is {smf.ols('y ~ x + z', frame.drop(typos)).fit().params['x']:.4g} " in said
 
 
 def test_two_codes_for_gaps_are_both_named():

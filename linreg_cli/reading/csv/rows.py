@@ -33,6 +33,7 @@ from linreg_cli.reading.names import loose
 from linreg_cli.wording import counted, quoted
 
 MOST_SUSPECTS = 20  # of a block's odd lines, at each of its ends
+LONG_CELLS = "Some quoted cells run over several lines."
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class RowRules:
         found = find_records(block, layout.sep, self.name)
         if len(block.spans[0]) and _has_line_breaks_in_cells(found):
             self._refuse_ditto_marks(block)
-            notes.append("Some quoted cells run over several lines.")
+            notes.append(LONG_CELLS)
         repeated, blank = _repeats_the_top(found, layout), _is_blank(found, layout)
         odd = repeated | (found.widths != layout.width)
         odd[1:] |= blank[:-1]

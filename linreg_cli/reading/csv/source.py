@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -19,8 +20,8 @@ from linreg_cli.reading.csv import text
 from linreg_cli.reading.csv.layout import find_layout
 from linreg_cli.reading.csv.lines import DroppedLines
 from linreg_cli.reading.csv.parse import Parser
-from linreg_cli.reading.csv.records import Cut, cut
-from linreg_cli.reading.csv.rows import RowRules
+from linreg_cli.reading.csv.records import Cut, cut, find_records, split_cells
+from linreg_cli.reading.csv.rows import LONG_CELLS, RowRules
 from linreg_cli.reading.csv.totals.groups import MOST_CELLS, all_subtotals
 from linreg_cli.reading.csv.totals.ledger import MOST_ROWS, Ledger
 from linreg_cli.reading.csv.totals.verdict import (
@@ -31,6 +32,7 @@ from linreg_cli.reading.csv.totals.verdict import (
     question,
     too_many,
 )
+from linreg_cli.reading.labels import RowName, are_labels
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
     Block,
@@ -78,6 +80,7 @@ class CsvSource(Source):
         self.cells = TextColumns(self, options, layout.sep)
         dropped = DroppedLines(options.dropped_lines, may_add=files == 1)
         self._rules = RowRules(file.name, layout, self.cells.gaps, options.skip_footer, dropped)
+        self._has_long_cells = False
         self._ended = True  # the last line has its line feed; known by the time it is parsed
 
     def column(self, position: int) -> ColumnType:
@@ -113,6 +116,7 @@ class CsvSource(Source):
                     block.bad[at] = cell.among(block.lines)
                 block.notes += self._late_note(at, mark, parser.formats[at].decimal)
             dashes.check(block)
+            self._has_long_cells |= LONG_CELLS in block.notes
             if not request.lenient:
                 refuse_bad_cells(self, block)
             if not self.options.keep_na:
@@ -120,6 +124,29 @@ class CsvSource(Source):
             block.first_row, block.records = rows, block.records if request.every_row else None
             rows += len(block)
             yield block
+
+    def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
+        """Only these rows are split into cells. Of a pipe, only the start can be read again."""
+        layout, wanted = self.layout, np.array(lines)
+        texts = (at for at in range(len(layout.names)) if at not in layout.numeric)
+        column = next((at for at in texts if are_labels([row[at] for row in layout.sample])), None)
+        names: dict[int, RowName] = {}
+        if column is None and not self._has_long_cells:
+            return names
+        with suppress(DataError):  # a pipe's start may end inside a quote
+            for raw in self._cuts(only_looking=True):
+                next_line = raw.first_line + raw.line_feeds.total
+                if ((raw.first_line <= wanted) & (wanted < next_line)).any():
+                    records = find_records(raw, layout.sep, self.name)
+                    for at in np.flatnonzero(np.isin(records.lines, wanted)).tolist():
+                        row, line = records.raw(at), int(records.lines[at])
+                        cells = split_cells(row.decode(errors="replace"), records.sep)
+                        has_label = column is not None and len(cells) >= len(layout.names)
+                        label = cells[column or 0].strip() if has_label else ""
+                        names[line] = RowName(line + row.count(b"\n"), label)
+                if next_line > wanted.max():
+                    break
+        return names
 
     def _parse(self, parser: Parser, raw: Cut) -> _Parsed:
         request = parser.request
