@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 
 from linreg_cli.files.descriptors import Descriptor, writer
+from linreg_cli.running import forking
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
@@ -32,6 +33,7 @@ def prepare() -> None:
         if number and signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _interrupt)
     _reopen_streams()
+    forking.allow()
     if sys.platform == "linux":
         import fcntl
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats, reciprocal
+from linreg_cli.data.arrays import Floats, Ints, reciprocal
 from linreg_cli.data.segments import Segments
 from linreg_cli.data.tally import Piece, Tally
 
@@ -41,6 +41,9 @@ class Extents:
     def merged(self, other: "Extents") -> "Extents":
         triples = zip(COMBINE, vars(self).values(), vars(other).values(), strict=True)
         return Extents(*(combine(mine, theirs) for combine, mine, theirs in triples))
+
+    def take(self, columns: Ints | slice) -> "Extents":
+        return Extents(*(values[columns] for values in vars(self).values()))
 
     @property
     def mean(self) -> Floats:

@@ -107,12 +107,8 @@ class Rows:
     def weights(self, variable: int | None) -> Floats:
         return np.ones(len(self)) if variable is None else self.values[variable]
 
-    def by_group(self) -> "Rows":
-        """Sorted by group, and in their own order within one."""
-        return self.take(sort_order(self.group.codes))
-
     def by_fit(self, index: Mapping[str, int]) -> tuple["Rows", Ints]:
-        """Likewise by their groups' entries in `index`; with each row's entry."""
+        """Sorted by their groups' entries in `index`, and otherwise in order; with the entries."""
         fits = self.group.lookup(index)
         order = sort_order(fits)
         return self.take(order), fits[order]

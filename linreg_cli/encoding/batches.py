@@ -2,24 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from linreg_cli.data.arrays import Ints
+from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import Rows
 from linreg_cli.encoding.account import Account, Fate
 from linreg_cli.encoding.folds import fold_of
-from linreg_cli.exact.digits import decimal_places
+from linreg_cli.exact.digits import Scaled
 from linreg_cli.options import Validation
-from linreg_cli.reading.source import Block
-from linreg_cli.running.passes import Passes, T
+from linreg_cli.running.passes import Codec, Passes, T
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
-    """A block's usable rows, and an account of the others."""
+    """A block's usable rows, and an account of the others.
+
+    What several steps need to know of the rows is found once, unless it is known already.
+    """
 
     rows: Rows
     account: Account
@@ -27,9 +30,17 @@ class Batch:
     rows_before: int = 0  # in the files before its own
 
     @cached_property
+    def extents(self) -> Extents:
+        return Extents.of(self.rows.values)
+
+    @cached_property
+    def scaled(self) -> Scaled:
+        return Scaled.of(self.rows.values, np.maximum(self.extents.high, -self.extents.low))
+
+    @cached_property
     def decimal_places(self) -> Ints:
         """Of each variable, as the moments take them."""
-        return decimal_places(self.rows.values)
+        return self.scaled.places
 
     def folds(self, rows: Rows, validation: Validation) -> Ints:
         """For some of its rows."""
@@ -44,16 +55,10 @@ class Batches(Protocol):
 @dataclass(frozen=True)
 class EncodedBlocks:
     passes: Passes
-    encode: Callable[[Block], Batch]
+    encoder: Codec
 
     def reduce(self, work: Callable[[Batch], Any], start: Callable[[], T]) -> T:
-        return self.passes.reduce(partial(_encode_and, self.encode, work), start)
-
-
-def _encode_and(
-    encode: Callable[[Block], Batch], work: Callable[[Batch], Any], block: Block
-) -> Any:
-    return work(encode(block))
+        return self.passes.reduce(self.encoder, work, start)
 
 
 @dataclass(frozen=True)

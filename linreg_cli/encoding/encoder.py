@@ -8,6 +8,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.data.rows import Coded, Origin, Rows
+from linreg_cli.encoding import packing
 from linreg_cli.encoding.account import Account, Counted, Fate
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.encoding.folds import is_held_out
@@ -17,6 +18,7 @@ from linreg_cli.reading.cells.spellings import Respell, count_spellings
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input
+from linreg_cli.running.spill import Packed
 from linreg_cli.terms.design import Encoding, Variable
 from linreg_cli.terms.tree import Call, Column
 from linreg_cli.wording import listed, number, printable, quoted
@@ -68,6 +70,7 @@ class Encoder:
                 still_empty=[position(name) for name in still_empty if name in source.names],
                 rough=[position(name) for name in self.optional if name == self.hue],
                 every_row=every_row,
+                positions=self.validation.splits_rows,
             )
             inputs.append(Input(source, request, file))
         return inputs
@@ -91,7 +94,31 @@ class Encoder:
         account = self._account(block)
         account.count(rows.group, fates)
         used = rows if usable.all() else rows.take(usable).compact()
-        return Batch(used, account, held_out, block.rows_before)
+        batch = Batch(used, account, held_out, block.rows_before)
+        if used.values is block.numbers:
+            batch.extents = block.extents
+        return batch
+
+    def pack(self, batch: Batch) -> Packed:
+        return packing.pack(batch)
+
+    def unpack(self, packed: Packed, shift: int) -> Batch:
+        batch = packing.unpack(packed, shift)
+        if self.respell:  # they were packed before their spellings were joined
+            batch.rows = self._respelt(batch.rows)
+            batch.held_out = batch.held_out and self._respelt(batch.held_out)
+        return batch
+
+    def _respelt(self, rows: Rows) -> Rows:
+        def respelt(column: str | None, text: Coded) -> Coded:
+            return text.renamed(self.respell[column]) if column and column in self.respell else text
+
+        return replace(
+            rows,
+            categories=tuple(map(respelt, self.encoding.categories, rows.categories)),
+            group=respelt(self.encoding.by, rows.group),
+            texts={column: respelt(column, text) for column, text in rows.texts.items()},
+        )
 
     def all_rows(self, block: Block) -> tuple[Rows, Flags, dict[str, Flags]]:
         """Every row; which are complete; and the gaps of each column that has any."""
@@ -103,10 +130,7 @@ class Encoder:
                 "value is missing. Fill it in, or add --missing drop to leave such rows out."
             )
         complete = ~np.any([np.zeros(len(block), bool), *gaps.values()], axis=0)
-        texts = {
-            name: text.renamed(self.respell[name]) if name in self.respell else text
-            for name, text in zip(self.texts, block.texts, strict=True)
-        }
+        texts = dict(zip(self.texts, block.texts, strict=True))
         by = self.encoding.by
         rows = Rows(
             values=self._in_the_models_order(block.numbers),
@@ -119,6 +143,7 @@ class Encoder:
             ),
             texts={name: texts[name] for name in (*self.clusters, self.hue) if name is not None},
         )
+        rows = self._respelt(rows) if self.respell else rows
         return self.derive(rows, complete), complete, gaps
 
     def _in_the_models_order(self, numbers: Floats) -> Floats:
@@ -131,7 +156,7 @@ class Encoder:
         return values
 
     def _gaps(self, block: Block) -> dict[str, Flags]:
-        has_any = np.flatnonzero(np.isnan(block.numbers.sum(axis=1))).tolist()
+        has_any = np.flatnonzero(block.extents.count < len(block)).tolist()
         found = {self.numbers[at]: np.isnan(block.numbers[at]) for at in has_any}
         for name, text in zip(self.texts, block.texts, strict=True):
             found[name] = found.get(name, False) | (text.codes < 0)

@@ -15,7 +15,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from linreg_cli.data.arrays import Array, Floats, Ints
+from linreg_cli.data.arrays import Array, Floats, Ints, as_index
 
 BITS = 23
 BASE = float(1 << BITS)
@@ -64,54 +64,82 @@ class Digits:
         return Digits(product, self.lowest + factor.lowest, self.places + factor.places)
 
 
-def decimal_places(values: Floats) -> Ints:
-    """For each column of `values` (columns, rows), its decimal places, or else BINARY.
+@dataclass(frozen=True)
+class Scaled:
+    """Columns of short decimals as whole numbers, and the others as they are."""
 
-    A column has p places if round(x * 10^p) / 10^p == x for every x in it. No two decimals of up
-    to 15 digits round to the same float, so within that length these are the numbers as typed.
-    """
-    largest = np.maximum(values.max(axis=1), -values.min(axis=1))
-    most = (largest[:, None] * POWERS_OF_TEN < 1e15).sum(axis=1) - 1  # that keep to 15 digits
+    values: Floats  # (columns, rows)
+    places: Ints  # (columns,): decimal places, or BINARY
+    largest: Floats  # (columns,): no value is larger in size
 
-    # Trying every count on every row would be slow, so a few rows propose the least count.
-    sample = values[:, :: max(1, values.shape[1] // SAMPLED_ROWS)]
-    fits_sample = _are_decimals(sample[:, None, :], POWERS_OF_TEN[:, None])  # (columns, counts)
-    places = fits_sample.argmax(axis=1)
-    is_decimal = fits_sample.any(axis=1) & (places <= most)
+    @staticmethod
+    def of(values: Floats, largest: Floats | None = None) -> "Scaled":
+        """A column has p places if round(x * 10^p) / 10^p == x for every x in it.
 
-    # All rows then check it. Where one needs more places, the most there can be are tried.
-    if is_decimal.any():
-        fits_all = _are_decimals(values, POWERS_OF_TEN[places, None])
-        for column in np.flatnonzero(is_decimal & ~fits_all):
-            places[column] = most[column]
-            is_decimal[column] = _are_decimals(values[column], POWERS_OF_TEN[most[column]])
-    return np.where(is_decimal, places, BINARY)
+        No two decimals of up to 15 digits round to the same float, so within that length these
+        are the numbers as typed. `largest` saves finding each column's largest size.
+        """
+        largest = np.abs(values).max(axis=1) if largest is None else largest
+        most = (largest[:, None] * POWERS_OF_TEN < 1e15).sum(axis=1) - 1  # that keep to 15 digits
+
+        # Trying every count on every row would be slow, so a few rows propose the least count.
+        sample, powers = (
+            values[:, None, :: max(1, values.shape[1] // SAMPLED_ROWS)],
+            POWERS_OF_TEN[:, None],
+        )
+        fits_sample = (np.rint(sample * powers) / powers == sample).all(axis=2)  # (columns, counts)
+        places = fits_sample.argmax(axis=1)
+        places[~fits_sample.any(axis=1) | (places > most)] = BINARY
+
+        # All rows then check it. Where one needs more places, the most there can be are tried.
+        scaled = _scale(values, places)
+        for column in np.flatnonzero(~_gives_back(scaled, places, values)):
+            own = slice(column, column + 1)
+            places[own] = most[own]
+            if not _gives_back(_scale(values[own], places[own]), places[own], values[own]).all():
+                places[own] = BINARY
+            scaled[own] = _scale(values[own], places[own])
+        return Scaled(scaled, places, _scale(largest[:, None], places)[:, 0])
+
+    @staticmethod
+    def to(values: Floats, places: Ints) -> "Scaled":
+        """With places that are known."""
+        scaled = _scale(values, places)
+        return Scaled(scaled, places, np.abs(scaled).max(axis=1))
 
 
-def _are_decimals(values: Floats, power_of_ten: Floats) -> Array:
-    scaled = values * power_of_ten
-    np.rint(scaled, out=scaled)
-    scaled /= power_of_ten
-    return (scaled == values).all(axis=-1)
+def _scale(values: Floats, places: Ints) -> Floats:
+    scaled = values * POWERS_OF_TEN[np.maximum(places, 0), None]
+    decimal = as_index(np.flatnonzero(places != BINARY).tolist())
+    if isinstance(decimal, slice):
+        np.rint(scaled[decimal], out=scaled[decimal])
+    else:
+        scaled[decimal] = np.rint(scaled[decimal])
+    return scaled
 
 
-def split(values: Floats, places: Ints) -> list[tuple[Ints, Digits]]:
-    """The digits of `values` (columns, rows), given each column's decimal places.
+def _gives_back(scaled: Floats, places: Ints, values: Floats) -> Array:
+    if (places == BINARY).all():
+        return np.ones(len(places), bool)
+    return (scaled / POWERS_OF_TEN[np.maximum(places, 0), None] == values).all(axis=1)
+
+
+def split(numbers: Scaled) -> list[tuple[Ints, Digits]]:
+    """Their digits.
 
     Columns that need equally many digits form a band, so that one long column does not lengthen
     the others. Each band comes with the indices of its columns.
     """
-    binary = places == BINARY
-    places = np.maximum(places, 0)
-    scaled = values * POWERS_OF_TEN[places, None]
-    np.rint(scaled, out=scaled, where=~binary[:, None] if binary.any() else True)
-    lowest, highest = _power_range(scaled, binary)
+    scaled, places = numbers.values, np.maximum(numbers.places, 0)
+    lowest, highest = _power_range(numbers)
 
     bands = []
     counts = highest - lowest + 1
     for count in set(counts.tolist()):
         columns = np.flatnonzero(counts == count)
-        digits = np.empty((count, len(columns), values.shape[1]))
+        if count == 1 and len(columns) == len(scaled) and not highest.any():
+            return [(columns, Digits(scaled[None], lowest, places))]  # each is its own digit
+        digits = np.empty((count, len(columns), scaled.shape[1]))
         # The remainder is kept in digits[0], and what is left of it at the end is that digit.
         # The indices are all valid: "clip" only spares the copy that numpy's default mode makes.
         remainder = scaled.take(columns, axis=0, out=digits[0], mode="clip")
@@ -124,13 +152,13 @@ def split(values: Floats, places: Ints) -> list[tuple[Ints, Digits]]:
     return bands
 
 
-def _power_range(scaled: Floats, binary: Array) -> tuple[Ints, Ints]:
+def _power_range(numbers: Scaled) -> tuple[Ints, Ints]:
     """For each column, the powers of BASE that its lowest and highest digits stand for.
 
     Scaled decimals are integers, so they start at power 0. Binary columns must reach down to the
     last bit of their smallest number.
     """
-    largest = np.maximum(scaled.max(axis=1), -scaled.min(axis=1))
+    scaled, largest, binary = numbers.values, numbers.largest, numbers.places == BINARY
     highest = np.maximum(np.frexp(largest)[1].astype(np.int64) // BITS, LEAST_POWER)
     lowest = np.zeros_like(highest)
     if binary.any():

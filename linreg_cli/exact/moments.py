@@ -15,7 +15,7 @@ integers, so no order of blocks, threads or files can change the result.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
 
@@ -25,7 +25,7 @@ from linreg_cli.data.arrays import Array, Ints, sort_order
 from linreg_cli.data.rows import Cell, Column, Monomial, Rows, chunks
 from linreg_cli.data.segments import Segments
 from linreg_cli.data.tally import Piece, Tally
-from linreg_cli.exact.digits import BITS
+from linreg_cli.exact.digits import BITS, Scaled
 from linreg_cli.exact.monomials import degree, digit_matrices
 from linreg_cli.exact.products import CellDigit, Interaction, digit_products, operands
 from linreg_cli.exact.rational import Exact
@@ -48,23 +48,23 @@ def block_moments(
     rows: Rows,
     parts: Parts,
     weight: int | None,
-    places: Ints,
+    scaled: Scaled,
     keys: Ints,
     key_labels: Sequence[Hashable],
     admit: SizeCheck | None = None,
 ) -> BlockMoments:
     """S for these rows.
 
-    `weight` is the variable that holds the weights. `places` (variables,) are decimal places, and
+    `weight` is the variable that holds the weights. `scaled` has the rows' values, and
     `keys` (rows,) are indices into `key_labels`.
     """
     order = sort_order(keys)
-    rows, keys = rows.take(order), keys[order]
+    rows, keys = replace(rows, values=scaled.values).take(order), keys[order]
     monomials = list(dict.fromkeys(monomial for part in parts.values() for monomial in part))
     pieces = []
     for chunk in chunks(len(rows), _chunk_rows(monomials)):
         some, some_keys = rows.take(chunk), keys[chunk]
-        plain, weighted = digit_matrices(some.values, places, monomials, weight)
+        plain, weighted = digit_matrices(replace(scaled, values=some.values), monomials, weight)
         interactions = [Interaction(part, *some.cells(each)) for each, part in parts.items()]
         right = operands(plain, interactions)
         left = right if weight is None else operands(weighted, interactions)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Monomial
-from linreg_cli.exact.digits import Digits, split
+from linreg_cli.exact.digits import Digits, Scaled, split
 
 # (monomial, decimal places, power): a 1 in this digit adds BASE**power / 10**places to the monomial
 DigitLabel = tuple[Monomial, int, int]
@@ -31,23 +31,23 @@ def degree(monomial: Monomial) -> int:
 
 
 def digit_matrices(
-    values: Floats, places: Ints, monomials: list[Monomial], weight: int | None
+    values: Scaled, monomials: list[Monomial], weight: int | None
 ) -> tuple[DigitMatrix, DigitMatrix]:
     """The digits of X and of WX. Without a weight, they are the same object.
 
-    X is the constant and the `monomials` of `values` (variables, rows). `places` has each
-    variable's decimal places, and `weight` is the variable that is W's diagonal.
+    X is the constant and the `monomials` of the variables' `values`. `weight` is the variable
+    that is W's diagonal.
     """
     variable_bands = [
         ([_alone(variable) for variable in variables.tolist()], digits)
-        for variables, digits in split(values, places)
+        for variables, digits in split(values)
     ]
     known: dict[Monomial, Digits] = {}  # the factors for products, if there are any to make
     if weight is not None or any(degree(monomial) > 1 for monomial in monomials):
         for names, digits in variable_bands:
             known |= {name: digits[at : at + 1] for at, name in enumerate(names)}
 
-    bands: list[_Band] = [([ONE], Digits.ones(values.shape[1]))]
+    bands: list[_Band] = [([ONE], Digits.ones(values.values.shape[1]))]
     remaining = set(monomials) - {ONE}
     for names, digits in variable_bands:
         if used := [at for at, name in enumerate(names) if name in remaining]:

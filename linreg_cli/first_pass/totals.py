@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
+from linreg_cli.data.arrays import pick, sort_order
 from linreg_cli.data.extents import Extents, ExtentsByKey
 from linreg_cli.data.rows import Cell
 from linreg_cli.data.segments import Segments
@@ -31,7 +32,7 @@ class _BatchSums:
 
 
 def _sum_batch(design: Design, validation: Validation, batch: Batch) -> _BatchSums:
-    rows, folds = batch.rows.by_group(), validation.folds
+    rows, folds = batch.rows, validation.folds
     if not len(rows):
         return _BatchSums(account=batch.account)
     levels, groups = [category.labels for category in rows.categories], rows.group.labels
@@ -42,16 +43,22 @@ def _sum_batch(design: Design, validation: Validation, batch: Batch) -> _BatchSu
         keys += batch.folds(rows, validation)
     labels = [(group, fold) for group in groups for fold in range(folds)]
     weight, admit = design.encoding.weight, partial(check_digits, design)
-    segments = Segments(rows.group.codes)
     return _BatchSums(
         account=batch.account,
         levels=levels,
-        moments=block_moments(
-            rows, design.parts(), weight, batch.decimal_places, keys, labels, admit
-        ),
-        groups=[groups[key] for key in segments.keys.tolist()],
-        extents=Extents.of_segments(rows.values, segments),
+        moments=block_moments(rows, design.parts(), weight, batch.scaled, keys, labels, admit),
+        groups=groups,
+        extents=_extents_by_group(batch),
     )
+
+
+def _extents_by_group(batch: Batch) -> Extents:
+    """A batch has no label without a row."""
+    rows = batch.rows
+    if len(rows.group.labels) == 1:
+        return Extents(*(values[None] for values in vars(batch.extents).values()))
+    order = sort_order(rows.group.codes)
+    return Extents.of_segments(pick(rows.values, order), Segments(rows.group.codes[order]))
 
 
 class FirstPass:

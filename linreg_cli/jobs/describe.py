@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from linreg_cli.reading.dataset import Dataset, may_be_a_code
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.results import ColumnFacts, FileFacts
 from linreg_cli.running.passes import Input, LocalPasses, Progress
-from linreg_cli.running.threads import thread_map
+from linreg_cli.running.workers import local_workers
 
 MOST_LEVELS = 10_000  # past this many, only the levels already seen are counted
 COMMONEST = 3
@@ -100,16 +101,20 @@ class _Census:
             yield facts
 
 
+def _without_numbers(block: Block) -> tuple[Block, Extents]:
+    return replace(block, numbers=np.empty((0, 0)), records=None), block.extents
+
+
 @np.errstate(all="ignore")
 def describe_file(
     path: str, reading: Reading, jobs: int | None, progress: Progress | None = None
 ) -> FileFacts:
-    with Dataset(path, reading) as dataset, thread_map(jobs) as mapper:
+    with Dataset(path, reading) as dataset, local_workers(jobs) as workers:
         source = dataset.first
         assert isinstance(source, CsvSource)
         census = _Census(source)
-        blocks = LocalPasses([Input(source, census.request, 0)], mapper, progress).blocks()
-        for block, extents in mapper(lambda block: (block, Extents.of(block.numbers)), blocks):
+        passes = LocalPasses([Input(source, census.request, 0)], workers, progress)
+        for _, (block, extents) in passes.map(_without_numbers):
             census.add(block, extents)
     notes = dataset.notes(
         census.request.numbers, census.notes, (census.extents.low, census.extents.high)

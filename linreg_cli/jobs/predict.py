@@ -18,7 +18,7 @@ from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.dataset import Data, Dataset
 from linreg_cli.reading.source import Block
 from linreg_cli.running.passes import LocalPasses, Progress
-from linreg_cli.running.threads import thread_map
+from linreg_cli.running.workers import local_workers
 from linreg_cli.wording import quoted, typed
 
 TYPED = "--at"
@@ -56,21 +56,19 @@ class PredictRun:
         jobs: int | None,
         progress: Progress | None = None,
     ) -> Iterator[R]:
-        """`finish` also runs on the worker threads."""
+        """`finish` also runs on the workers."""
 
-        def work(block: Block) -> tuple[Block, Ints, R]:
+        def work(block: Block) -> tuple[list[str], Ints, R]:
             rows, complete, _ = self._encoder.all_rows(block)
             predictions = self.predictor(rows, complete)
             counts = np.bincount(predictions.status, minlength=len(STATUSES))
-            return block, counts, finish(block, predictions)
+            return block.notes, counts, finish(block, predictions)
 
         inputs = self._encoder.inputs(self.dataset, every_row=True)
-        with thread_map(jobs) as mapper:
-            for block, counts, result in mapper(
-                work, LocalPasses(inputs, mapper, progress).blocks()
-            ):
+        with local_workers(jobs) as workers:
+            for file, (notes, counts, result) in LocalPasses(inputs, workers, progress).map(work):
                 self.counts += counts
-                self._later_notes |= {(block.file, note): None for note in block.notes}
+                self._later_notes |= {(file, note): None for note in notes}
                 yield result
 
 

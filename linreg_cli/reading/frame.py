@@ -1,9 +1,8 @@
 """A DataFrame as a source. Its columns of strings are read by the same rules as a file's."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,8 +24,9 @@ from linreg_cli.reading.labels import RowName, are_labels
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
     Block,
-    DashWatch,
+    Dashes,
     Mapper,
+    R,
     Request,
     Source,
     Storage,
@@ -85,16 +85,23 @@ class FrameSource(Source):
             self._formats[position] = _format_of(self._column(position))
         return self._formats[position]
 
-    def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
+    def map_blocks(
+        self, request: Request, work: Callable[[Block], R], mapper: Mapper
+    ) -> Iterator[R]:
         formats = {at: self._format(at) for at in (*request.numbers, *request.texts)}
         words_only = [at for at in request.words_only if self._holds_strings(at)]
         size = max(2048, BLOCK_VALUES // max(4, len(formats)))
-        read = partial(self._block, replace(request, words_only=words_only), formats)
-        dashes = DashWatch(request)
-        for block in mapper(read, chunks(len(self.frame), size)):
-            dashes.check(block)
-            refuse_bad_cells(self, block)
-            yield block
+        request = replace(request, words_only=words_only)
+
+        def read_and_work(rows: slice) -> tuple[Dashes, R]:
+            block = self._block(request, formats, rows)
+            refuse_bad_cells(self, block.bad)
+            return Dashes.of(block, request), work(block)
+
+        dashes = Dashes()
+        for own, result in mapper(read_and_work, chunks(len(self.frame), size)):
+            refuse_bad_cells(self, dashes.add(own))
+            yield result
 
     def _column(self, position: int) -> pd.Series:
         if position not in self._columns:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Protocol
-
-import numpy as np
+from functools import cached_property
+from itertools import compress
+from typing import Any, Protocol, TypeVar
 
 from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
 from linreg_cli.reading.cells.columns import ColumnType
@@ -18,7 +19,8 @@ from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
 from linreg_cli.wording import quoted
 
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # as `map`, maybe threaded
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # as `map`
+R = TypeVar("R")
 
 
 class Storage(Enum):
@@ -39,6 +41,7 @@ class Request:
     still_empty: Sequence[int] = ()  # columns that were passed over because they began empty
     rough: Sequence[int] = ()  # texts that may be rounded if they are numbers, to save time
     every_row: bool = False  # keep the records, and any row that may be data, to write back
+    positions: bool = False  # each block must know how many rows came before it
     lenient: bool = False  # report bad cells, and do not refuse them
 
 
@@ -48,7 +51,8 @@ class Block:
     texts: list[Coded]
     lines: Ints
     file: int = 0
-    first_row: int = 0  # among the data rows of its file
+    index: int = 0  # among the blocks of its file
+    first_row: int = 0  # among the data rows of its file, if positions were asked for
     rows_before: int = 0  # in the files before its own
     notes: list[str] = field(default_factory=list)
     bad: dict[int, BadCell] = field(default_factory=dict)  # by position
@@ -58,6 +62,10 @@ class Block:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @cached_property
+    def extents(self) -> Extents:
+        return Extents.of(self.numbers)
 
 
 class Source(Protocol):
@@ -69,8 +77,13 @@ class Source(Protocol):
 
     def column(self, position: int) -> ColumnType: ...
 
-    def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
-        """In order. `mapper` runs the work on each block, side by side where it can."""
+    def map_blocks(
+        self, request: Request, work: Callable[[Block], R], mapper: Mapper
+    ) -> Iterator[R]:
+        """The results of `work` on each block, in order.
+
+        `mapper` reads the blocks and works on them side by side, perhaps in other processes.
+        """
 
     def expect(self, habits: Mapping[int, Habit]) -> None:
         """These columns will be used, and this is how a model's fit had them, if there was one."""
@@ -92,23 +105,28 @@ class Source(Protocol):
         return
 
 
-class DashWatch:
+@dataclass
+class Dashes:
     """A dash is a bad cell in a column that has negative numbers, in whichever block they lie."""
 
-    def __init__(self, request: Request) -> None:
-        self._positions = np.array(request.numbers, int)
-        self._signed: set[int] = set()
-        self._dashes: dict[int, BadCell] = {}
+    signed: set[int] = field(default_factory=set)  # positions
+    first: dict[int, BadCell] = field(default_factory=dict)
 
-    def check(self, block: Block) -> None:
-        self._signed.update(self._positions[(block.numbers < 0).any(axis=1)].tolist())
-        self._dashes = block.dashes | self._dashes
-        for at in self._signed & self._dashes.keys():
-            block.bad.setdefault(at, self._dashes.pop(at))
+    @staticmethod
+    def of(block: Block, request: Request) -> "Dashes":
+        return Dashes(set(compress(request.numbers, block.extents.low < 0)), block.dashes)
+
+    def add(self, later: "Dashes") -> dict[int, BadCell]:
+        """Returns those that are now known to be bad."""
+        self.signed |= later.signed
+        self.first = later.first | self.first
+        return {at: self.first.pop(at) for at in self.signed & self.first.keys()}
 
 
-def refuse_bad_cells(source: Source, block: Block) -> None:
-    if block.bad:
-        position, bad = min(block.bad.items(), key=lambda item: item[1].line)
+def refuse_bad_cells(source: Source, bad: Mapping[int, BadCell]) -> None:
+    if bad:
+        position, cell = min(bad.items(), key=lambda item: item[1].line)
         column = quoted(source.names.columns[position])
-        raise DataError(f"{source.name}, {source.place} {bad.line}, column {column}: {bad.problem}")
+        raise DataError(
+            f"{source.name}, {source.place} {cell.line}, column {column}: {cell.problem}"
+        )

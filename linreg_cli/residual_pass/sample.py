@@ -7,6 +7,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Array, Flags, Floats, Ints, reciprocal, scramble, sort_order
 from linreg_cli.data.rows import Rows
+from linreg_cli.exact.digits import Scaled
 from linreg_cli.exact.moments import Moments, block_moments
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Residuals
@@ -45,7 +46,8 @@ class Sample:
         for places in np.unique(self.decimal_places, axis=0).astype(np.int64):
             rows = self.rows.take((self.decimal_places == places).all(axis=1)).compact()
             keys, labels = rows.group.codes, rows.group.labels
-            total.add(block_moments(rows, design.parts(), weight, places, keys, labels))
+            scaled = Scaled.to(rows.values, places)
+            total.add(block_moments(rows, design.parts(), weight, scaled, keys, labels))
         return total
 
 

@@ -4,15 +4,15 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import accumulate
 from typing import Any
 
 from linreg_cli.errors import ClusterError, UsageError
-from linreg_cli.reading.source import Block
-from linreg_cli.running.passes import Input, LocalPasses, Progress, T
-from linreg_cli.running.threads import thread_map
+from linreg_cli.running.passes import Codec, Input, LocalPasses, Progress, T, Work
+from linreg_cli.running.workers import local_workers
 from linreg_cli.version import __version__
 
 CONNECT_SECONDS = 5
@@ -29,10 +29,10 @@ class ClusterPasses:
             counts = self._results([(_count_rows, each) for each in inputs])
             self._rows_before = [0, *accumulate(counts)][:-1]
 
-    def reduce(self, work: Callable[[Block], Any], start: Callable[[], T]) -> T:
+    def reduce(self, codec: Codec, work: Work, start: Callable[[], T]) -> T:
         placed = zip(self._inputs, self._rows_before, strict=True)
         totals = self._results(
-            [(_reduce_file, each, before, work, start) for each, before in placed]
+            [(_reduce_file, each, before, codec, work, start) for each, before in placed]
         )
         total = next(totals)
         for later in totals:
@@ -105,15 +105,16 @@ def _wrong_worker(address: str, version: str | None) -> ClusterError:
 
 
 def _reduce_file(
-    each: Input, rows_before: int, work: Callable[[Block], Any], start: Callable[[], T]
+    each: Input, rows_before: int, codec: Codec, work: Work, start: Callable[[], T]
 ) -> T:
-    with thread_map(1) as mapper:
-        return LocalPasses([each], mapper, rows_before=rows_before).reduce(work, start)
+    placed = replace(each, request=replace(each.request, positions=True))
+    with local_workers(1) as workers:
+        return LocalPasses([placed], workers, rows_before=rows_before).reduce(codec, work, start)
 
 
 def _count_rows(each: Input) -> int:
-    with thread_map(1) as mapper:
-        return sum(map(len, each.source.blocks(each.request, mapper)))
+    with local_workers(1) as workers:
+        return sum(each.source.map_blocks(each.request, len, workers.map))
 
 
 @contextmanager

@@ -1,16 +1,18 @@
 """Passes over the data: each applies a function to every block, and adds up the results."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from linreg_cli.errors import DataError
-from linreg_cli.reading.csv.text import temporary_space
-from linreg_cli.reading.source import Block, Mapper, Request, Source
-from linreg_cli.running.spill import Spill
+from linreg_cli.reading.source import Block, Request, Source
+from linreg_cli.running.spill import Packed, Spill, Ticket
+from linreg_cli.running.workers import LocalWorkers
 
 Progress = Callable[[str, float, float | None], None]  # what is being done, how much, of how much
+Work = Callable[[Any], Any]
 
 
 class Total(Protocol):
@@ -24,8 +26,19 @@ class Total(Protocol):
 T = TypeVar("T", bound=Total)
 
 
+class Codec(Protocol):
+    """Turns a block into what a pass works on, and keeps that for later passes."""
+
+    def __call__(self, block: Block) -> Any: ...
+
+    def pack(self, encoded: Any) -> Packed: ...
+
+    def unpack(self, packed: Packed, shift: int) -> Any:
+        """`shift` is what its rows' positions lacked when it was packed."""
+
+
 class Passes(Protocol):
-    def reduce(self, work: Callable[[Any], Any], start: Callable[[], T]) -> T: ...
+    def reduce(self, codec: Codec, work: Work, start: Callable[[], T]) -> T: ...
 
 
 @dataclass(frozen=True)
@@ -35,63 +48,103 @@ class Input:
     file: int
 
 
-class LocalPasses:
-    """Blocks add up within a file and then across files, just as they do on a cluster."""
+class _Kept(NamedTuple):
+    file: int
+    ticket: Ticket
+    shift: int
+    end: int  # the rows up to its last, in all the files
 
+
+class LocalPasses:
     def __init__(
         self,
         inputs: Sequence[Input],
-        mapper: Mapper,
+        workers: LocalWorkers,
         progress: Progress | None = None,
         spill: Spill | None = None,
         rows_before: int = 0,
     ) -> None:
-        self._inputs, self._map, self._progress = inputs, mapper, progress
+        self._inputs, self._workers, self._progress = inputs, workers, progress
         self._spill, self._rows_before = spill, rows_before
         self._rows: int | None = None  # known after the first pass
+        self._kept: list[_Kept] = []
 
-    def reduce(self, work: Callable[[Block], Any], start: Callable[[], T]) -> T:
-        total = None
-        results = self._map(lambda block: (block.file, work(block)), self.blocks())
-        for _, parts in groupby(results, key=lambda result: result[0]):
-            of_file = start()
-            for _, part in parts:
-                of_file.add(part)
-            if total is None:
-                total = of_file
-            else:
-                total.merge(of_file)
-        return start() if total is None else total
+    def reduce(self, codec: Codec, work: Work, start: Callable[[], T]) -> T:
+        if self._spill is None:
+            results = self.map(lambda block: work(codec(block)))
+        elif self._rows is None:
+            results = self._read_and_keep(self._spill, codec, work)
+        else:
+            results = self._read_back(self._spill, codec, work)
+        return _add_by_file(results, start)
 
-    def blocks(self) -> Iterator[Block]:
-        first_pass, spill = self._rows is None, self._spill
+    def map(self, work: Callable[[Block], Any]) -> Iterator[tuple[int, Any]]:
+        """Each block's result, with its file."""
         rows = 0
-        for block in spill if spill and spill.is_whole and not first_pass else self._parsed():
-            if spill and first_pass:
-                with temporary_space():
-                    spill.add(block)
-            rows += len(block)
-            if self._progress and first_pass:
-                self._progress("Reading", *self._bytes_read())
-            elif self._progress:
-                self._progress("Checking residuals", rows, self._rows)
-            yield block
+        for each in self._inputs:
+            placed = partial(_placed, work, each.file, self._rows_before + rows)
+            request = each.request if self._rows is None else replace(each.request, positions=True)
+            for count, result in each.source.map_blocks(request, placed, self._workers.map):
+                rows += count
+                self._report(rows)
+                yield each.file, result
         if self._rows not in (None, rows):
             raise changed_while_read()
         self._rows = rows
 
-    def _parsed(self) -> Iterator[Block]:
-        rows = self._rows_before
-        for each in self._inputs:
-            before = rows
-            for block in each.source.blocks(each.request, self._map):
-                block.file, block.rows_before = each.file, before
-                rows += len(block)
-                yield block
+    def _read_and_keep(self, spill: Spill, codec: Codec, work: Work) -> Iterator[tuple[int, Any]]:
+        def work_and_keep(block: Block) -> tuple[Any, Ticket | None, int, int]:
+            encoded = codec(block)
+            result = work(encoded)
+            return result, spill.put(block.index, codec.pack(encoded)), block.first_row, len(block)
 
-    def _bytes_read(self) -> tuple[int, int | None]:
-        done, sizes = zip(*(each.source.progress() for each in self._inputs), strict=True)
-        return sum(done), None if None in sizes else sum(sizes)
+        rows, file_starts = 0, dict[int, int]()
+        for file, (result, ticket, first_row, count) in self.map(work_and_keep):
+            shift = rows - file_starts.setdefault(file, rows) - first_row
+            rows += count
+            if ticket is None:
+                self._spill = None  # the files will be parsed again
+            else:
+                self._kept.append(_Kept(file, ticket, shift, rows))
+            yield file, result
+        if self._spill is None:
+            spill.close()
+
+    def _read_back(self, spill: Spill, codec: Codec, work: Work) -> Iterator[tuple[int, Any]]:
+        def work_on(kept: _Kept) -> Any:
+            return work(codec.unpack(spill.get(kept.ticket), kept.shift))
+
+        for file, of_file in groupby(self._kept, key=lambda kept: kept.file):
+            blocks = list(of_file)
+            for result, kept in zip(self._workers.map(work_on, blocks), blocks, strict=True):
+                self._report(kept.end)
+                yield file, result
+
+    def _report(self, rows: int) -> None:
+        if self._progress and self._rows is None:
+            done, sizes = zip(*(each.source.progress() for each in self._inputs), strict=True)
+            self._progress("Reading", sum(done), None if None in sizes else sum(sizes))
+        elif self._progress:
+            self._progress("Checking residuals", rows, self._rows)
+
+
+def _placed(work: Callable[[Block], Any], file: int, rows_before: int, block: Block) -> Any:
+    block.file, block.rows_before = file, rows_before
+    return len(block), work(block)
+
+
+def _add_by_file(results: Iterable[tuple[int, Any]], start: Callable[[], T]) -> T:
+    """Within a file and then across files, just as on a cluster, so that no bit differs."""
+    total = None
+    for _, parts in groupby(results, key=lambda result: result[0]):
+        of_file = start()
+        for _, part in parts:
+            of_file.add(part)
+        if total is None:
+            total = of_file
+        else:
+            total.merge(of_file)
+    return start() if total is None else total
 
 
 def changed_while_read() -> DataError:

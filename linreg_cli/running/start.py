@@ -9,7 +9,7 @@ from linreg_cli.reading.source import Storage
 from linreg_cli.running.cluster import ClusterPasses, connect
 from linreg_cli.running.passes import Input, LocalPasses, Passes, Progress
 from linreg_cli.running.spill import Spill
-from linreg_cli.running.threads import thread_map
+from linreg_cli.running.workers import local_workers
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def start_passes(
     needs_positions: bool = False,
 ) -> Iterator[Passes]:
     storages = {each.source.storage for each in inputs}
-    with thread_map(workers.jobs) as mapper:
+    with local_workers(workers.jobs) as local:
         if workers.scheduler is not None:
             if storages != {Storage.FILE}:
                 name = next(i.source.name for i in inputs if i.source.storage != Storage.FILE)
@@ -29,7 +29,7 @@ def start_passes(
             with connect(workers.scheduler) as client:
                 yield ClusterPasses(client, inputs, needs_positions and len(inputs) > 1, progress)
         elif twice and storages != {Storage.MEMORY}:
-            with closing(Spill(optional=Storage.STREAM not in storages)) as spill:
-                yield LocalPasses(inputs, mapper, progress, spill)
+            with closing(Spill(local.window, optional=Storage.STREAM not in storages)) as spill:
+                yield LocalPasses(inputs, local, progress, spill)
         else:
-            yield LocalPasses(inputs, mapper, progress)
+            yield LocalPasses(inputs, local, progress)

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import fractions, seeds
 
-from linreg_cli.exact.digits import BITS, decimal_places, split
+from linreg_cli.exact.digits import BITS, Scaled, split
 
 
 def digits_of(values):
     column = np.array([values], float)
     with np.errstate(all="ignore"):
-        [(_, digits)] = split(column, decimal_places(column))
+        [(_, digits)] = split(Scaled.of(column))
     return digits
 
 

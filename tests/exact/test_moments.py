@@ -8,7 +8,7 @@ from samples import fractions, value_of
 
 from linreg_cli.data.rows import Coded, Origin, Rows
 from linreg_cli.exact import moments
-from linreg_cli.exact.digits import decimal_places
+from linreg_cli.exact.digits import Scaled
 
 
 def moments_of(values, codes, keys, parts, weight):
@@ -21,7 +21,7 @@ def moments_of(values, codes, keys, parts, weight):
         origin=Origin(*np.zeros((3, count), np.int64)),
     )
     total = moments.Moments()
-    total.add(moments.block_moments(rows, parts, weight, decimal_places(values), keys, [0, 1]))
+    total.add(moments.block_moments(rows, parts, weight, Scaled.of(values), keys, [0, 1]))
     return total
 
 

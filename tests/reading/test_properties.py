@@ -33,7 +33,7 @@ def read(content, numbers, texts=(), chunk=1 << 20, wanted=None, **options):
         )
         request = Request(*([*map(table.names.position, each)] for each in (numbers, texts)))
         table.settle(request.numbers)
-        blocks = list(table.blocks(request, map))
+        blocks = list(table.map_blocks(request, lambda block: block, map))
     levels = [
         [block.texts[at].labels[code] for block in blocks for code in block.texts[at].codes]
         for at in range(len(texts))

@@ -54,7 +54,11 @@ def lines_read(text, **options):
     file = TextFile("t.csv", "utf-8", text.encode(), reading.dropped_lines)
     source = CsvSource(file, reading, ["x", "y"])
     request = Request([source.names.position(name) for name in "xy"])
-    return [line for block in source.blocks(request, map) for line in block.lines.tolist()]
+    return [
+        line
+        for block in source.map_blocks(request, lambda block: block, map)
+        for line in block.lines.tolist()
+    ]
 
 
 def advised(refusal):

@@ -274,5 +274,5 @@ def test_a_model_with_no_habits_has_the_year_last(linreg, saved):
 def test_a_decimal_mark_below_the_sample_is_known_once_read(write):
     with Dataset(write(table([*range(1500), "2,5"], ";")), Reading()) as dataset:
         dataset.settle(["x"])
-        assert sum(map(len, dataset.first.blocks(Request(numbers=[0]), map))) == 1501
+        assert sum(dataset.first.map_blocks(Request(numbers=[0]), len, map)) == 1501
         assert dataset.measures(["x"])["x"].habit.decimal == ","

@@ -14,7 +14,7 @@ from linreg_cli.reading.csv.header import Guess
 from linreg_cli.reading.csv.lines import drop_flag
 from linreg_cli.reading.csv.margins import describes_columns, has_row_names
 from linreg_cli.reading.csv.records import ALIGNED, LONGEST_RECORD, too_long
-from linreg_cli.reading.csv.text import TextFile, decoded, undecodable
+from linreg_cli.reading.csv.text import TextFile, require_text, undecodable
 from linreg_cli.wording import counted, listed, quoted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", ALIGNED: "spaces"}
@@ -60,7 +60,7 @@ def find_layout(file: TextFile, options: Reading, wanted: Sequence[str], share: 
     """`share` of the usual sample is kept, so that thousands of files fit in memory."""
     head = _read_head(file, options.skip_rows or 0)
     offset, line, stated = 0, (options.skip_rows or 0) + 1, options.sep
-    decoded(head.data, file.name, line)
+    require_text(head.data, file.name, line)
     if hint := SEPARATOR_LINE.match(head.data):
         offset, line, stated = hint.end(), line + 1, stated or hint[1].decode()
     # A semicolon is tried even where there is none: it reads one column with decimal commas.

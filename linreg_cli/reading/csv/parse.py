@@ -69,15 +69,15 @@ class Parser:
     def parse(self, records: Records) -> tuple[Block, dict[int, tuple[str, BadCell]]]:
         """The block, and the decimal marks that it alone settled."""
         request, columns = self.request, self.columns
-        numbers = np.empty((len(request.numbers), len(records)))
         if not len(records):
+            numbers = np.empty((len(request.numbers), 0))
             return Block(
                 numbers, [Coded(records.lines, [])] * len(request.texts), records.lines
             ), {}
         frame = self._read(records, list(self.formats), self.cell_bytes)
         bad: dict[int, BadCell | None] = {}
         marks, dashes = {}, {}
-        awkward = self._copy_numbers(frame, numbers, records)
+        numbers, awkward = self._direct_numbers(frame, records)
         cells = self._cells(records, frame, [request.numbers[row] for row in awkward])
         for row in awkward:
             at = request.numbers[row]
@@ -124,8 +124,8 @@ class Parser:
         codes, examples = distinct(byte_matrix(cells))
         return codes, [cell.decode() for cell in cells[examples].tolist()]
 
-    def _copy_numbers(self, frame: pd.DataFrame, numbers: Floats, records: Records) -> list[int]:
-        """Take the columns that pandas has read rightly; return the rows of those it has not."""
+    def _direct_numbers(self, frame: pd.DataFrame, records: Records) -> tuple[Floats, list[int]]:
+        """The block's numbers, as far as pandas has read them rightly; and the rows it has not."""
         unmarked = self.decimal == "." and b"." not in records.data
         taken = [
             at
@@ -135,18 +135,22 @@ class Parser:
             and dtype.kind in ("iuf" if self.formats[at].decimal or unmarked else "iu")
         ]
         row_of = {at: row for row, at in enumerate(self.request.numbers)}
+        numbers = np.empty((len(row_of), len(records)))
         if taken:
             values = (frame if len(taken) == frame.shape[1] else frame[taken]).to_numpy(float).T
             if self.columns.gaps.values:
                 values = np.where(np.isin(values, self.columns.gaps.values), np.nan, values)
-            numbers[[row_of[at] for at in taken]] = values
+            if taken == list(row_of) and values.flags.c_contiguous and values.flags.writeable:
+                numbers = values
+            else:
+                numbers[[row_of[at] for at in taken]] = values
             doubtful = np.isinf(values).any(axis=1)
             for row, at in enumerate(taken):
                 if self.formats[at].point_in_doubt and frame[at].dtype.kind == "f":
                     doubtful[row] |= _had_a_point(values[row])
             for at in compress(taken, ~doubtful):
                 del row_of[at]
-        return list(row_of.values())
+        return numbers, list(row_of.values())
 
     def _cells(
         self, records: Records, frame: pd.DataFrame, positions: list[int]

@@ -28,7 +28,7 @@ from linreg_cli.reading.csv.records import (
     find_records,
 )
 from linreg_cli.reading.csv.second_table import find_second_table
-from linreg_cli.reading.csv.text import decoded
+from linreg_cli.reading.csv.text import require_text
 from linreg_cli.reading.names import loose
 from linreg_cli.wording import counted, quoted
 
@@ -51,8 +51,7 @@ class RowRules:
         cells are all empty is still a row, unless it ends the table.
         """
         layout, notes = self.layout, []
-        if not block.data.isascii():
-            decoded(block.data, self.name, block.first_line)
+        require_text(block.data, self.name, block.first_line)
         found = find_records(block, layout.sep, self.name)
         if len(block.spans[0]) and _has_line_breaks_in_cells(found):
             self._refuse_ditto_marks(block)

@@ -1,11 +1,11 @@
 """A CSV file as a source: cut in order, parsed side by side, and checked in order."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from linreg_cli.reading.csv import text
 from linreg_cli.reading.csv.layout import find_layout
 from linreg_cli.reading.csv.lines import DroppedLines
 from linreg_cli.reading.csv.parse import Parser
-from linreg_cli.reading.csv.records import Cut, cut, find_records, split_cells
+from linreg_cli.reading.csv.records import Cut, Records, cut, find_records, split_cells
 from linreg_cli.reading.csv.rows import LONG_CELLS, RowRules
 from linreg_cli.reading.csv.totals.groups import MOST_CELLS, all_subtotals
 from linreg_cli.reading.csv.totals.ledger import MOST_ROWS, Ledger
@@ -36,8 +36,9 @@ from linreg_cli.reading.labels import RowName, are_labels
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
     Block,
-    DashWatch,
+    Dashes,
     Mapper,
+    R,
     Request,
     Source,
     Storage,
@@ -52,12 +53,33 @@ SUMMED_COLUMNS = 6  # of the used ones, which are enough to show a row of totals
 CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
 
 
+class _Task(NamedTuple):
+    cut: Cut
+    turn: int
+    first_row: int
+
+
 @dataclass
-class _Parsed:
-    block: Block
-    marks: dict[int, tuple[str, BadCell]]
-    ledger: Ledger | None
-    last: bool
+class _Evidence:
+    """What must be held against the other blocks."""
+
+    notes: list[str]
+    marks: dict[int, tuple[str, BadCell]]  # the decimal marks that it alone settled
+    dashes: Dashes
+    ledger: Ledger | None = None
+
+
+@dataclass
+class _WholeFile:
+    """The same, for the blocks so far."""
+
+    notes: dict[str, None] = field(default_factory=dict)
+    bad: dict[int, BadCell] = field(default_factory=dict)
+    dashes: Dashes = field(default_factory=Dashes)
+    ledger: Ledger | None = None
+
+    def add_ledger(self, later: Ledger | None) -> None:
+        self.ledger = self.ledger.then(later) if self.ledger and later else later
 
 
 class CsvSource(Source):
@@ -100,30 +122,37 @@ class CsvSource(Source):
     def close(self) -> None:
         self.file.close()
 
-    def blocks(self, request: Request, mapper: Mapper) -> Iterator[Block]:
+    def map_blocks(
+        self, request: Request, work: Callable[[Block], R], mapper: Mapper
+    ) -> Iterator[R]:
         parser = Parser.of(self.cells, self.names, request, self.layout.width, self.layout.sample)
-        marks, dashes = self.cells.later_marks, DashWatch(request)
-        ledger: Ledger | None = None
-        rows = 0
-        for parsed in mapper(partial(self._parse, parser), self._cuts()):
-            if parsed.ledger:
-                ledger = ledger.then(parsed.ledger) if ledger else parsed.ledger
-            if parsed.last and ledger:
-                parsed = self._without_totals(parsed, ledger, parser)
-            block = parsed.block
-            for at, (mark, cell) in parsed.marks.items():
-                if marks.setdefault(at, mark) != mark:
-                    block.bad[at] = cell.among(block.lines)
-                block.notes += self._late_note(at, mark, parser.formats[at].decimal)
-            dashes.check(block)
-            self._has_long_cells |= LONG_CELLS in block.notes
+        whole, last = _WholeFile(), list[_Task]()
+
+        def finish(task: _Task, block: Block) -> R:
             if not request.lenient:
-                refuse_bad_cells(self, block)
+                refuse_bad_cells(self, block.bad)
             if not self.options.keep_na:
                 _take_na_for_gaps(block)
-            block.first_row, block.records = rows, block.records if request.every_row else None
-            rows += len(block)
-            yield block
+            block.index, block.first_row = task.turn, task.first_row
+            return work(block)
+
+        def read_and_work(task: _Task) -> tuple[_Evidence, R]:
+            block, evidence = self._parse(parser, task.cut)
+            return evidence, finish(task, block)
+
+        for evidence, result in mapper(read_and_work, self._tasks(request, last)):
+            whole.add_ledger(evidence.ledger)
+            self._review(evidence, whole, parser)
+            yield result
+
+        # Only the whole file shows which rows are totals, so its last block waits for the others.
+        block, evidence = self._parse(parser, last[0].cut)
+        whole.add_ledger(evidence.ledger)
+        if whole.ledger:
+            block, evidence = self._without_totals(block, evidence, whole.ledger, parser)
+        self._review(evidence, whole, parser, block.bad)
+        block.notes, block.bad = list(whole.notes), whole.bad | block.bad
+        yield finish(last[0], block)
 
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
         """Only these rows are split into cells. Of a pipe, only the start can be read again."""
@@ -148,46 +177,75 @@ class CsvSource(Source):
                     break
         return names
 
-    def _parse(self, parser: Parser, raw: Cut) -> _Parsed:
+    def _tasks(self, request: Request, last: list[_Task]) -> Iterator[_Task]:
+        """All but the last, which is put in `last`."""
+        rows = 0
+        for index, raw in enumerate(self._cuts()):
+            task = _Task(raw, index, rows)
+            if raw.last:
+                last.append(task)
+                return
+            if request.positions:
+                rows += len(self._rules.data_rows(raw, True, keep_empty=request.every_row)[0])
+            yield task
+
+    def _review(
+        self,
+        evidence: _Evidence,
+        whole: _WholeFile,
+        parser: Parser,
+        own: Mapping[int, BadCell] = {},
+    ) -> None:
+        """Hold a block to those before it. It may have bad cells of its `own` still to refuse."""
+        whole.notes |= dict.fromkeys(evidence.notes)
+        self._has_long_cells |= LONG_CELLS in evidence.notes
+        bad = whole.dashes.add(evidence.dashes)
+        for at, (mark, cell) in evidence.marks.items():
+            if self.cells.later_marks.setdefault(at, mark) != mark:
+                bad[at] = cell
+            whole.notes |= dict.fromkeys(self._late_note(at, mark, parser.formats[at].decimal))
+        if not parser.request.lenient:
+            refuse_bad_cells(self, bad | dict(own))
+        whole.bad = bad | whole.bad
+
+    def _parse(self, parser: Parser, raw: Cut) -> tuple[Block, _Evidence]:
         request = parser.request
         records, notes = self._rules.data_rows(raw, self._ended, keep_empty=request.every_row)
-        block, marks = parser.parse(records)
+        block, evidence = _parsed(parser, records, notes)
         if block.bad:
             self._rules.explain_bad_cells(raw, (cell.line for cell in block.bad.values()))
-        block.notes = notes
-        block.records = records if raw.last or request.every_row else None
-        summed = _summed(parser)
-        ledger = None
-        if summed and not self.options.keep_totals and self.options.skip_footer != 0:
+        summed = as_index(_summed(parser))
+        if _summed(parser) and not self.options.keep_totals and self.options.skip_footer != 0:
             first = raw.first_line == self.layout.data_line
-            ledger = Ledger.of(block.numbers[as_index(summed)], records, first, raw.last)
-        return _Parsed(block, marks, ledger, raw.last)
+            known = None if first or raw.last else block.extents.take(summed)
+            evidence.ledger = Ledger.of(block.numbers[summed], records, first, raw.last, known)
+        return block, evidence
 
-    def _without_totals(self, parsed: _Parsed, ledger: Ledger, parser: Parser) -> _Parsed:
+    def _without_totals(
+        self, block: Block, evidence: _Evidence, ledger: Ledger, parser: Parser
+    ) -> tuple[Block, _Evidence]:
         """The last block, once the whole file has shown which rows are totals."""
-        request, records, notes = parser.request, parsed.block.records, parsed.block.notes
+        request, records, notes = parser.request, block.records, evidence.notes
         assert records is not None
         totals = find_totals(ledger, records.sep)
         if ledger.rows == len(records) <= MOST_ROWS and not request.every_row:
-            totals = sorted(totals + self._totals_in_other_columns(parsed.block, parser, totals))
+            totals = sorted(totals + self._totals_in_other_columns(block, parser, totals))
         left_out = certain_totals(totals, records, for_output=request.every_row)
         doubtful = [row for row in totals if row not in left_out]
         if any(row.is_complete for row in doubtful) and not request.every_row:
-            listed = self._with_every_subtotal(totals, parsed.block, ledger, parser)
+            listed = self._with_every_subtotal(totals, block, ledger, parser)
             asked = question(listed, self._rules.dropped) if listed else too_many(totals)
             if not request.lenient:
                 raise DataError(f"{self.name}, {asked}")
             notes.append(f"On {asked}")
         if not left_out:
-            return parsed
+            return block, evidence
         kept = ~np.isin(records.lines, [row.line for row in left_out])
         below = records.lines > left_out[-1].line
-        if np.isnan(parsed.block.numbers[:, below]).all():  # remarks below closing totals
+        if np.isnan(block.numbers[:, below]).all():  # remarks below closing totals
             kept &= ~below
-        records = records.keep(kept)
-        block, marks = parser.parse(records)  # again, since a label may have been a bad cell
-        block.records, block.notes = records, [*notes, left_out_note(left_out)]
-        return replace(parsed, block=block, marks=marks)
+        # Parsed again, since a label may have been a bad cell.
+        return _parsed(parser, records.keep(kept), [*notes, left_out_note(left_out)])
 
     def _with_every_subtotal(
         self, totals: list[TotalsRow], last: Block, ledger: Ledger, parser: Parser
@@ -200,7 +258,7 @@ class CsvSource(Source):
         if len(last) == ledger.rows:
             blocks = [last]
         elif self.file.is_file and ledger.rows * len(last.numbers) < MOST_CELLS:
-            blocks = [self._parse(parser, raw).block for raw in self._cuts()]
+            blocks = [self._parse(parser, raw)[0] for raw in self._cuts()]
         if blocks:
             lines = np.concatenate([block.lines for block in blocks])
             numbers = np.hstack([block.numbers[_summed(parser)] for block in blocks])
@@ -270,6 +328,13 @@ class CsvSource(Source):
     def number_columns(self) -> Iterable[int]:
         first_numbers = sorted(self.layout.numeric)[:EVIDENCE_COLUMNS]
         return (at for at in first_numbers if at < len(self.layout.names))
+
+
+def _parsed(parser: Parser, records: Records, notes: list[str]) -> tuple[Block, _Evidence]:
+    block, marks = parser.parse(records)
+    block.records = records
+    placed = {at: (mark, cell.among(block.lines)) for at, (mark, cell) in marks.items()}
+    return block, _Evidence(notes, placed, Dashes.of(block, parser.request))
 
 
 def _summed(parser: Parser) -> list[int]:

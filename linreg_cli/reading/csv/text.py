@@ -32,9 +32,17 @@ def undecodable(name: str, line: int, encoding: str) -> DataError:
     )
 
 
-def decoded(data: bytes, name: str, first_line: int) -> str:
+def require_text(data: bytes, name: str, first_line: int) -> None:
+    """A crash leaves NUL bytes in place of lost text, and parsers end a cell at the first."""
+    if (at := data.find(b"\0")) >= 0:
+        line = first_line + data.count(b"\n", 0, at)
+        raise DataError(
+            f"{name}, line {line}: this line holds NUL bytes, so the file is damaged or is not "
+            "text. Copy or export it again, or delete the line."
+        )
     try:
-        return data.decode()
+        if not data.isascii():
+            data.decode()
     except UnicodeDecodeError as error:
         raise undecodable(name, first_line + data.count(b"\n", 0, error.start), "UTF-8") from None
 
@@ -77,20 +85,7 @@ class TextFile:
 
     def chunks(self, only_looking: bool = False) -> Iterator[bytes]:
         chunks = self._text_chunks(only_looking)
-        return self._without_nul(emptied(chunks, self._dropped) if self._dropped else chunks)
-
-    def _without_nul(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        """A crash leaves NUL bytes in place of lost text, and parsers end a cell at the first."""
-        line = 1
-        for chunk in chunks:
-            if (at := chunk.find(b"\0")) >= 0:
-                line += chunk.count(b"\n", 0, at)
-                raise DataError(
-                    f"{self.name}, line {line}: this line holds NUL bytes, so the file is damaged "
-                    "or is not text. Copy or export it again, or delete the line."
-                )
-            line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
-            yield chunk
+        return emptied(chunks, self._dropped) if self._dropped else chunks
 
     def _text_chunks(self, only_looking: bool) -> Iterator[bytes]:
         held, first = b"", True

@@ -44,11 +44,17 @@ class Ledger:
 
     @staticmethod
     @np.errstate(all="ignore")
-    def of(numbers: Floats, records: Records, first: bool, last: bool) -> "Ledger":
-        """For one block, whose `numbers` have a row for each column."""
+    def of(
+        numbers: Floats, records: Records, first: bool, last: bool, inner: Extents | None = None
+    ) -> "Ledger":
+        """For one block, whose `numbers` have a row for each column.
+
+        `inner` has their extents, if those are known and the block is at neither end.
+        """
         rows = len(records)
         start, end = min(EDGE, rows) if first else 0, rows - EDGE if last else rows
-        inner = Extents.of(numbers[:, start : (end := max(start, end))])
+        end = max(start, end)
+        inner = inner or Extents.of(numbers[:, start:end])
         whole = inner.merged(Extents.of(np.hstack([numbers[:, :start], numbers[:, end:]])))
         filled = numbers if (whole.count == rows).all() else np.nan_to_num(numbers)
 

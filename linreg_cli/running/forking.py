@@ -1,0 +1,70 @@
+"""A pool of forked processes. Unlike threads, they never wait for each other's Python code."""
+
+import mmap
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future
+from itertools import count
+from typing import Any
+
+MAILBOX_BYTES = 1 << 28  # only the pages that are written take memory
+PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
+
+allowed = False  # a command may fork; a library may not fork its caller
+
+
+def allow() -> None:
+    global allowed
+    allowed = sys.platform == "linux"
+
+
+class ForkedPool:
+    """Runs one function, which the workers inherit, on at most `window` items at a time.
+
+    Items travel through shared memory: a pipe would cost a fifth of the time that parsing does.
+    """
+
+    def __init__(self, function: Callable[[Any], Any], workers: int, window: int) -> None:
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        self._mailboxes = [mmap.mmap(-1, MAILBOX_BYTES) for _ in range(window)]
+        self._turns = count()
+        inherited = function, self._mailboxes, os.getpid()
+        self._pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, inherited)
+
+    def submit(self, item: Any) -> Future[Any]:
+        at = next(self._turns) % len(self._mailboxes)
+        self._mailboxes[at].seek(0)
+        pickle.dump(item, self._mailboxes[at], protocol=5)
+        return self._pool.submit(_run, at)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        for mailbox in self._mailboxes:
+            mailbox.close()
+
+
+_function: Callable[[Any], Any]
+_mailboxes: list[mmap.mmap]
+
+
+def _start_worker(function: Callable[[Any], Any], mailboxes: list[mmap.mmap], parent: int) -> None:
+    """It leaves signals to its parent, and dies with it."""
+    import ctypes
+
+    global _function, _mailboxes
+    _function, _mailboxes = function, mailboxes
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+def _run(mailbox: int) -> Any:
+    return _function(pickle.loads(_mailboxes[mailbox]))

@@ -1,0 +1,74 @@
+"""An ordered, bounded `map` on threads or processes."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from linreg_cli.errors import LinregError
+from linreg_cli.running import forking
+
+MOST_DEFAULT_JOBS = 8  # each holds a few blocks in memory
+MOST_JOBS = 64
+WORTH_A_FORK = 4  # items
+
+
+class LocalWorkers:
+    """Results come in order, so they never depend on the number of workers."""
+
+    def __init__(self, jobs: int | None) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.count = min(jobs, MOST_JOBS) if jobs else min(cores or 1, MOST_DEFAULT_JOBS)
+        self.window = self.count + max(2, self.count // 2)  # the most items under way at once
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        quiet, items = np.errstate(all="ignore")(function), iter(items)
+        firsts = deque(islice(items, 1 if self.count == 1 else WORTH_A_FORK))
+        are_many, is_alone = len(firsts) == WORTH_A_FORK, len(firsts) < 2
+        items = chain((firsts.popleft() for _ in range(len(firsts))), items)
+        if is_alone:
+            yield from map(quiet, items)
+            return
+        with ExitStack() as stack:
+            if are_many and forking.allowed:
+                processes = forking.ForkedPool(quiet, self.count, self.window)
+                stack.callback(processes.close)
+                yield from self._in_order(processes.submit, items)
+            else:
+                threads = ThreadPoolExecutor(self.count)
+                stack.callback(threads.shutdown, cancel_futures=True)
+                yield from self._in_order(lambda item: threads.submit(quiet, item), items)
+
+    def _in_order(
+        self, submit: Callable[[Any], Future[Any]], items: Iterator[Any]
+    ) -> Iterator[Any]:
+        pending: deque[Future[Any]] = deque()
+        try:
+            for item in items:
+                pending.append(submit(item))
+                if len(pending) == self.window:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        except BrokenExecutor:
+            raise LinregError(
+                "A worker process was killed, perhaps for lack of memory. Try --jobs 1 instead."
+            ) from None
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def local_workers(jobs: int | None) -> Iterator[LocalWorkers]:
+    with _blas().limit(limits=1):  # its own threads would compete with ours
+        yield LocalWorkers(jobs)
