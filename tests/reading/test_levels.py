@@ -136,7 +136,7 @@ def test_a_model_without_a_rule_takes_spellings_as_they_are(linreg, tmp_path):
     model = tmp_path / "model.json"
     fit_table(linreg, ["Elm", "Oak"], "--save", model)
     saved = json.loads(model.read_text())
-    del saved["conventions"]["keep_levels"], saved["conventions"]["match_levels"]
+    saved["conventions"]["match_levels"] = False  # as a model of format 1 has it
     model.write_text(json.dumps(saved))
     assert "unseen_level" in linreg("predict", model, "-", stdin="g,x\nelm,1\n").out
 
