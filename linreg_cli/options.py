@@ -267,17 +267,29 @@ class Predicting(Group):
         self._share("level")
 
 
+ALLOWABLE = ("drift", "scatter", "wild", "dropped", "levels", "groups", "few-rows")
+
+
 @dataclass(frozen=True)
 class Rules(Group):
     assert_: Sequence[str] = option((), "Fail unless this holds: 'r2 >= 0.6'. Repeats.", "EXPR")
     warn: Sequence[str] = option((), "Warn unless this holds. Repeats.", "EXPR")
     deny: Sequence[str] = option((), "Fail on this finding, such as curvature. Repeats.", "CODE")
     baseline: str | None = option(None, "Refit this saved model, and fail on drift.", "MODEL")
-    max_drift: str | None = option(None, "How far a coefficient may move. Default: 10%.", "SHARE")
+    max_drift: str | None = option(
+        None, "How far predictions may move, as a share of the target's SD. Default: 10%.", "SHARE"
+    )
+    allow: Sequence[str] = option(
+        (), f"Only warn of this change from the baseline: {', '.join(ALLOWABLE)}. Repeats.", "KIND"
+    )
 
     def _check(self) -> None:
         if self.max_drift is not None and self.baseline is None:
             raise UsageError("--max-drift needs --baseline MODEL as well.")
+        if self.allow and self.baseline is None:
+            raise UsageError("--allow needs --baseline MODEL as well.")
+        for kind in self.allow:
+            require(kind in ALLOWABLE, "allow", kind, f"one of {', '.join(ALLOWABLE)}")
         require(0 <= self.drift_share < math.inf, "max_drift", self.max_drift, "like 10% or 0.1")
 
     @property

@@ -150,6 +150,16 @@ class Verdict:
     message: str | None = None
     group: dict[str, str] | None = None
     name: str | None = None  # of the config file's check that it belongs to
+    kind: str | None = None  # of a check against a baseline, as --allow names it
+    old: int | float | None = None
+    new: int | float | None = None
+    change: int | float | None = None
+    limit: int | float | None = None  # the change past which it fails
+
+
+@dataclass
+class CheckedRows(RowCounts):
+    name: str | None  # of the config file's check
 
 
 @dataclass(kw_only=True)
@@ -157,6 +167,7 @@ class CheckResult:
     format: int = RESULT_FORMAT
     passed: bool
     checks: list[Verdict]
+    rows: list[CheckedRows] = field(default_factory=list)  # for each check that ran
     notes: list[str]
     warnings: list[str]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from linreg_cli.errors import LinregError, UsageError
 from linreg_cli.findings.collect import RULES
+from linreg_cli.gate.compare import SUMMERS, compare
 from linreg_cli.gate.config import Check
-from linreg_cli.gate.drift import drift
 from linreg_cli.gate.quantities import Condition, parse_condition
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.model.fit_run import FitRun
@@ -15,7 +15,7 @@ from linreg_cli.model.model import Model
 from linreg_cli.model.saved.file import load_model
 from linreg_cli.options import FitOptions, Modelling, flag
 from linreg_cli.reading.names import loose
-from linreg_cli.results import CheckResult, FailedGroup, Fit, Verdict, each_fit
+from linreg_cli.results import CheckedRows, CheckResult, FailedGroup, Fit, Verdict, each_fit
 from linreg_cli.running.passes import Progress
 from linreg_cli.wording import listed, nearest, number, quoted
 
@@ -51,7 +51,7 @@ def run_checks(
     for gate in gates:
         name = gate.check.name
         try:
-            run, verdicts = _run(gate, progress, keep_trace, hue)
+            run, verdicts, notes = _run(gate, progress, keep_trace, hue)
         except LinregError as error:
             if name is None:
                 raise
@@ -60,7 +60,8 @@ def run_checks(
             continue
         checked.runs[name], prefix = run, f"{name}: " if name else ""
         result.checks += verdicts
-        result.notes += [prefix + note for note in run.notes]
+        result.notes += [prefix + note for note in (*notes, *run.notes)]
+        result.rows.append(CheckedRows(**vars(run.summary.rows), name=name))
         result.warnings += [prefix + warning for warning in run.warnings]
     result.passed = all(verdict.status != "fail" for verdict in result.checks)
     return checked
@@ -88,11 +89,14 @@ def _gate(check: Check) -> _Gate:
 
 def _run(
     gate: _Gate, progress: Progress | None, keep_trace: bool, hue: str | None
-) -> tuple[FitRun, list[Verdict]]:
+) -> tuple[FitRun, list[Verdict], list[str]]:
+    """With the baseline's notes."""
     check, rules = gate.check, gate.check.rules
     baseline = None if rules.baseline is None else load_model(rules.baseline)
     options = _as_baseline(check.options, baseline) if baseline else check.options
-    run = run_fit(check.data, options, progress, keep_trace, hue, baseline)
+    run = run_fit(
+        check.data, options, progress, keep_trace, hue, baseline, SUMMERS if baseline else ()
+    )
     summary = run.summary
     for condition, _ in gate.conditions:
         condition.require_terms(summary)
@@ -101,12 +105,14 @@ def _run(
         # Rows with no group belong to no fit, so only the whole table's counts show them.
         counting = [each for each in gate.conditions if each[0].counts_dropped_rows]
         found += [(None, _compared(*each, summary)) for each in counting]
+    notes = []
     if baseline:
-        found += drift(baseline, run, rules.drift_share)
+        compared = compare(baseline, run, rules)
+        found, notes = found + compared.verdicts, compared.notes
     by = str(options.modelling.by)
     for label, verdict in found:
         verdict.name, verdict.group = check.name, None if label is None else {by: label}
-    return run, [verdict for _, verdict in found]
+    return run, [verdict for _, verdict in found], notes
 
 
 def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
@@ -128,7 +134,8 @@ def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
 
 def _verdicts(gate: _Gate, fit: Fit | FailedGroup) -> Iterator[Verdict]:
     if isinstance(fit, FailedGroup):
-        yield Verdict("the group can be fitted", "fail", None, fit.error)
+        if gate.check.rules.baseline is None:  # a baseline knows whether the group matters
+            yield Verdict("the group can be fitted", "fail", None, fit.error)
         for condition, asserted in gate.conditions:
             yield Verdict(condition.text, "fail" if asserted else "warn", None)
         yield from (Verdict(f"no {code}", "fail", None) for code in gate.check.rules.deny)

@@ -1,5 +1,7 @@
 """The fit job."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from linreg_cli.encoding.batches import EncodedBlocks
@@ -16,6 +18,7 @@ from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.options import FitOptions
 from linreg_cli.reading.dataset import Data, Dataset
+from linreg_cli.residual_pass.totals import Summer
 from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
 
@@ -28,6 +31,7 @@ def run_fit(
     keep_trace: bool = False,
     hue: str | None = None,
     baseline: Model | None = None,
+    summers: Sequence[Summer] = (),
 ) -> FitRun:
     validation = options.validation
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
@@ -44,7 +48,7 @@ def run_fit(
             batches = EncodedBlocks(passes, plan.encoder)
             problem = pose_problem(plan.design, first, precedent.bases if precedent else {})
             estimate = fit_as_asked(problem, batches, options, keep_trace)
-            more = collect.summers(estimate)
+            more = [*collect.summers(estimate), *summers]
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
         case = collect.open_case(fitted, dataset)
     extents = problem.extents.low.min(axis=0), problem.extents.high.max(axis=0)

@@ -1,17 +1,117 @@
-"""What a later fit is measured against for drift: the mean row, and noise that is not flattered."""
+"""What a later fit is measured against: the mean row, honest noise, and the tails."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from linreg_cli.data.arrays import Floats, reciprocal
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch
+from linreg_cli.fitting.lines import Lines
 from linreg_cli.inference.covariance import Covariance, root_of
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.sandwich import RowScores
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection
 from linreg_cli.residual_pass.run import SumResiduals
+from linreg_cli.residual_pass.sample import LEAST_OF_A_GROUP, MOST_ROWS
+from linreg_cli.results import Fit, Summary, good_fits
+from linreg_cli.terms.design import Encoding
+
+LIGHTEST_TAIL, HEAVIEST_TAIL = 0.25, 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Yardsticks:
+    """For each group that was fitted. A tail's index is the larger, the heavier the tail."""
+
+    sampled_rows: Floats  # that these and the mean row were measured on
+    target_sd: Floats
+    largest_residual: Floats  # standardised, and then in the target's units
+    residual_tail: Floats
+    column_tails: Floats  # group, column of numbers
+
+
+def measure_yardsticks(fitted: Fitted, summary: Summary) -> Yardsticks:
+    problem, sample = fitted.problem, fitted.sample
+    numbers, target = len(problem.encoding.numbers), problem.encoding.target
+    sampled, sds, largest, tails = [], [], [], []
+    for label, fit in good_fits(summary):
+        at = problem.index[label or ""]
+        own = sample.take(slice(*sample.fits.searchsorted([at, at + 1])))
+        centred = own.rows.values - problem.basis.centre[at, :, None]
+        shares = np.where(own.stands_out, fitted.sample_share[at], 1)
+        misses = np.nan_to_num(np.abs(own.standardised) * scatter_of(fit))
+        sampled.append(len(misses))
+        sds.append(np.hypot.reduce(centred[target] * np.sqrt(shares / shares.sum()), initial=0))
+        largest.append(misses.max(initial=0))
+        tails.append(_tail_indices(np.vstack([misses, np.abs(centred[:numbers])])))
+    indices = np.reshape(tails, (len(tails), 1 + numbers))
+    return Yardsticks(
+        sampled_rows=np.array(sampled, float),
+        target_sd=np.array(sds),
+        largest_residual=np.array(largest),
+        residual_tail=indices[:, 0],
+        column_tails=indices[:, 1:],
+    )
+
+
+def rough_yardsticks(summary: Summary, encoding: Encoding, ranges: Floats) -> Yardsticks:
+    """For a file that has none: what its metrics imply, and bounds where they imply nothing."""
+    fits = [fit for _, fit in good_fits(summary)]
+    rows = np.array([fit.rows.used for fit in fits], float)
+    rmse, r2 = (np.array([fit.metrics[name] for fit in fits], float) for name in ("rmse", "r2"))
+    # R² gives the target's SD only if it is centred and short of 1. A column's range bounds it.
+    target_sd = np.nan_to_num(rmse / np.sqrt(1 - r2), nan=np.inf, posinf=np.inf)
+    if encoding.variables[encoding.target].is_column:
+        target_sd = np.minimum(target_sd, ranges[:, encoding.target] / 2)
+    return Yardsticks(
+        sampled_rows=np.minimum(rows, np.maximum(LEAST_OF_A_GROUP, MOST_ROWS * rows / rows.sum())),
+        target_sd=np.nan_to_num(target_sd, posinf=0),
+        largest_residual=rmse * np.sqrt(rows),  # as if one row had all of the error
+        residual_tail=np.full(len(fits), LIGHTEST_TAIL),
+        column_tails=np.full(ranges.shape, HEAVIEST_TAIL),
+    )
+
+
+def scatter_of(fit: Fit) -> float:
+    """The residuals' SD at the mean weight, so that the weights' unit does not matter."""
+    return (fit.metrics["rmse"] or 0) * np.sqrt(np.divide(fit.rows.used, fit.metrics["df"] or 0))
+
+
+def _tail_indices(distances: Floats) -> Floats:
+    """For each row of the array, Hill's (1975) mean log ratio of the furthest tenth to the next.
+
+    It is raised by its standard error, since a small sample tends to miss the tail.
+    """
+    count = max(5, distances.shape[1] // 10)
+    if distances.shape[1] <= count:
+        return np.full(len(distances), HEAVIEST_TAIL)
+    furthest = np.sort(distances)[:, -count - 1 :]
+    hill = np.log(furthest[:, 1:] / furthest[:, :1]).mean(axis=1) * (1 + count**-0.5)
+    return np.nan_to_num(hill, nan=HEAVIEST_TAIL).clip(LIGHTEST_TAIL, HEAVIEST_TAIL)
+
+
+def level_shares(lines: Lines, mean_rows: Floats, at: int) -> list[dict[str, float]]:
+    """For each category, the shares of a group's levels. One with no column has what is left."""
+    cells = {
+        cell: share
+        for (monomial, cell), share in zip(lines.basis.columns, mean_rows[at], strict=True)
+        if not monomial
+    }
+    found = []
+    for category, (levels, seen) in enumerate(zip(lines.levels, lines.seen, strict=True)):
+        holding = [dict(cell) for cell in cells if category in dict(cell)]
+        simplest = min(holding, key=len, default={}).keys()
+        shares = dict.fromkeys(compress(levels, seen[at]), 0.0)
+        without_column = set(shares)
+        for cell in holding:
+            if cell.keys() == simplest and cell[category] in shares:
+                shares[cell[category]] += cells[tuple(cell.items())]
+                without_column.discard(cell[category])
+        left = max(0, 1 - sum(shares.values()))
+        found.append(shares | {level: left / len(without_column) for level in without_column})
+    return found
 
 
 def mean_row(fitted: Fitted) -> Floats:

@@ -11,7 +11,7 @@ from linreg_cli.errors import NoFitError
 from linreg_cli.findings.case import Case
 from linreg_cli.fitting.estimate import Estimate, Trace
 from linreg_cli.inference.fitted import Fitted
-from linreg_cli.model.baseline import conservative_covariance, mean_row
+from linreg_cli.model.baseline import conservative_covariance, mean_row, measure_yardsticks
 from linreg_cli.model.model import Conventions, Model
 from linreg_cli.model.summary import summarise
 from linreg_cli.options import FitOptions
@@ -89,6 +89,7 @@ class FitRun:
             mean_row=mean_row(fitted)[good],
             drift_root=drift_root[good],
             bases=problem.columns.bases[good],
+            yardsticks=measure_yardsticks(fitted, self.summary),
         )
 
     @property

@@ -8,6 +8,7 @@ from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.fitting.lines import Lines
+from linreg_cli.model.baseline import Yardsticks
 from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded
 from linreg_cli.reading.dataset import Data, Dataset, Measure
@@ -71,6 +72,7 @@ class Model:
     mean_row: Floats  # group, working column
     drift_root: Floats  # as the lines' covariance_root, but never below the robust errors
     bases: Ints  # group, category
+    yardsticks: Yardsticks | None = None  # format 1 has none
 
     @cached_property
     def index(self) -> dict[str, int]:

@@ -12,7 +12,7 @@ import orjson
 from linreg_cli.model.fit_run import History
 from linreg_cli.reading.cells.numbers import numeral
 from linreg_cli.reading.cells.shapes import shape_of
-from linreg_cli.render.pages.check import subject
+from linreg_cli.render.pages.check import COMPARED, subject
 from linreg_cli.results import (
     CheckResult,
     Coefficient,
@@ -96,8 +96,9 @@ def score_rows(score: Score) -> CsvContent:
 
 
 def check_rows(result: CheckResult) -> CsvContent:
-    rows = [[subject(c), c.check, c.status, c.value, c.message] for c in result.checks]
-    return ["for", "check", "status", "value", "message"], rows
+    keys = ["check", "status", "value", "message", "kind", *COMPARED]
+    rows = [[subject(each), *(getattr(each, key) for key in keys)] for each in result.checks]
+    return ["for", *keys], rows
 
 
 def column_rows(facts: FileFacts) -> CsvContent:
@@ -137,7 +138,11 @@ def as_junit(result: CheckResult) -> bytes:
         names = {"classname": printable(subject(each) or "linreg"), "name": printable(each.check)}
         case = ElementTree.SubElement(suite, "testcase", names)
         value = "undefined" if each.value is None else each.value
-        said = printable(f"{each.status}: the value is {value}. {each.message or ''}".strip())
+        figures = f"the value is {value}"
+        if each.kind:
+            known = [key for key in COMPARED if getattr(each, key) is not None]
+            figures = ", ".join(f"{key} {getattr(each, key)}" for key in known) or each.check
+        said = printable(f"{each.status}: {figures}. {each.message or ''}".strip())
         tag, attributes = (
             ("failure", {"message": said}) if each.status == "fail" else ("system-out", {})
         )
