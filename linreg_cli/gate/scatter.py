@@ -13,10 +13,11 @@ def check_scatter(pair: Pair) -> Verdict:
     """By the mean absolute residual, which a heavy tail sways far less than it does the RMSE.
 
     Its log has the variance cv^2 / df, where cv^2 = RMSE^2 / MAE^2 - 1 is the baseline's alone.
+    The 1 is not taken off, since most samples understate a heavy tail.
     """
     old, new = pair.old, pair.new
     was, now = np.maximum(_mean_miss(old), old.rounding), _mean_miss(new)
-    cv_squared = np.fmax((old.scatter / was) ** 2 - 1, 1)
+    cv_squared = (old.scatter / was) ** 2
     log_error = np.sqrt(cv_squared * np.reciprocal([float(old.df), float(new.df)]).sum())
     ratio = np.maximum(LEAST_RATIO, np.exp(normal_quantile(pair.tails) * log_error))
     return judged(

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from linreg_cli.data.arrays import Array
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.lines import Lines
+from linreg_cli.model.baseline import Yardsticks
 from linreg_cli.model.model import Conventions, Model
 from linreg_cli.model.saved import schema
 from linreg_cli.model.saved.validate import check_arrays, check_model, require
@@ -60,6 +61,7 @@ def to_document(model: Model) -> schema.Document:
         levels=[list(each) for each in model.lines.levels],
         working_columns=model.lines.basis.columns,
         arrays=_saved_arrays(model),
+        yardsticks=_saved_yardsticks(model.yardsticks) if model.yardsticks else None,
         fit=model.summary,
     )
 
@@ -102,6 +104,7 @@ def to_model(saved: schema.Document) -> Model:
         mean_row=_floats(arrays.mean_row),
         drift_root=_floats(arrays.drift_root),
         bases=_floats(arrays.bases).astype(np.int64),
+        yardsticks=_yardsticks(saved.yardsticks) if saved.yardsticks else None,
     )
     check_model(model)
     return model
@@ -165,6 +168,26 @@ def _saved_arrays(model: Model) -> schema.Arrays:
         mean_row=model.mean_row.tolist(),
         drift_root=model.drift_root.tolist(),
         bases=model.bases.tolist(),
+    )
+
+
+def _saved_yardsticks(yardsticks: Yardsticks) -> schema.Yardsticks:
+    return schema.Yardsticks(
+        sampled_rows=yardsticks.sampled_rows.tolist(),
+        target_sd=yardsticks.target_sd.tolist(),
+        largest_residual=yardsticks.largest_residual.tolist(),
+        residual_tail=yardsticks.residual_tail.tolist(),
+        column_tails=yardsticks.column_tails.tolist(),
+    )
+
+
+def _yardsticks(saved: schema.Yardsticks) -> Yardsticks:
+    return Yardsticks(
+        sampled_rows=_floats(saved.sampled_rows),
+        target_sd=_floats(saved.target_sd),
+        largest_residual=_floats(saved.largest_residual),
+        residual_tail=_floats(saved.residual_tail),
+        column_tails=_floats(saved.column_tails),
     )
 
 

@@ -92,6 +92,15 @@ class Arrays:
 
 
 @dataclass(kw_only=True)
+class Yardsticks:
+    sampled_rows: Array
+    target_sd: Array
+    largest_residual: Array
+    residual_tail: Array
+    column_tails: Array
+
+
+@dataclass(kw_only=True)
 class Document:
     format: int = MODEL_FORMAT
     kind: str = KIND
@@ -104,4 +113,5 @@ class Document:
     levels: list[list[str]]
     working_columns: list[tuple[Powers, Levels]]
     arrays: Arrays
+    yardsticks: Yardsticks | None = None
     fit: Any  # the fit's JSON, which is a public format with a number of its own

@@ -44,6 +44,13 @@ def check_arrays(saved: schema.Document) -> None:
         require(is_defined or name in MAY_BE_UNDEFINED, f"arrays.{name} must hold numbers")
     bases = arrays["bases"]
     require(((bases >= 0) & (bases < levels)).all(), "arrays.bases must name levels")
+    for name, array in vars(saved.yardsticks).items() if saved.yardsticks else ():
+        values, shape = (
+            np.array(array, float),
+            (groups, numbers) if name == "column_tails" else (groups,),
+        )
+        require(values.shape == shape, f"yardsticks.{name} must have the shape {shape}")
+        require((values >= 0).all(), f"yardsticks.{name} must hold numbers, none negative")
 
 
 def check_model(model: Model) -> None:
