@@ -86,6 +86,8 @@ def command(
     artefacts.write(runs, result)
     if run.junit:
         write_file(run.junit, formats.as_junit(result))
+    if checked.errors and config is None:  # only now, so that no earlier pass is left in the files
+        raise checked.errors[0]
     fits = [
         part for each in runs.values() if run.diagnostics for part in fit_page(each.summary, True)
     ]

@@ -55,7 +55,7 @@ def check_residuals(pair: Pair) -> Verdict:
     stretch = _stretch(old.yardsticks.residual_tail[old.at], more_rows, pair.tails)
     place = _place(pair.run, pair.sample, np.isclose(np.abs(pair.sample.standardised), furthest))
     return judged(
-        "largest residual",
+        "largest residual" if old.model.yardsticks else "largest residual (the old is a bound)",
         KIND,
         old=was,
         new=now,

@@ -32,7 +32,7 @@ class _Gate:
 class Checked:
     result: CheckResult
     runs: dict[str | None, FitRun]  # by the check's name
-    errors: list[LinregError]  # of named checks that could not run; the others still did
+    errors: list[LinregError]  # of checks that could not run; the others still did
 
 
 def run_checks(
@@ -53,7 +53,7 @@ def run_checks(
         try:
             run, verdicts, notes = _run(gate, progress, keep_trace, hue)
         except LinregError as error:
-            if name is None:
+            if name is None and isinstance(error, UsageError):
                 raise
             checked.errors.append(_named(gate.check, error))
             result.checks.append(Verdict("the check can run", "fail", None, str(error), name=name))

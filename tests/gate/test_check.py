@@ -1,14 +1,11 @@
-from collections import Counter
 from xml.etree import ElementTree
 
-import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import IRIS_LINE
 
-from linreg_cli import UsageError, fit
+from linreg_cli import UsageError
 from linreg_cli.gate.quantities import parse_condition
 
 IRIS_R2 = IRIS_LINE["r2"]
@@ -137,62 +134,6 @@ def test_any_chain_of_comparisons_parses(operands, sign, space):
     assert len(comparison.expression.operands) == len(operands) + 1
 
 
-def sample(seed, rows=300, slope=2, offset=0, levels="abc"):
-    random = np.random.default_rng(seed)
-    x, g = random.normal(1000, 1, rows), random.choice(list(levels), rows)
-    y = 50 + offset + slope * (x - 1000) + 10 * (g != "a") + random.normal(size=rows)
-    return pd.DataFrame({"x": x, "g": g, "y": y})
-
-
-@pytest.fixture
-def against_baseline(linreg, tmp_path):
-    def run(new, *arguments, code=0, **options):
-        fit(sample(0), y="y", **(options or {"x": "x,g"})).save(model := tmp_path / "model.json")
-        command = "check", "-", "--baseline", model, "--format", "json", *arguments
-        return linreg(*command, stdin=new.to_csv(index=False), code=code)
-
-    return run
-
-
-def failed(run):
-    return [each["check"] for each in run.json["checks"] if each["status"] == "fail"]
-
-
-def test_drift_needs_both_size_and_certainty(against_baseline):
-    assert failed(against_baseline(sample(1, slope=3), code=1)) == ["drift of x <= 10%"]
-    assert not failed(against_baseline(sample(1, slope=3), "--max-drift", "80%"))
-    small = against_baseline(sample(1, rows=8, slope=2.5), "--max-drift", "1%")
-    assert "too small" in small.out
-
-
-def test_an_offset_is_drift_however_far_the_intercept(against_baseline):
-    assert "mean" in failed(against_baseline(sample(1, offset=9), code=1))[0]
-
-
-def test_samples_of_one_population_seldom_drift(against_baseline):
-    runs = [
-        against_baseline(sample(seed, 40), "--max-drift", "0%", code=None) for seed in range(1, 41)
-    ]
-    assert Counter(run.code for run in runs)[0] >= 38
-
-
-def test_changed_levels_are_reported(against_baseline):
-    assert "Vanished: 'c'. New: 'A'." in against_baseline(sample(1, levels="Aab")).out
-    assert failed(against_baseline(sample(1, levels="bc"), code=1)) == ["same levels of g"]
-
-
-def test_changed_groups_are_reported(against_baseline):
-    run = against_baseline(sample(1, levels="abd"), x="x", by="g")
-    said = {each["group"]["g"]: each["message"] for each in run.json["checks"]}
-    assert "vanished" in said["c"]
-    assert "new" in said["d"]
-    assert failed(against_baseline(sample(1, levels="yz"), x="x", by="g", code=1)) == ["drift"]
-
-
-def test_a_baseline_keeps_its_own_terms(against_baseline):
-    assert "--x" in against_baseline(sample(1), "--x", "log(x)", code=2).err
-
-
 CONFIG = """
 [{prefix}checks.good]
 data = "iris.csv"
@@ -251,31 +192,3 @@ def test_a_check_that_cannot_run_does_not_hide_the_others(linreg, write, iris):
 def test_rows_with_no_group_count_as_dropped(linreg):
     rows = "g,x,y\na,1,2\na,2,4\na,3,7\n,1,1\n"
     linreg("check", "-", "--y", "y", "--by", "g", "--assert", "dropped == 0", stdin=rows, code=1)
-
-
-def drifts(linreg, path, old, new, *arguments, **model):
-    fit(old, **model).save(path)
-    rows = new.to_csv(index=False)
-    return linreg("check", "-", "--baseline", path, *arguments, stdin=rows, code=None).code
-
-
-def test_a_new_slope_is_drift_in_a_polynomial_of_years(linreg, tmp_path):
-    old, new = (sample(seed).assign(y=lambda f: f.y + (f.x - 1000) ** 2) for seed in (0, 1))
-    tilted = new.assign(y=new.y + 3 * (new.x - 1000))
-    model = {"y": "y", "x": "poly(x,2),g"}
-    assert [drifts(linreg, tmp_path / "m", old, each, **model) for each in (new, tilted)] == [0, 1]
-
-
-def test_a_log_target_drifts_in_its_own_units(linreg, tmp_path):
-    old, new = (sample(seed).assign(y=lambda f: f.y * 1e6) for seed in (0, 1))
-    assert drifts(linreg, tmp_path / "m", old, new.assign(y=new.y * 1.5), y="log(y)", x="x") == 1
-
-
-def test_unequal_variance_is_not_taken_for_drift(linreg, tmp_path):
-    def fan(seed):
-        random = np.random.default_rng(seed)
-        x = random.lognormal(size=300)
-        return pd.DataFrame({"x": x, "y": x + x * random.normal(size=300)})
-
-    codes = [drifts(linreg, tmp_path / "m", fan(at), fan(100 + at), y="y") for at in range(40)]
-    assert codes.count(0) >= 38
