@@ -245,7 +245,7 @@ class Descent(Group):
 
 @dataclass(frozen=True)
 class Threads(Group):
-    jobs: int | None = option(None, "The number of threads. Default: one a core, up to 8.", "N")
+    jobs: int | None = option(None, "How many workers to use. Default: one a core, up to 8.", "N")
 
     def _check(self) -> None:
         require(self.jobs is None or 0 < self.jobs <= 1024, "jobs", self.jobs, "from 1 to 1024")

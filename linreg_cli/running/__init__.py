@@ -1,1 +1,1 @@
-"""Where the block functions run: on threads, or on a Dask cluster."""
+"""Where the block functions run: on local workers, or on a Dask cluster."""

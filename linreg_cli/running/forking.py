@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from itertools import count
 from typing import Any
 
-MAILBOX_BYTES = 1 << 28  # only the pages that are written take memory
+MAILBOX_BYTES = 16 << 20  # only the pages that are written take memory
 PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 
 allowed = False  # a command may fork; a library may not fork its caller
@@ -39,8 +39,11 @@ class ForkedPool:
     def submit(self, item: Any) -> Future[Any]:
         at = next(self._turns) % len(self._mailboxes)
         self._mailboxes[at].seek(0)
-        pickle.dump(item, self._mailboxes[at], protocol=5)
-        return self._pool.submit(_run, at)
+        try:
+            pickle.dump(item, self._mailboxes[at], protocol=5)
+        except ValueError:  # too large, so it takes the pipe
+            return self._pool.submit(_run, item)
+        return self._pool.submit(_run_from_mailbox, at)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -66,5 +69,9 @@ def _start_worker(function: Callable[[Any], Any], mailboxes: list[mmap.mmap], pa
         os._exit(1)
 
 
-def _run(mailbox: int) -> Any:
-    return _function(pickle.loads(_mailboxes[mailbox]))
+def _run(item: Any) -> Any:
+    return _function(item)
+
+
+def _run_from_mailbox(at: int) -> Any:
+    return _function(pickle.loads(_mailboxes[at]))

@@ -1,4 +1,4 @@
-"""One block of a CSV file, from bytes to typed columns. This runs on the worker threads."""
+"""One block of a CSV file, from bytes to typed columns. This runs on the workers."""
 
 import io
 from collections import Counter

@@ -1,0 +1,109 @@
+"""Threads and forked workers change no result, and leave nothing behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from samples import random_frame
+
+from linreg_cli import fit
+from linreg_cli.running import forking, spill
+from linreg_cli.running.workers import LocalWorkers
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks workers")
+
+
+@pytest.fixture
+def forked(monkeypatch):
+    monkeypatch.setattr(forking, "allowed", True)
+
+
+def test_results_do_not_depend_on_the_threads(write, small_blocks):
+    path = write(random_frame(2).to_csv(index=False))
+    one, three = (fit(path, "y", "x*a", se="hac", cv=3, jobs=n).to_dict() for n in (1, 3))
+    assert one == three
+
+
+def test_a_library_does_not_fork_its_caller():
+    assert set(LocalWorkers(2).map(lambda _: os.getpid(), range(9))) == {os.getpid()}
+
+
+@linux_only
+@pytest.mark.filterwarnings("ignore:This process:DeprecationWarning")  # other tests leave threads
+class TestForkedWorkers:
+    def test_items_of_any_size_come_back_in_order(self, forked, monkeypatch):
+        monkeypatch.setattr(forking, "MAILBOX_BYTES", 4096)
+        sizes = [0, 10, 50_000, 4000, 4096, 3, 900_000, 1]
+        work = LocalWorkers(2).map(lambda item: (len(item), os.getpid()), map(bytes, sizes))
+        lengths, processes = zip(*work, strict=True)
+        assert list(lengths) == sizes
+        assert os.getpid() not in processes
+
+    @pytest.mark.parametrize("model", [["--se", "hac", "--cv", 3], ["--holdout", 0.3, "--by", "b"]])
+    def test_they_change_no_bit(self, linreg, write, small_blocks, forked, monkeypatch, model):
+        monkeypatch.setattr(spill, "MEMORY_BYTES", 2000)
+        path = write(random_frame(2).to_csv(index=False))
+        command = "fit", path, "--y", "y", "--x", "x,a", *model, "--format", "json"
+        assert linreg(*command, "--jobs", 3).out == linreg(*command, "--jobs", 1).out
+
+    def test_the_first_bad_cell_is_the_one_named(self, linreg, write, small_blocks, forked):
+        rows = [f"{i},{i % 7}\n" for i in range(3000)]
+        rows[1500] = rows[1700] = "x1,3\n"
+        path = write("x,y\n" + "".join(rows))
+        assert "line 1502," in linreg("fit", path, "--y", "y", "--x", "x", "--jobs", 3, code=3).err
+
+
+@pytest.fixture
+def waiting_fit(tmp_path):
+    """A fit whose workers have started, and which waits for the rest of its input."""
+    command = [sys.executable, "-m", "linreg_cli", "fit", "-", "--y", "y", "--jobs", "2"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    rows = b"".join(b"%.9f,%.9f\n" % (i / 7, i % 11 / 3) for i in range(10_000))
+    with subprocess.Popen(
+        [*command, "--save", "model.json"], cwd=tmp_path, env=temporary(tmp_path), **pipes
+    ) as process:
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        process.stdin.write(b"x,y\n")
+        while len(workers := children.read_text().split()) < 2:
+            process.stdin.write(rows)
+        yield process, [*map(int, workers)], rows
+
+
+def temporary(folder):
+    return os.environ | {"TMPDIR": str(folder)}
+
+
+def is_running(process):
+    try:
+        return "(zombie)" not in Path(f"/proc/{process}/status").read_text()
+    except OSError:
+        return False
+
+
+@linux_only
+@pytest.mark.parametrize(("sent", "code"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
+def test_workers_end_with_the_command(waiting_fit, tmp_path, sent, code):
+    process, workers, _ = waiting_fit
+    process.send_signal(signal.Signals[sent])
+    assert process.communicate() == (b"", b"")
+    assert process.returncode == code
+    deadline = time.monotonic() + 30
+    while any(map(is_running, workers)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not any(map(is_running, workers))
+    assert not list(tmp_path.iterdir())
+
+
+@linux_only
+def test_a_killed_worker_is_an_error(waiting_fit, tmp_path):
+    process, workers, rows = waiting_fit
+    os.kill(workers[0], signal.SIGKILL)
+    out, err = process.communicate(rows * 100)
+    assert (process.returncode, out) == (5, b"")
+    assert b"worker process was killed" in err
+    assert not any(map(is_running, workers))
+    assert not list(tmp_path.iterdir())
