@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from linreg_cli.cli.groups import Output
-from linreg_cli.cli.process import resume_collection
+from linreg_cli.cli.process import after_imports
 from linreg_cli.errors import DataError
 from linreg_cli.render.document import Page
 from linreg_cli.wording import printable
@@ -92,7 +92,7 @@ def shown_safely(csv: bytes) -> bytes:
 @contextmanager
 def working(quiet: bool) -> Iterator["Progress | None"]:
     """Around a job. Its progress bar appears only on a terminal, once the job has proved slow."""
-    resume_collection()
+    after_imports()
     if quiet or not sys.stderr.isatty():
         yield None
         return

@@ -27,7 +27,7 @@ def _interrupt(number: int, _: object) -> None:
 
 def prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
-    gc.disable()  # importing pandas would set off dozens of collections, which find nothing
+    _before_imports()
     for name in STOP_SIGNALS:  # caught so that drafts are removed, unless ignored, as by nohup
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is not signal.SIG_IGN:
@@ -62,8 +62,16 @@ def _reopen_streams() -> None:
         sys.stdin = io.TextIOWrapper(reader, "utf-8")
 
 
-def resume_collection() -> None:
+def _before_imports() -> None:
+    gc.disable()  # importing pandas would set off dozens of collections, which find nothing
+    # pandas loads pyarrow wherever that is installed, at a cost of 50 ms and 25 MB.
+    sys.modules.setdefault("pyarrow", None)  # type: ignore[arg-type]
+
+
+def after_imports() -> None:
     """Once the libraries are loaded. The collector then leaves them alone."""
     if not gc.isenabled():
+        if sys.modules.get("pyarrow") is None:
+            sys.modules.pop("pyarrow", None)
         gc.freeze()
         gc.enable()
