@@ -5,113 +5,170 @@ Usage: python benchmarks/finding_rates.py [FITS]
 
 import sys
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from linreg_cli import fit
+from linreg_cli.residual_pass.sample import MOST_ROWS
 
 CODES = ("curvature", "collinear", "influential", "unequal_variance", "autocorrelated", "sentinel")
-SIZES = {30: 1, 100: 1, 1_000: 1, 100_000: 0.05, 2_000_000: 0.01}  # rows: share of the fits
+
+
+@dataclass(frozen=True)
+class Population:
+    """A line with noise. x0 runs in row order, where a missed curve looks most like wandering."""
+
+    rows: int = 200
+    predictors: int = 4
+    skewed: bool = False
+    noise: str = "normal"
+    uneven: bool = False
+    rare_levels: bool = False
+
+    def draw(self, random):
+        draw_x = random.lognormal if self.skewed else random.normal
+        frame = pd.DataFrame({f"x{at}": draw_x(size=self.rows) for at in range(self.predictors)})
+        frame["x0"] = np.sort(frame["x0"] if self.skewed else random.uniform(0, 10, self.rows))
+        noise = NOISES[self.noise](random, self.rows)
+        frame["y"] = frame.sum(axis=1) + noise * (1 + 0.4 * frame["x0"] if self.uneven else 1)
+        if self.rare_levels:
+            frame["kind"] = random.choice([*"abcde"], self.rows, p=[0.6, 0.3, 0.08, 0.015, 0.005])
+        return frame
+
+    @property
+    def true_findings(self):
+        return {"unequal_variance"} if self.uneven else set()
+
+
+def wandering(random, rows, correlation):
+    noise = pd.Series(random.normal(size=rows + 100)).ewm(alpha=1 - correlation, adjust=False)
+    return noise.mean().to_numpy()[100:] / (1 - correlation)
 
 
 NOISES = {
     "normal": lambda random, rows: random.normal(size=rows),
-    "t, 5 df": lambda random, rows: random.standard_t(5, rows),
+    "t": lambda random, rows: random.standard_t(5, rows),
     "exponential": lambda random, rows: random.exponential(size=rows),
+    "wandering": lambda random, rows: wandering(random, rows, 0.8),
+    "random walk": lambda random, rows: random.normal(size=rows).cumsum(),
+}
+SOUND = {
+    "30 rows, 1 predictor": Population(rows=30, predictors=1),
+    "30 rows": Population(rows=30),
+    "Plain": Population(),
+    "25 predictors": Population(predictors=25),
+    "2,000 rows": Population(rows=2000),
+    "Skewed predictors": Population(skewed=True),
+    "Heavy tails": Population(noise="t"),
+    "Skewed noise": Population(noise="exponential"),
+    "Unequal variance": Population(uneven=True),
+    "Rare levels": Population(rare_levels=True),
+    "Skewed predictors, heavy tails, rare levels": Population(
+        skewed=True, noise="t", rare_levels=True
+    ),
+    "The same, with unequal variance": Population(
+        skewed=True, noise="t", rare_levels=True, uneven=True
+    ),
+}
+MIMICKED = ("curvature", "unequal_variance")  # by noise that wanders
+WANDERING = {
+    "Neighbours correlate by 0.8": Population(predictors=1, noise="wandering"),
+    "A random walk": Population(predictors=1, noise="random walk"),
 }
 
 
-def sound(random, rows, predictors, noise="normal"):
-    """A line with noise. x0 runs in row order, so that every test is live."""
-    frame = pd.DataFrame({f"x{at}": random.normal(size=rows) for at in range(predictors)})
-    frame["x0"] = np.sort(random.uniform(0, 10, rows))
-    frame["y"] = frame.sum(axis=1) + NOISES[noise](random, rows)
-    return frame
+def with_noise(frame, noise):
+    return frame.assign(y=frame.filter(like="x").sum(axis=1) + noise)
 
 
-def curvature(random, frame):
-    frame["y"] += 0.06 * (frame["x0"] - 5) ** 2
+def bend(random, frame):
+    return frame.assign(y=frame.y + 0.06 * (frame.x0 - 5) ** 2)
 
 
-def collinear(random, frame):
-    frame["twin"] = frame["x0"] + random.normal(0, 0.5, len(frame))
+def twin(random, frame):
+    return frame.assign(twin=frame.x0 + random.normal(0, 0.1, len(frame)))
 
 
-def influential(random, frame):
-    frame.loc[random.integers(len(frame)), "y"] += 15
+def typo(random, frame):
+    return frame.assign(y=frame.y + 15 * (frame.index == random.integers(len(frame))))
 
 
-def unequal_variance(random, frame):
-    noise = random.normal(size=len(frame)) * (1 + 0.4 * frame["x0"])
-    frame["y"] = frame.drop(columns="y").sum(axis=1) + noise
+def fan(random, frame):
+    return with_noise(frame, random.normal(size=len(frame)) * (1 + 0.4 * frame.x0))
 
 
-def autocorrelated(random, frame):
-    noise = pd.Series(random.normal(size=len(frame) + 50)).ewm(alpha=0.6).mean().to_numpy()[50:]
-    frame["y"] = frame.drop(columns="y").sum(axis=1) + noise
+def bow_tie(random, frame):
+    return with_noise(frame, random.normal(size=len(frame)) * (1 + 0.8 * abs(frame.x0 - 5)))
 
 
-def sentinel(random, frame):
-    frame.loc[random.choice(len(frame), 3, replace=False), "y"] = -999
+def like_neighbours(random, frame):
+    shuffled = frame.assign(x0=random.permutation(frame.x0))
+    return with_noise(shuffled, wandering(random, len(frame), 0.45))
+
+
+def gap_codes(random, frame):
+    return frame.assign(y=frame.y.mask(random.permutation(len(frame)) < 3, -999))
 
 
 FAULTS = {
-    curvature: "a bend of 1.5 noise SDs from the middle to the ends",
-    collinear: "a second predictor with a correlation of 0.985",
-    influential: "one target off by 15 noise SDs",
-    unequal_variance: "noise that grows fivefold along a predictor",
-    autocorrelated: "neighbouring noise with a correlation of 0.4",
-    sentinel: "three targets of -999",
+    bend: ("curvature", "a bend of 1.5 noise SDs from the middle to the ends"),
+    twin: ("collinear", "a second predictor with a correlation of 0.999"),
+    typo: ("influential", "one target off by 15 noise SDs"),
+    fan: ("unequal_variance", "noise that grows fivefold along a predictor"),
+    bow_tie: ("unequal_variance", "noise that grows fivefold from the middle to both ends"),
+    like_neighbours: ("autocorrelated", "neighbours that correlate by 0.45, and no time predictor"),
+    gap_codes: ("sentinel", "three targets of -999"),
 }
+FAULTY = (Population(predictors=1), Population(), Population(rows=300, predictors=25))
 
 
-def codes_of(frame):
-    return {finding.code for finding in fit(frame, y="y").findings}
-
-
-def false_alarms(rows, predictors, fits, noise="normal"):
-    random = np.random.default_rng([rows, predictors])
-    frames = (sound(random, rows, predictors, noise) for _ in range(fits))
-    fired = Counter(code for frame in frames for code in codes_of(frame))
+def rates(population, fits, fault=lambda random, frame: frame):
+    """For each code. A call fits as many groups as its sample holds whole, each as if alone."""
+    random, fired = np.random.default_rng([population.rows, population.predictors]), Counter()
+    at_once = max(1, MOST_ROWS // population.rows)
+    for start in range(0, fits, at_once):
+        numbers = range(start, min(fits, start + at_once))
+        frame = pd.concat(fault(random, population.draw(random)).assign(n=n) for n in numbers)
+        groups = fit(frame, y="y", x=[*frame.columns.drop(["y", "n"])], by="n").groups
+        fired.update(code for each in groups.values() for code in {f.code for f in each.findings})
     return {code: fired[code] / fits for code in CODES}
-
-
-def detections(fault, predictors, fits):
-    random, found = np.random.default_rng(predictors), 0
-    for _ in range(fits):
-        fault(random, frame := sound(random, 200, predictors))
-        found += fault.__name__ in codes_of(frame)
-    return found / fits
 
 
 def table(header, rows):
     print("| " + " | ".join(header) + " |\n|" + "---|" * len(header))
     for row in rows:
-        cells = (format(cell, {float: ".1%", int: ",", str: ""}[type(cell)]) for cell in row)
+        cells = (cell if isinstance(cell, str) else f"{cell:.1%}" for cell in row)
         print("| " + " | ".join(cells) + " |", flush=True)
     print()
 
 
+def false_rates(population, fits):
+    found = rates(population, fits)
+    return ["true" if code in population.true_findings else found[code] for code in CODES]
+
+
+def caught(fault, fits):
+    code, what = FAULTS[fault]
+    each = (rates(population, fits, fault)[code] for population in FAULTY)
+    return [f"`{code}`", what, *each]
+
+
 def main(fits):
-    cases = [
-        (rows, each, max(1, round(fits * share)), "normal")
-        for rows, share in SIZES.items()
-        for each in (1, 4)
-    ]
-    cases += [(200, 4, fits, noise) for noise in NOISES if noise != "normal"]
     table(
-        ["Rows", "Predictors", "Fits", "Noise", *(f"`{code}`" for code in CODES)],
-        ([*case, *false_alarms(*case).values()] for case in cases),
+        ["Sound data", *(f"`{code}`" for code in CODES)],
+        ([name, *false_rates(population, fits)] for name, population in SOUND.items()),
     )
     table(
-        ["Code", "Fault, in 200 rows", "1 predictor", "4 predictors"],
-        (
-            [f"`{fault.__name__}`", what, *(detections(fault, each, fits // 2) for each in (1, 4))]
-            for fault, what in FAULTS.items()
-        ),
+        ["Noise about a straight trend", *(f"`{code}`" for code in MIMICKED)],
+        ([name, *map(rates(each, fits).get, MIMICKED)] for name, each in WANDERING.items()),
+    )
+    table(
+        ["Code", "Fault", "1 predictor", "4 predictors", "25 predictors, 300 rows"],
+        (caught(fault, fits) for fault in FAULTS),
     )
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000)

@@ -26,6 +26,7 @@ class Plan:
     files: list[str]
     measures: dict[str, Measure]
     predictors: list[str]  # as --x would name them
+    chose_predictors: bool  # there was no --x
     notes: list[str]
     warnings: list[str] = field(default_factory=list)
 
@@ -111,6 +112,7 @@ def make_plan(
         files=[source.name for source in dataset.sources],
         measures=dataset.measures(encoding.numbers),
         predictors=predictors,
+        chose_predictors=not modelling.x,
         notes=notes,
     )
 

@@ -5,60 +5,69 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from linreg_cli.data.arrays import Flags, Floats, Ints
-from linreg_cli.data.segments import Segments
+from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.findings.case import CLEAR, Case, Rule
-from linreg_cli.findings.symptom import UNSURE, Symptom, after_any_curve, confirmed
-from linreg_cli.fitting.estimate import Estimate
-from linreg_cli.inference.diagnostics import DurbinWatson, ResidualPowers
-from linreg_cli.residual_pass.totals import Totals
-from linreg_cli.wording import number, quoted
-
-LARGE = 0.2  # a correlation
-ONE_WAY = 0.9  # the share of a column's steps that must go the same way
-
-
-def _test(estimate: Estimate, totals: Totals) -> Symptom:
-    """The correlation is 1 - DW / 2, which the fit biases downward by up to rank / rows."""
-    rows = estimate.problem.rows
-    size = 1 - totals[DurbinWatson].squared_steps / totals[ResidualPowers].second / 2
-    excess = np.where(size > 0, size, (size + estimate.rank / rows).clip(max=0))
-    p = 2 * special.ndtr(-np.abs(excess) * np.sqrt(rows))
-    return Symptom((p < CLEAR) & (np.abs(size) >= LARGE), p, size)
+from linreg_cli.findings.row_order import (
+    ALIKE,
+    TargetSteps,
+    is_sorted_by_target,
+    neighbours_correlation,
+)
+from linreg_cli.findings.symptom import STILL_THERE, UNSURE, Evidence, after_any_curve
+from linreg_cli.inference.diagnostics import neighbours_correlations
+from linreg_cli.wording import number, quoted, typed
 
 
-def _in_row_order(values: Floats, fits: Ints, count: int) -> Flags:
-    """For each fit and variable: whether it runs one way down the rows, as time does."""
-    segments = Segments(fits)
-    steps = np.diff(values, prepend=0)
-    steps[:, segments.starts] = 0
-    up, down = segments.sum(steps > 0), segments.sum(steps < 0)
-    ordered = np.zeros((count, len(values)), bool)
-    ordered[segments.keys] = (up + down >= 4) & (np.maximum(up, down) >= ONE_WAY * (up + down))
-    return ordered
+def _p(correlation: Floats | float, rank: Ints | int, rows: Ints | int) -> Floats:
+    """The fit biases the correlation downward, by up to rank / rows."""
+    excess = np.where(correlation > 0, correlation, np.minimum(correlation + rank / rows, 0))
+    return 2 * special.ndtr(-np.abs(excess) * np.sqrt(rows))
 
 
 def _find(case: Case) -> Iterator[tuple[int, str]]:
-    fitted, problem, sample = case.fitted, case.fitted.problem, case.fitted.sample
-    symptom, predictors = _test(fitted.estimate, fitted.totals), [*problem.design.highest_powers()]
-    if fitted.covariance.kind in ("hac", "cluster") or not predictors or not symptom.found.any():
+    fitted, totals, rows = case.fitted, case.fitted.totals, case.fitted.problem.rows
+    if fitted.covariance.kind in ("hac", "cluster"):  # its cure has been taken
         return
-    ordered = _in_row_order(sample.rows.values[predictors], sample.fits, len(problem.groups))
-    symptom.found[:] &= ordered.any(axis=1)
-    for fit, unsure in confirmed(
-        case, symptom, _test, lambda _: [ResidualPowers.of, DurbinWatson.of]
-    ):
-        name, size = (
-            problem.encoding.variables[predictors[ordered[fit].argmax()]].name,
-            symptom.size[fit],
-        )
+    sizes = neighbours_correlations(totals)
+    found = (_p(sizes, fitted.estimate.rank, rows) < CLEAR) & (np.abs(sizes) >= ALIKE)
+    if not found.any():
+        return
+    evidence = Evidence(case)
+    for fit in np.flatnonzero(found).tolist():
+        size, has_neighbours = sizes[fit], fitted.sample_share[fit] == 1
+        if is_sorted_by_target(fitted, fit, evidence.sample(fit)):
+            continue
+        if evidence.has_suspects[fit] and has_neighbours and not _stays(evidence, fit, size):
+            continue
+        advice = after_any_curve(case, fit, _cure(case))
+        if evidence.has_suspects[fit] and not has_neighbours:
+            advice = f"{UNSURE} {advice}"
         message = (
-            f"{quoted(name)} runs in row order, and neighbouring residuals have a correlation "
-            f"of {size:.2f} (Durbin-Watson {number(2 - 2 * size, 3)}), so standard errors are "
-            f"too {'small' if size > 0 else 'large'}. "
-            f"{UNSURE if unsure else after_any_curve(case, fit, '--se hac')}"
+            f"In the rows' order, neighbouring residuals have a correlation of {size:.2f} "
+            f"(Durbin-Watson {number(2 - 2 * size, 3)}), so standard errors are likely to be "
+            f"too {'small' if size > 0 else 'large'}. {advice}"
         )
         yield fit, message
 
 
-RULE = Rule("autocorrelated", _find, least_df=2)
+def _stays(evidence: Evidence, fit: int, size: float) -> bool:
+    if (trial := evidence.trial(fit)) is None:
+        return False
+    now = neighbours_correlation(trial.residuals)
+    is_large = abs(now) >= min(ALIKE, abs(size) / 2)
+    return is_large and bool(_p(now, len(trial.basis), len(trial.rows)) < STILL_THERE)
+
+
+def _cure(case: Case) -> str:
+    if case.in_runs is None:
+        cure = "--se hac for a series in time; for rows in groups, give their column to --cluster"
+    else:
+        cure = (
+            f"{typed('--cluster', case.in_runs)} since the rows come in runs of "
+            f"{quoted(case.in_runs)}, or --se hac if they are one series in time"
+        )
+    kind = case.fitted.covariance.kind
+    return cure if kind == "classic" else f"{cure}, in place of {kind}"
+
+
+RULE = Rule("autocorrelated", _find, lambda _: [TargetSteps.of], least_df=2)

@@ -29,6 +29,9 @@ class Case:
     row_names: RowNames  # for the influential rows
     sentinels: Sequence[Sentinel]
     influential: Flags  # for each row of the sample
+    dates: frozenset[str] = frozenset()  # the columns of numbers that were read from dates
+    implied_predictors: Sequence[str] = ()  # those taken because there was no --x
+    in_runs: str | None = None  # a column whose rows lie together, value by value
     found: set[tuple[str, int]] = field(default_factory=set)  # so far: each code with its fit
 
 

@@ -1,5 +1,6 @@
 """Every finding, in the order that they are shown."""
 
+from linreg_cli.encoding.plan import Plan
 from linreg_cli.findings import (
     aliased,
     autocorrelated,
@@ -12,8 +13,10 @@ from linreg_cli.findings import (
 )
 from linreg_cli.findings.case import Case
 from linreg_cli.findings.row_names import RowNames
+from linreg_cli.findings.row_order import column_in_runs
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
+from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.residual_pass.totals import Summer
 from linreg_cli.results import Finding
@@ -37,12 +40,20 @@ def summers(estimate: Estimate) -> list[Summer]:
     return [summer for rule in RULES.values() for summer in rule.summers(estimate)]
 
 
-def open_case(fitted: Fitted, dataset: Dataset) -> Case:
+def open_case(fitted: Fitted, dataset: Dataset, plan: Plan) -> Case:
     """Suspect rows are found first, since one of them can set off several tests."""
     sentinels = sentinel.find_sentinels(fitted)
     rows = influential.influential_rows(fitted, sentinels)
     names = RowNames.of(dataset, fitted.sample.rows.origin.take(rows))
-    return Case(fitted=fitted, row_names=names, sentinels=sentinels, influential=rows)
+    return Case(
+        fitted=fitted,
+        row_names=names,
+        sentinels=sentinels,
+        influential=rows,
+        dates=frozenset(name for name, each in plan.measures.items() if each.kind == DATE),
+        implied_predictors=plan.predictors if plan.chose_predictors else (),
+        in_runs=column_in_runs(fitted, dataset.first),
+    )
 
 
 def findings_of(case: Case) -> list[list[Finding]]:

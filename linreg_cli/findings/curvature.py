@@ -1,111 +1,88 @@
 """The residuals bend with one more power of a predictor, or of the fitted values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
 
-from linreg_cli.data.arrays import Floats, Ints, as_index
-from linreg_cli.findings.case import CLEAR, Case, Rule
-from linreg_cli.findings.symptom import UNSURE, Symptom, confirmed, or_a_log
-from linreg_cli.fitting.basis import integer_power
+from linreg_cli.data.arrays import Floats
+from linreg_cli.findings.bends import Curves, bend_in, bend_in_all_rows, may_be_bent, powers_to_try
+from linreg_cli.findings.case import Case, Rule
+from linreg_cli.findings.remedies import as_options, terms_that_help, with_log_target
+from linreg_cli.findings.row_order import ALIKE, is_sorted_by_target
+from linreg_cli.findings.symptom import Evidence, Symptom, Test, is_thin
+from linreg_cli.findings.trial import Trial
 from linreg_cli.fitting.estimate import Estimate
-from linreg_cli.inference.added_columns import AddedColumns
-from linreg_cli.residual_pass.residuals import Residuals
-from linreg_cli.residual_pass.totals import Summer, Totals
-from linreg_cli.terms.design import Design
-from linreg_cli.wording import p_value, quote_name, quoted, sentence, typed
+from linreg_cli.inference.diagnostics import neighbours_correlations
+from linreg_cli.residual_pass.sample import Sampler
+from linreg_cli.residual_pass.totals import Summer
+from linreg_cli.wording import p_value, quoted, sentence
 
-LARGE = 0.05  # a share of the residual variance
-FEW_VARIABLES = 16  # with more, only the next power of each is tried
-OF_THE_FITTED = 2  # the first added columns: the square and the cube of the fitted values
-
-Powers = dict[int, list[int]]  # for each power, the variables to try it on
-
-
-@dataclass
-class Curves(AddedColumns):
-    @staticmethod
-    def of(powers: Powers, residuals: Residuals) -> "Curves":
-        columns = np.empty((OF_THE_FITTED + sum(map(len, powers.values())), len(residuals.fits)))
-        fitted = residuals.unit_fitted
-        np.multiply(np.square(fitted, out=columns[0]), fitted, out=columns[1])
-        scaled = residuals.centred * residuals.segments.spread(residuals.projection.inverse_range)
-        at = OF_THE_FITTED
-        for power, variables in powers.items():
-            values = scaled[as_index(variables)]
-            np.multiply(
-                integer_power(values, power - 1), values, out=columns[at : at + len(values)]
-            )
-            at += len(values)
-        if residuals.relative_weight is not None:
-            columns *= np.sqrt(residuals.relative_weight)
-        return Curves.of_columns(residuals, columns)
-
-
-def _powers_to_try(design: Design) -> Powers:
-    highest = design.highest_powers()
-    powers: Powers = {}
-    for extra in (1, 2) if len(highest) <= FEW_VARIABLES else (1,):
-        for variable, power in sorted(highest.items()):
-            powers.setdefault(power + extra, []).append(variable)
-    return dict(sorted(powers.items()))
+FEW_FITS, FEW_COLUMNS = 20, 100  # past either, sums cost less than a trial of every fit
+NO_CURE = "No power, log or interaction that was tried mends it. See its shape with --plot."
+TOO_FEW_SAMPLED = "Fit this group alone, to have terms tried on all of its rows."
 
 
 def _summers(estimate: Estimate) -> list[Summer]:
-    return [partial(Curves.of, _powers_to_try(estimate.problem.design))]
-
-
-def _shares(estimate: Estimate, totals: Totals) -> Floats:
-    """Fit, curve: of the residual variance. The scaled residuals' squares add up to df."""
-    return np.nan_to_num(totals[Curves].explained / estimate.df[:, None], posinf=0).clip(0, 1)
-
-
-def _best_advice(shares: Floats) -> Ints:
-    """A named column makes better advice than the fitted values, and so does a lower power."""
-    preference = 1 - 0.1 * np.arange(shares.shape[1]) / shares.shape[1]
-    preference[:OF_THE_FITTED] /= 2
-    return (shares * preference).argmax(axis=1)
-
-
-def _test(estimate: Estimate, totals: Totals) -> Symptom:
-    """The F test of the best curve, with Bonferroni's allowance for the number tried."""
-    shares, df = _shares(estimate, totals), estimate.df - 1
-    best = shares.max(axis=1)
-    p = (special.fdtrc(1, df, best / (1 - best) * df) * shares.shape[1]).clip(0, 1)
-    size = shares[np.arange(len(shares)), _best_advice(shares)]
-    return Symptom((p < CLEAR) & (best >= LARGE), p, size)
+    """The sample alone serves a few fits, however many rows they have."""
+    problem, (fits, columns) = estimate.problem, estimate.kept.shape
+    is_ample = not is_thin(problem, Sampler.of(estimate, seed=0).share).any()
+    if is_ample and fits <= FEW_FITS and columns <= FEW_COLUMNS:
+        return []
+    return [partial(Curves.of, powers_to_try(problem.design.highest_powers()))]
 
 
 def _find(case: Case) -> Iterator[tuple[int, str]]:
-    problem, estimate, totals = case.fitted.problem, case.fitted.estimate, case.fitted.totals
-    symptom, advised = _test(estimate, totals), _best_advice(_shares(estimate, totals))
-    tried = [(at, power) for power, each in _powers_to_try(problem.design).items() for at in each]
-    for fit, unsure in confirmed(case, symptom, _test, _summers):
-        where, cure = "the fitted values", _interaction(problem.design)
-        if advised[fit] >= OF_THE_FITTED:
-            at, power = tried[advised[fit] - OF_THE_FITTED]
-            variable = problem.encoding.variables[at]
-            where = quoted(variable.name)
-            cure = f"Try {typed('--x', f'poly({variable.term},{power})')}"
-            cure += or_a_log(problem, fit, "--x", at)
-        cure += or_a_log(problem, fit, "--y", problem.encoding.target)
+    fitted, df, evidence = case.fitted, case.fitted.estimate.df, Evidence(case)
+    doubted, shares = evidence.can_be_tested, None
+    if curves := fitted.totals.get(Curves):  # the scaled residuals' squares add up to df
+        shares = np.nan_to_num(curves.explained / df[:, None], posinf=0).clip(0, 1)
+        doubted = doubted & (may_be_bent(shares, df) | evidence.has_suspects)
+    for fit in np.flatnonzero(doubted).tolist():
+        in_order = not is_sorted_by_target(fitted, fit, evidence.sample(fit))
+        test = partial(bend_in, in_order=in_order)
+        if seen := evidence.confirmed(fit, test):
+            symptom, trial = seen
+            advice = _advice(case, trial, test, symptom)
+        elif shares is not None and (missed := _missed_by_the_sample(case, evidence, fit, shares)):
+            symptom, advice = missed, TOO_FEW_SAMPLED
+        else:
+            continue
+        where = "the fitted values"
+        if symptom.along is not None:
+            where = quoted(fitted.problem.encoding.variables[symptom.along].name)
         message = (
-            f"The residuals bend with {where}: a curve would explain {symptom.size[fit]:.0%} of "
-            f"their variance ({p_value(symptom.p[fit])}). {UNSURE if unsure else sentence(cure)}"
+            f"The residuals bend with {where}: a curve would explain {symptom.size:.0%} of "
+            f"their variance ({p_value(symptom.p)}). {advice}"
         )
         yield fit, message
 
 
-def _interaction(design: Design) -> str:
-    encoding = design.encoding
-    terms = [encoding.variables[at].term for at in design.highest_powers()]
-    terms += map(quote_name, encoding.categories)
-    if len(terms) < 2:
-        return "Try a higher power of the predictor"
-    return f"Try an interaction, such as {typed('--x', f'{terms[0]}*{terms[-1]}')}"
+def _missed_by_the_sample(
+    case: Case, evidence: Evidence, fit: int, shares: Floats
+) -> Symptom | None:
+    """The sums cannot set rows aside, or allow for wandering beyond what the curve makes."""
+    if not evidence.is_thin[fit] or evidence.has_suspects[fit]:
+        return None
+    wandering = neighbours_correlations(case.fitted.totals)[fit] - shares[fit].max()
+    if wandering >= ALIKE or (trial := evidence.trial(fit)) is None:
+        return None
+    symptom = bend_in_all_rows(trial, shares[fit], case.fitted.estimate.df[fit])
+    return symptom if symptom.found else None
+
+
+def _advice(case: Case, trial: Trial, test: Test, symptom: Symptom) -> str:
+    """The changes that clear it; failing those, the one that shrinks it most."""
+    terms, left = terms_that_help(case, trial, test, symptom)
+    changes = [(f"adding {as_options(case, terms)}", left)] if terms else []
+    if logged := with_log_target(case, trial, test):
+        changes.append(logged)
+    if cures := [option for option, left in changes if not left.found]:
+        return sentence(f"Try {' or '.join(cures)}")
+    option, left = min(changes, key=lambda change: change[1].size, default=("", symptom))
+    if left.size >= symptom.size:
+        return NO_CURE
+    return sentence(f"Nothing that was tried clears it. To cut it to {left.size:.0%}, try {option}")
 
 
 RULE = Rule("curvature", _find, _summers, least_df=2)

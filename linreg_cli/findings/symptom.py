@@ -1,66 +1,82 @@
 """A pattern in the residuals, which counts only if it stays when the suspect rows are set aside."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
-from linreg_cli.encoding.batches import RowsInMemory
-from linreg_cli.findings.case import Case
-from linreg_cli.findings.refit import refit
-from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.findings.case import CLEAR, Case
+from linreg_cli.findings.sentinel import rows_with
+from linreg_cli.findings.trial import Trial, fairly_drawn
 from linreg_cli.fitting.problem import Problem
-from linreg_cli.residual_pass.run import run_residual_pass
-from linreg_cli.residual_pass.totals import Summer, Totals
-from linreg_cli.wording import sentence, typed
+from linreg_cli.residual_pass.sample import Sample
+from linreg_cli.wording import sentence
 
 STILL_THERE = 0.02  # the p for a symptom once the suspect rows are set aside
-ENOUGH_TO_RETEST = 200  # sampled rows
+AMPLE = 1000  # sampled rows, which show any symptom that is large enough to report
 UNSURE = "The rows named above may be the cause: deal with them first."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Symptom:
-    """For each fit: whether it is worth a finding, its p, and its size."""
+    p: float
+    size: float
+    is_large: bool
+    clear: float = CLEAR  # what its p must be below
+    along: int | None = None  # the variable that shows it best
 
-    found: Flags
-    p: Floats
-    size: Floats
-
-
-def confirmed(
-    case: Case,
-    symptom: Symptom,
-    test: Callable[[Estimate, Totals], Symptom],
-    summers: Callable[[Estimate], Sequence[Summer]],
-) -> Iterator[tuple[int, bool]]:
-    """The fits in which it stays; and for each, whether the sample was too thin to tell."""
-    if not symptom.found.any():
-        return
-    problem, sample, suspect = case.fitted.problem, case.fitted.sample, _suspect_rows(case)
-    count = len(problem.groups)
-    doubted = symptom.found & (np.bincount(sample.fits[suspect], minlength=count) > 0)
-    sampled = np.bincount(sample.fits, minlength=count)
-    unsure = doubted & (sampled < problem.rows) & (sampled < ENOUGH_TO_RETEST)
-    stays = ~doubted | unsure
-    if (rest := ~stays[sample.fits] & ~suspect).any():
-        rows = sample.rows.take(rest)
-        again = refit(rows, problem.design)
-        now = test(again, run_residual_pass(again, RowsInMemory(rows), summers(again)))
-        fits = [problem.index[group] for group in again.problem.groups]
-        is_large = np.abs(now.size) >= np.abs(symptom.size[fits]) / 2
-        stays[fits] = now.found | ((now.p < STILL_THERE) & is_large)
-    for fit in np.flatnonzero(symptom.found & stays).tolist():
-        yield fit, bool(unsure[fit])
+    @property
+    def found(self) -> bool:
+        return self.p < self.clear and self.is_large
 
 
-def _suspect_rows(case: Case) -> Flags:
-    sample, suspect = case.fitted.sample, case.influential.copy()
-    for each in case.sentinels:
-        own = slice(*np.searchsorted(sample.fits, [each.fit, each.fit + 1]))
-        suspect[own] |= sample.rows.values[each.variable, own] == each.value
-    return suspect
+ABSENT = Symptom(p=1, size=0, is_large=False)
+Test = Callable[[Trial], Symptom]
+
+
+class Evidence:
+    """The sample's rows that stand fairly for each fit, and which of them are suspect."""
+
+    def __init__(self, case: Case) -> None:
+        self._fitted = fitted = case.fitted
+        count = len(fitted.problem.groups)
+        self._bounds = np.searchsorted(fitted.sample.fits, np.arange(count + 1))
+        self._suspect = case.influential | rows_with(case.sentinels, fitted.sample)
+        self.fair = fairly_drawn(fitted)
+        self.has_suspects = np.bincount(fitted.sample.fits[self._suspect], minlength=count) > 0
+        self.is_thin = is_thin(fitted.problem, fitted.sample_share)
+        self.can_be_tested = (fitted.estimate.df >= 2) & (fitted.estimate.rank > 0)
+
+    def sample(self, fit: int) -> Sample:
+        return self._fitted.sample.take(slice(*self._bounds[fit : fit + 2]))
+
+    def trial(self, fit: int, with_suspects: bool = False) -> Trial | None:
+        """None where too few rows are left."""
+        own = np.arange(*self._bounds[fit : fit + 2])
+        chosen = own[self.fair[own] & (with_suspects | ~self._suspect[own])]
+        if len(chosen) == 0:
+            return None
+        trial = Trial.of(self._fitted, fit, chosen)
+        return trial if trial.df >= 2 and trial.rss > 0 else None
+
+    def confirmed(self, fit: int, test: Test) -> tuple[Symptom, Trial] | None:
+        """Without the suspect rows, it must be clear; or fairly so, if it is clear with them."""
+        if (trial := self.trial(fit)) is None:
+            return None
+        symptom = test(trial)
+        if symptom.found:
+            return symptom, trial
+        if self.has_suspects[fit] and symptom.p < STILL_THERE and symptom.is_large:
+            whole = self.trial(fit, with_suspects=True)
+            if whole and (with_them := test(whole)).found:
+                return with_them, whole
+        return None
+
+
+def is_thin(problem: Problem, share: Floats) -> Flags:
+    """For each fit: whether its sample may miss what all of its rows would show."""
+    return (share < 1) & (share * problem.rows < AMPLE)
 
 
 def after_any_curve(case: Case, fit: int, cure: str) -> str:
@@ -69,9 +85,3 @@ def after_any_curve(case: Case, fit: int, cure: str) -> str:
     return sentence(
         f"{'Mend the curvature first; if this stays, try' if is_bent else 'Try'} {cure}"
     )
-
-
-def or_a_log(problem: Problem, fit: int, flag: str, at: int) -> str:
-    variable = problem.encoding.variables[at]
-    possible = variable.is_column and problem.extents.low[fit, at] > 0
-    return f" or {typed(flag, f'log({variable.term})')}" if possible else ""

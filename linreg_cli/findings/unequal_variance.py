@@ -1,36 +1,139 @@
-"""The residuals fan out, so classic standard errors are wrong."""
+"""The residuals fan out, or form a bow-tie, so classic standard errors are wrong.
+
+The test is Glejser's (1969): do the residuals' sizes follow a column? Sizes mind heavy tails less
+than squares do. Im's correction (2000) makes it hold for skewed noise.
+"""
 
 from collections.abc import Iterator
+from functools import partial
 
+import numpy as np
+from scipy import special
+
+from linreg_cli.data.arrays import Flags, Floats
+from linreg_cli.data.segments import Segments
+from linreg_cli.findings.bends import classic_f, p_of_best
 from linreg_cli.findings.case import CLEAR, Case, Rule
-from linreg_cli.findings.symptom import UNSURE, Symptom, after_any_curve, confirmed, or_a_log
-from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.findings.remedies import with_log_target
+from linreg_cli.findings.row_order import is_sorted_by_target, neighbours_correlation
+from linreg_cli.findings.symptom import ABSENT, Evidence, Symptom, after_any_curve
+from linreg_cli.findings.trial import Trial, orthonormal, raw_residuals
 from linreg_cli.inference.diagnostics import BreuschPagan, ResidualPowers
-from linreg_cli.residual_pass.totals import Totals
-from linreg_cli.wording import p_value
+from linreg_cli.inference.fitted import Fitted
+from linreg_cli.residual_pass.residuals import FULL_LEVERAGE
+from linreg_cli.wording import p_value, quoted
 
-LARGE = 0.25  # how far the variance typically swings, as a share of its mean
+LARGE = 0.125  # how far the residuals' size typically swings, as a share of its mean
+CLEAR_AMONG_SHAPES = 0.01  # laxer than other findings, so that it sees one predictor among many
+FARTHEST = 2.5  # standard deviations: a predictor's long tail counts as lying here
 
 
-def _test(estimate: Estimate, totals: Totals) -> Symptom:
-    p, swing = totals[BreuschPagan].test(totals[ResidualPowers], estimate.rank, add_constant=True)
-    return Symptom((p < CLEAR) & (swing >= LARGE), p, swing)
+def _centred(values: Floats, segments: Segments) -> Floats:
+    return values - np.repeat(segments.sum(values).T / segments.sizes, segments.sizes, axis=-1)
+
+
+def _sizes(standardised: Floats, segments: Segments) -> Floats:
+    """Over their fit's mean, less 1."""
+    skew = np.repeat(segments.sum(np.sign(standardised)) / segments.sizes, segments.sizes)
+    sizes = np.abs(standardised) - skew * standardised
+    return sizes / np.repeat(segments.sum(sizes) / segments.sizes, segments.sizes) - 1
+
+
+def _along_each(
+    columns: Floats, sizes: Floats, segments: Segments, worth: float = 1
+) -> tuple[Floats, Floats]:
+    """Fit, shape: the p and the swing, for a fan along each column and then for a bow-tie.
+
+    `worth` is the share of an independent row's evidence that each row holds.
+    """
+    rows = segments.sizes[:, None]
+    centred = _centred(columns, segments)
+    deviation = np.repeat(np.sqrt(segments.sum_of_squares(centred) / rows).T, segments.sizes, -1)
+    fans = np.nan_to_num(centred / deviation).clip(-FARTHEST, FARTHEST)
+    shapes = _centred(np.vstack([fans, np.abs(fans)]), segments)
+    squares = segments.sum_of_squares(shapes)
+    explained = segments.sum(shapes * sizes) ** 2 / np.where(squares > 1e-9, squares, np.inf)
+    f = classic_f(explained / segments.sum_of_squares(sizes)[:, None], rows - 1)
+    p = np.nan_to_num(p_of_best(f * worth, rows - 1, len(shapes)), nan=1)
+    return p, np.sqrt(explained / rows)
+
+
+def _spread_in(trial: Trial, in_order: bool) -> Symptom:
+    """Along the fitted values or one predictor; or along all columns at once, as for levels."""
+    free = trial.leverage < FULL_LEVERAGE
+    if trial.rss == 0 or not free.any():
+        return ABSENT
+    rows, predictors = int(free.sum()), [*trial.powers]
+    segments = Segments(np.zeros(rows, np.int64))
+    sizes = _sizes(trial.residuals[free] / np.sqrt(1 - trial.leverage[free]), segments)
+    if sizes @ sizes < 1e-12:
+        return ABSENT
+    columns = np.vstack([trial.rows.values[predictors], trial.fitted_values])[:, free]
+    # Where neighbouring residuals correlate by r, their sizes do by about r^2.
+    alike = max(neighbours_correlation(trial.residuals), 0) ** 2 if in_order else 0
+    worth = (1 - alike) / (1 + alike)
+    (p,), (swing,) = _along_each(columns, sizes, segments, worth)
+    along = [*predictors, None] * 2
+    best = int(np.argmax(swing > 0.999 * swing.max()))  # a lone predictor ties with the fitted
+    one = Symptom(
+        p=p[best],
+        size=swing[best],
+        is_large=swing[best] >= LARGE,
+        clear=CLEAR_AMONG_SHAPES,
+        along=along[best],
+    )
+    if one.found:
+        return one
+    model = orthonormal(_centred((trial.basis / trial.root_weight)[:, free], segments))
+    explained = np.square(model @ sizes).sum()
+    size = np.sqrt(explained / rows)
+    p_of_all = special.chdtrc(len(model), worth * rows * explained / (sizes @ sizes))
+    together = Symptom(p=p_of_all, size=size, is_large=size >= LARGE)
+    return together if together.found else one
+
+
+def _seen_in_the_sample(fitted: Fitted, fair: Flags) -> Flags:
+    """For all fits at once, so that only these need a trial."""
+    problem, seen = fitted.problem, np.zeros(len(fitted.problem.groups), bool)
+    sample = fitted.sample.take(fair & np.isfinite(fitted.sample.standardised))
+    if len(sample.fits):
+        segments, values = Segments(sample.fits), sample.rows.values
+        residuals = raw_residuals(fitted, sample)
+        predictors = values[[*problem.design.highest_powers()]]
+        columns = np.vstack([predictors, values[problem.encoding.target] - residuals])
+        p, swing = _along_each(columns, _sizes(sample.standardised, segments), segments)
+        seen[segments.keys] = ((p < CLEAR_AMONG_SHAPES) & (swing >= LARGE)).any(axis=1)
+    return seen
 
 
 def _find(case: Case) -> Iterator[tuple[int, str]]:
-    fitted, problem = case.fitted, case.fitted.problem
+    fitted, totals = case.fitted, case.fitted.totals
     if fitted.covariance.kind != "classic":  # its cure has been taken
         return
-    symptom = _test(fitted.estimate, fitted.totals)
-    for fit, unsure in confirmed(
-        case, symptom, _test, lambda _: [ResidualPowers.of, BreuschPagan.of]
-    ):
-        cure = "--se hc3" + or_a_log(problem, fit, "--y", problem.encoding.target)
+    evidence, rank = Evidence(case), fitted.estimate.rank
+    p, of_variance = totals[BreuschPagan].test(totals[ResidualPowers], rank, add_constant=True)
+    swing = of_variance / 2
+    in_all_rows = (p < CLEAR) & (swing >= LARGE)
+    doubted = in_all_rows | _seen_in_the_sample(fitted, evidence.fair) | evidence.has_suspects
+    for fit in np.flatnonzero(doubted & evidence.can_be_tested).tolist():
+        cure, in_order = "--se hc3", not is_sorted_by_target(fitted, fit, evidence.sample(fit))
+        test = partial(_spread_in, in_order=in_order)
+        if seen := evidence.confirmed(fit, test):
+            symptom, trial = seen
+            logged = with_log_target(case, trial, test)
+            if logged and not logged[1].found and logged[1].size < symptom.size / 2:
+                cure += f" or {logged[0]}"
+        elif in_all_rows[fit] and evidence.is_thin[fit] and not evidence.has_suspects[fit]:
+            symptom = Symptom(p=p[fit], size=swing[fit], is_large=True)
+        else:
+            continue
+        where = "the predictors"
+        if symptom.along is not None:
+            where = quoted(fitted.problem.encoding.variables[symptom.along].name)
         message = (
-            f"The residuals' variance changes with the predictors, typically by "
-            f"{symptom.size[fit]:.0%} (Breusch-Pagan {p_value(symptom.p[fit])}), so standard "
-            f"errors and intervals are wrong. "
-            f"{UNSURE if unsure else after_any_curve(case, fit, cure)}"
+            f"The residuals' spread changes with {where}, typically by {symptom.size:.0%} "
+            f"({p_value(symptom.p)}), so standard errors and intervals are wrong. "
+            f"{after_any_curve(case, fit, cure)}"
         )
         yield fit, message
 

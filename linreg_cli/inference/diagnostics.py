@@ -30,6 +30,11 @@ def statistics(estimate: Estimate, totals: Totals) -> dict[str, Floats]:
     return {name: np.where(powers.second > 0, values, np.nan) for name, values in tests.items()}
 
 
+def neighbours_correlations(totals: Totals) -> Floats:
+    """Of each fit's residuals: 1 - DW / 2."""
+    return 1 - totals[DurbinWatson].squared_steps / totals[ResidualPowers].second / 2
+
+
 @dataclass
 class ResidualPowers(SumsByFit):
     """The sums of e^0 to e^4."""

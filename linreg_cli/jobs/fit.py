@@ -50,7 +50,7 @@ def run_fit(
             estimate = fit_as_asked(problem, batches, options, keep_trace)
             more = [*collect.summers(estimate), *summers]
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
-        case = collect.open_case(fitted, dataset)
+        case = collect.open_case(fitted, dataset, plan)
     extents = problem.extents.low.min(axis=0), problem.extents.high.max(axis=0)
     return FitRun(
         options=options,

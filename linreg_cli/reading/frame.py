@@ -63,6 +63,9 @@ class FrameSource(Source):
     def settle(self, positions: Iterable[int]) -> None:
         self._strings.settle(filter(self._holds_strings, positions))
 
+    def first_cells(self, position: int) -> Sequence[str]:
+        return _strings(self._column(position).array[:SAMPLE_ROWS])
+
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
         """An index of text or dates comes first; one of numbers, after any column of labels."""
         index, head = self.frame.index, self.frame.iloc[:SAMPLE_ROWS]

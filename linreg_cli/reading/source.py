@@ -93,6 +93,10 @@ class Source(Protocol):
         """Look further down, where the first rows leave one of these columns' types in doubt."""
         return
 
+    def first_cells(self, position: int) -> Sequence[str]:
+        """Of a column, in order."""
+        return ()
+
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
         """For a few rows, once they have been read. Those with no more to say may be left out."""
         return {}

@@ -1,5 +1,4 @@
 import shlex
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -44,25 +43,6 @@ def test_anscombe(data, number, expected):
     assert codes(data / f"anscombe-{number}.csv") == expected
 
 
-@pytest.mark.parametrize(("rows", "fits"), [(30, 400), (500, 150)])
-def test_sound_data_seldom_gets_a_finding(rows, fits):
-    fired = Counter(code for seed in range(fits) for code in codes(sound(rows, seed)))
-    assert max(fired.values(), default=0) <= 0.02 * fits, fired
-
-
-@pytest.mark.parametrize("code", FAULTS)
-def test_a_plain_fault_is_found(code):
-    frames = (FAULTS[code](f := sound(seed=seed), noise(f, 1000 + seed)) for seed in range(40))
-    assert sum(code in codes(frame) for frame in frames) >= 36
-
-
-def test_a_clear_but_tiny_fault_is_no_finding():
-    frame = sound(200_000)
-    result = fit(frame.assign(y=frame.y + 0.01 * frame.x**2), y="y")
-    assert result.diagnostics["reset_p"] < 1e-20
-    assert result.findings == []
-
-
 @pytest.mark.parametrize("code", ["curvature", "unequal_variance", "autocorrelated", "sentinel"])
 def test_the_advice_cures_the_finding(linreg, write, code):
     frame = FAULTS[code](sound(), noise(sound()))
@@ -79,11 +59,6 @@ def test_the_advice_cures_the_finding(linreg, write, code):
     said = next(f["message"] for f in linreg(*command).json["findings"] if f["code"] == code)
     advice = shlex.split(said[said.index(" --") :])[:2]
     assert code not in [f["code"] for f in linreg(*command, *advice).json["findings"]]
-
-
-def test_curvature_names_the_term():
-    frame = sound()
-    assert "poly(z,2)" in message(frame.assign(y=frame.y + frame.z**2), "curvature")
 
 
 def test_one_bad_row_gets_no_cure_for_what_it_caused():
@@ -105,13 +80,6 @@ def test_own_powers_levels_and_interactions_are_not_collinear():
     result = fit(frame, y="y", x=["poly(x,2)", "x*z", "x*g"])
     assert result.coefficients.vif.max() > 1e4
     assert "collinear" not in [finding.code for finding in result.findings]
-
-
-def test_autocorrelation_needs_a_predictor_in_row_order():
-    frame = FAULTS["autocorrelated"](sound(), noise(sound()))
-    shuffled = frame.assign(x=noise(frame, 5), y=frame.y - frame.x)
-    assert fit(shuffled, y="y").diagnostics["durbin_watson"] < 1
-    assert "autocorrelated" not in codes(shuffled)
 
 
 @pytest.mark.parametrize("values", [[0] * 19 + [1], [1, 2, 3, 4, 5], [0, 999], [1, 2, 4, 8, 16]])

@@ -154,6 +154,9 @@ class CsvSource(Source):
         block.notes, block.bad = list(whole.notes), whole.bad | block.bad
         yield finish(last[0], block)
 
+    def first_cells(self, position: int) -> Sequence[str]:
+        return [row[position] for row in self.layout.sample]
+
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
         """Only these rows are split into cells. Of a pipe, only the start can be read again."""
         layout, wanted = self.layout, np.array(lines)
