@@ -1,6 +1,7 @@
 """The test for a curve: would one more power of a predictor, or of the fitted values, help?"""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy import special
@@ -16,6 +17,7 @@ from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Residuals
 
 LARGE = 0.05  # a share of the residual variance
 FEW_VARIABLES = 16  # with more, only the next power of each is tried
+FEW_TO_PAIR = 6  # with more variables, their products are left to the fitted values' square
 OF_THE_FITTED = 2  # the first bends: the square and the cube of the fitted values
 MOST_TESTED = 3  # of the bends, the largest
 WANDER = 20  # a fitted curve takes up to this, over the rows, off a random walk's correlation
@@ -107,19 +109,29 @@ def may_be_bent(shares: Floats, df: Ints) -> Flags:
 
 
 def _new_bends(trial: Trial) -> tuple[Floats, list[int | None]]:
-    """What is new in each bend, and its variable."""
+    """What is new in each bend, and its variable if it has just one. Products come last."""
     powers = powers_to_try(trial.powers)
-    bends = _bends(powers, within_one(trial.fitted_values), within_one(trial.rows.values))
+    values = within_one(trial.rows.values)
+    bends = _bends(powers, within_one(trial.fitted_values), values)
     variables = [variable for each in powers.values() for variable in each]
-    return trial.new_in(bends), [*[None] * OF_THE_FITTED, *variables]
+    pairs = combinations(trial.powers, 2) if len(trial.powers) <= FEW_TO_PAIR else ()
+    products = [values[one] * values[other] for one, other in pairs]
+    along = [*[None] * OF_THE_FITTED, *variables, *[None] * len(products)]
+    return trial.new_in(np.vstack([bends, *products])), along
 
 
 def _f_with_uneven_noise(trial: Trial, bend: Floats) -> float:
-    """The square of its t with HC3 errors (MacKinnon and White, 1985)."""
+    """The square of its t with HC3 errors (MacKinnon and White, 1985).
+
+    Those trust a far row's own residual, which may be small by luck. So the noise is also taken
+    from a line through all the residuals' sizes, and the larger error counts.
+    """
     slope = bend @ trial.residuals
     leverage = np.minimum(trial.leverage + bend**2, FULL_LEVERAGE)
-    scores = bend * (trial.residuals - slope * bend) / (1 - leverage)
-    return slope**2 / (scores @ scores)
+    sizes = np.abs(trial.residuals - slope * bend) / np.sqrt(1 - leverage)
+    own = bend * sizes / np.sqrt(1 - leverage)
+    smooth = bend * (trial.basis @ sizes @ trial.basis) * np.sqrt(np.pi / 2)
+    return slope**2 / max(own @ own, smooth @ smooth)
 
 
 def _f_with_wandering_noise(trial: Trial, bend: Floats) -> float:

@@ -48,7 +48,7 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
             symptom, advice = missed, TOO_FEW_SAMPLED
         else:
             continue
-        where = "the fitted values"
+        where = "the predictors together"
         if symptom.along is not None:
             where = quoted(fitted.problem.encoding.variables[symptom.along].name)
         message = (

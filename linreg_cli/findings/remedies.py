@@ -19,6 +19,7 @@ from linreg_cli.wording import quote_name, typed
 MOST_TERMS = 3
 MOST_CROSSED, MOST_LEVELS = 12, 12  # predictors, and the levels of one, to try in interactions
 LEAST_GAIN = 0.02  # a share of the residual variance
+TIE = 1  # in Schwarz's criterion. A power goes before a log, and a log before an interaction
 LOG_RANGE = 2  # highest over lowest. Over less, as for years, a log is all but a line
 NAMED_AS_A_LOG = re.compile(r"(?<![a-zA-Z])(?i:log|ln)(?![a-z])")
 
@@ -73,10 +74,10 @@ def _best_term(case: Case, trial: Trial) -> tuple[str, Trial] | None:
         if len(new) == 0 or df < 1:
             continue
         gain = np.square(new @ trial.residuals).sum() / trial.rss
-        left = max(1 - gain, 1e-12)  # exact fits tie, and the first and simplest wins
+        left = max(1 - gain, 1e-12)  # so that exact fits tie
         p = special.fdtrc(len(new), df, gain / len(new) / (left / df))
         cost = rows * np.log(left) + len(new) * np.log(rows)
-        if p < CLEAR and gain >= LEAST_GAIN and cost < least:
+        if p < CLEAR and gain >= LEAST_GAIN and cost < least - TIE:
             best, least = (term, new), cost
     if best is None:
         return None

@@ -91,7 +91,7 @@ def column_in_runs(fitted: Fitted, source: Source) -> str | None:
         *(encoding.variables[at].name for at in encoding.sources(encoding.target)),
     ]
     for at, name in enumerate(source.names.columns[:FIRST_COLUMNS]):
-        cells = source.first_cells(at)
+        cells = source.cells_in_order(at)
         runs = [cell for cell, _ in groupby(cells)]
         is_in_runs = LEAST_CLUSTERS <= len(runs) == len(set(runs)) <= len(cells) / 2
         if is_in_runs and all(runs) and name not in taken:

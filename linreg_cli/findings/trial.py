@@ -67,7 +67,9 @@ class Trial:
 
     @property
     def fitted_values(self) -> Floats:
-        return self.target - self.residuals * self.unit / self.root_weight
+        """Zeros where they differ by rounding alone."""
+        values = self.target - self.residuals * self.unit / self.root_weight
+        return values if np.ptp(values) > ROUNDING * np.ptp(self.target) else np.zeros_like(values)
 
     def new_in(self, columns: Floats) -> Floats:
         """What the model cannot make of each column, at length 1; or zeros, if it has it all."""
@@ -93,9 +95,9 @@ def _left_of(values: Floats, basis: Floats) -> Floats:
 
 
 def orthonormal(columns: Floats) -> Floats:
-    """A basis of their span. They must be of like lengths."""
+    """A basis of their span. None may be far longer than 1, or than the others."""
     values, vectors = np.linalg.eigh(columns @ columns.T)
-    kept = values > IN_THE_MODEL * values.max(initial=0)
+    kept = values > IN_THE_MODEL * values.max(initial=ROUNDING)
     return (vectors[:, kept] / np.sqrt(values[kept])).T @ columns
 
 

@@ -84,7 +84,8 @@ def _spread_in(trial: Trial, in_order: bool) -> Symptom:
     )
     if one.found:
         return one
-    model = orthonormal(_centred((trial.basis / trial.root_weight)[:, free], segments))
+    unweighted = trial.basis * (trial.root_weight.mean() / trial.root_weight)
+    model = orthonormal(_centred(unweighted[:, free], segments))
     explained = np.square(model @ sizes).sum()
     size = np.sqrt(explained / rows)
     p_of_all = special.chdtrc(len(model), worth * rows * explained / (sizes @ sizes))

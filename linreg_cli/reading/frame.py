@@ -63,7 +63,7 @@ class FrameSource(Source):
     def settle(self, positions: Iterable[int]) -> None:
         self._strings.settle(filter(self._holds_strings, positions))
 
-    def first_cells(self, position: int) -> Sequence[str]:
+    def cells_in_order(self, position: int) -> Sequence[str]:
         return _strings(self._column(position).array[:SAMPLE_ROWS])
 
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:

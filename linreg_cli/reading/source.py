@@ -93,8 +93,8 @@ class Source(Protocol):
         """Look further down, where the first rows leave one of these columns' types in doubt."""
         return
 
-    def first_cells(self, position: int) -> Sequence[str]:
-        """Of a column, in order."""
+    def cells_in_order(self, position: int) -> Sequence[str]:
+        """A column's first cells."""
         return ()
 
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:

@@ -154,7 +154,7 @@ class CsvSource(Source):
         block.notes, block.bad = list(whole.notes), whole.bad | block.bad
         yield finish(last[0], block)
 
-    def first_cells(self, position: int) -> Sequence[str]:
+    def cells_in_order(self, position: int) -> Sequence[str]:
         return [row[position] for row in self.layout.sample]
 
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
