@@ -19,6 +19,7 @@ from linreg_cli.results import Fit, Summary, good_fits
 from linreg_cli.terms.design import Encoding
 
 LIGHTEST_TAIL, HEAVIEST_TAIL = 0.25, 0.5
+UNKNOWN_TAIL = 1 / 3  # that of t with 3 df
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,10 +69,20 @@ def rough_yardsticks(summary: Summary, encoding: Encoding, ranges: Floats) -> Ya
     return Yardsticks(
         sampled_rows=np.minimum(rows, np.maximum(LEAST_OF_A_GROUP, MOST_ROWS * rows / rows.sum())),
         target_sd=np.nan_to_num(target_sd, posinf=0),
-        largest_residual=rmse * np.sqrt(rows),  # as if one row had all of the error
-        residual_tail=np.full(len(fits), LIGHTEST_TAIL),
+        largest_residual=np.array([_residual_bound(fit) for fit in fits]),
+        residual_tail=np.full(len(fits), UNKNOWN_TAIL),
         column_tails=np.full(ranges.shape, HEAVIEST_TAIL),
     )
+
+
+def _residual_bound(fit: Fit) -> float:
+    """A standardised residual has r^2 <= df; and where each leverage is at least 1 / n, Cook's
+    distance gives r^2 <= D k n."""
+    rows, df, cook = fit.rows.used, fit.metrics["df"] or 0, fit.diagnostics["max_cook"]
+    square = df
+    if cook and fit.method.intercept and not fit.method.weights:
+        square = min(df, cook * (rows - df) * rows)
+    return scatter_of(fit) * np.sqrt(square)
 
 
 def scatter_of(fit: Fit) -> float:
