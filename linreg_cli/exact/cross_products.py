@@ -59,7 +59,7 @@ class CrossProducts:
 
     @property
     def deviations(self) -> Floats:
-        """The columns' standard deviations, over n."""
+        """The columns' standard deviations, with the divisor n."""
         return self._normalised[1] * reciprocal(self.total_weight.rounded())[:, None]
 
     def rss_at(self, coefficients: Exact) -> Exact:

@@ -125,7 +125,7 @@ def _gives_back(scaled: Floats, places: Ints, values: Floats) -> Array:
 
 
 def split(numbers: Scaled) -> list[tuple[Ints, Digits]]:
-    """Their digits.
+    """Each column as digits in base 2^23.
 
     Columns that need equally many digits form a band, so that one long column does not lengthen
     the others. Each band comes with the indices of its columns.

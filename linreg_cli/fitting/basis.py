@@ -15,9 +15,11 @@ import numpy as np
 from linreg_cli.data.arrays import Floats, Ints, as_index
 from linreg_cli.data.rows import CONSTANT, Cell, Column, Monomial, Rows
 from linreg_cli.data.segments import Segments
+from linreg_cli.exact.monomials import degree
 from linreg_cli.exact.rational import Exact
 
 CHUNK_VALUES = 2**19  # of a design at a time
+MOST_CENTRED = 8  # variables of one product, since each doubles its working columns
 MANY_CELLS = 100  # past this, dummy columns cost more than looking each row's up
 
 
@@ -41,8 +43,8 @@ class Basis:
     def about(means: Floats, columns: Sequence[Column]) -> "Basis":
         centre = means.copy()
         for monomial, _ in columns:
-            if len(monomial) > 8:  # expanding doubles the columns with each variable
-                centre[:, [variable for variable, _ in monomial[8:]]] = 0
+            if len(monomial) > MOST_CENTRED:
+                centre[:, [variable for variable, _ in monomial[MOST_CENTRED:]]] = 0
         shifted = _shifted(centre)
         working = [(low, cell) for high, cell in columns for low in lower_monomials(high, shifted)]
         return Basis(list(dict.fromkeys([CONSTANT, *working])), centre)
@@ -51,10 +53,14 @@ class Basis:
     def chunk_rows(self) -> int:
         return max(256, CHUNK_VALUES // max(len(self.columns), 12))
 
-    def carry(self, columns: Sequence[Column], weights: Exact) -> Exact:
-        """Weights on the model's `columns`, as the weights on working columns that equal them."""
+    def to_working(self, columns: Sequence[Column], weights: Exact) -> Exact:
+        """Weights on the model's `columns`, as the weights on working columns that equal them.
+
+        From (fit, column, k) to (fit, working column, k), by the binomial theorem about the
+        centre c:  x^p = sum(comb(p, n) * c^n * (x - c)^(p - n) for n in 0..p).
+        """
         centre, shifted = Exact.of(self.centre), _shifted(self.centre)
-        degree = max(sum(power for _, power in monomial) for monomial, _ in columns)
+        highest = max(degree(monomial) for monomial, _ in columns)
         index = {column: at for at, column in enumerate(self.columns)}
         fits, _, width = weights.ints.shape
         result = np.zeros((fits, len(index), width), object)
@@ -62,12 +68,12 @@ class Basis:
             for lower in lower_monomials(monomial, shifted):
                 left = dict(lower)
                 lost = [(v, power, power - left.get(v, 0)) for v, power in monomial]
-                factor = centre.denominator ** (degree - sum(count for *_, count in lost))
+                factor = centre.denominator ** (highest - sum(count for *_, count in lost))
                 factor *= prod(
                     comb(power, n) * centre.ints[:, v, None] ** n for v, power, n in lost
                 )
                 result[:, index[lower, cell]] += weights.ints[:, at] * factor
-        return Exact(result, weights.denominator * centre.denominator**degree)
+        return Exact(result, weights.denominator * centre.denominator**highest)
 
     def expand(self, rows: Rows, centred: Floats) -> "Working":
         """The working columns of these rows, given their values less the centre."""
@@ -83,7 +89,7 @@ class Basis:
                 values = prod(powers, start=np.ones(len(rows)))
                 at = np.array([homes.get(cell, -1) for cell in cells])[codes]
                 if len(homes) > MANY_CELLS:
-                    scattered.append((at, values * (at >= 0)))
+                    scattered.append((at, np.where(at >= 0, values, 0)))
                 else:
                     inside = np.flatnonzero(at >= 0)
                     dense[plan.dense.searchsorted(at[inside]), inside] = values[inside]

@@ -1,6 +1,9 @@
-"""Gradient descent. Every coefficient that linreg reports comes from this loop."""
+"""Gradient descent. Every coefficient that linreg reports comes from this loop.
 
-from collections.abc import Callable
+Many fits descend side by side, so theta and its gradient have the shape (fits, columns, 1).
+"""
+
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -8,36 +11,48 @@ import numpy as np
 from linreg_cli.data.arrays import Floats
 from linreg_cli.exact.rational import Exact
 
-Matrix = TypeVar("Matrix", Floats, Exact)
+Matrix = TypeVar("Matrix", Floats, Exact)  # `np.asarray` rounds an exact one to floats
+StepRule = Callable[[Floats, Floats], Floats]  # from theta and its gradient, what to take off theta
 
 
 def descend(
-    xtx: Matrix,
-    xty: Matrix,
-    rate: Floats,
-    epochs: int,
+    theta: Matrix,
+    gradients: Iterable[Callable[[Matrix], Matrix]],
+    step_rule: StepRule,
     tolerance: float,
     record: Callable[[Floats], None] | None = None,
 ) -> tuple[Matrix, int]:
-    """Start from zero and step downhill; return where that ends, and after how many epochs.
+    """Step downhill from `theta`; return where that ends, and after how many steps.
 
-    `xtx` is X.T @ X / n and `xty` is X.T @ y / n, so the gradient X.T @ (X @ theta - y) / n
-    needs no rows. Descent stops early once a step is within `tolerance` of no move at all.
+    There is a step for each of the `gradients`, unless one is within `tolerance` of no move at all.
     """
-    theta = xty * 0.0
-    for epoch in range(epochs):
-        gradient = xtx @ theta - xty
-        step = rate * np.asarray(gradient)
-        if _is_negligible(step, np.asarray(theta), tolerance):
-            return theta, epoch
+    steps = 0
+    for gradient in gradients:
+        position = np.asarray(theta)
+        step = step_rule(position, np.asarray(gradient(theta)))
+        if _is_negligible(step, position, tolerance):
+            break
         theta = theta - step
+        steps += 1
         if record:
             record(np.asarray(theta))
-    return theta, epochs
+    return theta, steps
+
+
+def least_squares_gradient(xtx: Matrix, xty: Matrix) -> Callable[[Matrix], Matrix]:
+    """The gradient of |X theta - y|^2 / 2 is X'X theta - X'y, which needs no rows.
+
+    With both divided by n, it is that of half the MSE. It is exact if they are.
+    """
+    return lambda theta: xtx @ theta - xty
+
+
+def plain_steps(rate: Floats | float) -> StepRule:
+    return lambda _theta, gradient: rate * gradient
 
 
 def _is_negligible(step: Floats, theta: Floats, tolerance: float) -> bool:
-    """For every fit, beside its largest coefficient."""
+    """Whether, in every fit, max |step| <= tolerance * max |theta|."""
     if abs(step.item(0)) > tolerance * sum(map(abs, theta[0, :, 0].tolist())):
-        return False  # the usual answer, found faster
+        return False  # a cheap early answer: the first fit's first coefficient still moves
     return bool((np.abs(step).max(axis=1) <= tolerance * np.abs(theta).max(axis=1)).all())

@@ -21,7 +21,7 @@ class Trace:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class DescentRun:
     """How descent went, for each fit."""
 
     scale: str
@@ -29,12 +29,9 @@ class Run:
     epochs: int
     largest_stable_rate: Floats
     converged: Flags
+    diverged: Flags
     epochs_needed: Floats  # to converge at this rate
     trace: Trace | None = None
-
-    @property
-    def diverged(self) -> Flags:
-        return self.rate >= self.largest_stable_rate
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ class Estimate:
     whitening: Whitening  # says which columns are kept, and holds the inverse of X'X
     df: Ints  # of the residuals
     residual_sd: Floats  # at the optimum
-    descent: Run
+    descent: DescentRun
     folds: FoldFits | None
     failures: dict[int, str]
 
@@ -89,7 +86,7 @@ class Estimate:
     def working_whitening(self) -> Floats:
         """Fit, working column, column: from a row's working columns to its whitened ones."""
         problem = self.problem
-        carried = problem.basis.carry(problem.columns.columns, self.whitening.basis)
+        carried = problem.basis.to_working(problem.columns.columns, self.whitening.transform)
         return carried.rounded() @ self.whitening.polish
 
 

@@ -1,28 +1,32 @@
-"""The usual way to fit: minimise the (weighted) sum of squared residuals."""
+"""The usual way to fit: minimise the (weighted) sum of squared residuals.
+
+Descent runs twice. An exact one, on whitened columns, finds the optimum. Then comes the one that
+the user asked for, which is measured against that optimum. By default they are the same run.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
 from linreg_cli.fitting.estimate import Estimate, FoldFits, residual_sd
+from linreg_cli.fitting.failures import NO_COLUMNS, divergence, too_few_rows
 from linreg_cli.fitting.lines import lines_of
 from linreg_cli.fitting.optimum import Optimum, find_optimum
 from linreg_cli.fitting.problem import Problem
-from linreg_cli.fitting.schedule import Schedule, divergence, follow
-from linreg_cli.wording import counted
+from linreg_cli.fitting.schedule import Schedule, run_schedule
 
 
 def fit_least_squares(problem: Problem, schedule: Schedule) -> Estimate:
-    failures = problem.impossible | _too_few_rows(problem)
+    failures = problem.impossible | too_few_rows(problem)
     wanted = problem.columns.wanted.copy()
     wanted[list(failures)] = False
 
     optimum = find_optimum(problem.moments, wanted)
-    reached, run = follow(optimum, schedule)
+    reached, run = run_schedule(optimum, schedule)
 
     has_columns = optimum.whitening.kept.any(axis=1)
     for fit in np.flatnonzero(~has_columns).tolist():
-        failures.setdefault(fit, "Every predictor is zero on every row, and there is no intercept.")
+        failures.setdefault(fit, NO_COLUMNS)
     for fit in np.flatnonzero(has_columns & run.diverged).tolist():
         failures[fit] = divergence(run, fit)
     df = problem.rows - optimum.whitening.kept.sum(axis=1)
@@ -41,18 +45,9 @@ def fit_least_squares(problem: Problem, schedule: Schedule) -> Estimate:
     )
 
 
-def _too_few_rows(problem: Problem) -> dict[int, str]:
-    needed = np.maximum(problem.columns.wanted.sum(axis=1), 1)
-    return {
-        fit: f"{counted(problem.rows[fit], 'usable row')} cannot determine "
-        f"{counted(needed[fit], 'coefficient')}. Add rows, or use fewer predictors."
-        for fit in np.flatnonzero(problem.rows < needed).tolist()
-    }
-
-
 def _fit_folds(problem: Problem, whole: Optimum, schedule: Schedule) -> FoldFits:
     wanted = whole.whitening.kept.repeat(problem.folds, axis=0)
     optimum = find_optimum(problem.training_moments(), wanted)
-    reached, run = follow(optimum, replace(schedule, keep_trace=False))
+    reached, run = run_schedule(optimum, replace(schedule, keep_trace=False))
     diverged = np.any(run.diverged.reshape(-1, problem.folds), axis=1)
     return FoldFits(lines_of(problem, optimum.whitening, reached), diverged)

@@ -92,12 +92,14 @@ def lines_of(problem: Problem, whitening: Whitening, coefficients: Exact) -> Lin
     target_centre[:, 0, 0] = basis.centre[:, target]
 
     directions = np.flatnonzero(whitening.null_space.any(axis=(0, 1))).tolist()
-    null_space = basis.carry(model.columns, Exact.of(whitening.null_space[:, :, directions]))
+    null_space = basis.to_working(model.columns, Exact.of(whitening.null_space[:, :, directions]))
     to_one_row = problem.moments.total_weight.sqrt().repeat(each)[:, None, None]
     return Lines(
         basis=basis,
         target=target,
-        coefficients=basis.carry(model.columns, coefficients - target_centre).rounded()[:, :, 0],
+        coefficients=basis.to_working(model.columns, coefficients - target_centre).rounded()[
+            :, :, 0
+        ],
         null_space=null_space.rounded() * to_one_row,
         null_is_a_level=np.array([bool(model.columns[at][1]) for at in directions], np.bool_),
         levels=model.levels,

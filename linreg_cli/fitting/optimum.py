@@ -6,13 +6,14 @@ bottom, and since the gradient is exact, each further step gains as many digits 
 """
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags
 from linreg_cli.exact.cross_products import EXACT_ZERO, CrossProducts
 from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting.descent import descend
+from linreg_cli.fitting.descent import descend, least_squares_gradient, plain_steps
 from linreg_cli.fitting.whitening import Whitening, whiten
 
 EXACT_TOLERANCE = 1e-40
@@ -31,12 +32,12 @@ class Optimum:
 
 
 def find_optimum(moments: CrossProducts, wanted: Flags) -> Optimum:
-    """`wanted` has each fit's columns. One without an intercept does not want the first."""
+    """`wanted` (fit, column) marks the columns to fit. Column 0 is the intercept."""
     whitening = whiten(moments.xtx, wanted)
-    whitened_xty = whitening.basis.transposed @ moments.xty
-    rate = np.ones(1)
-    theta, epochs = descend(whitening.gram, whitened_xty, rate, EXACT_EPOCHS, EXACT_TOLERANCE)
-    coefficients = whitening.basis @ theta
+    whitened_xty = whitening.transform.transposed @ moments.xty
+    gradients = repeat(least_squares_gradient(whitening.gram, whitened_xty), EXACT_EPOCHS)
+    theta, epochs = descend(whitened_xty * 0.0, gradients, plain_steps(1), EXACT_TOLERANCE)
+    coefficients = whitening.transform @ theta
     # What the tolerance leaves of a true zero is reported as zero.
     noise = EXACT_ZERO * moments.lengths[:, -1:] * whitening.unit_errors
     coefficients = coefficients.where(np.abs(coefficients.rounded()) > noise[:, :, None])

@@ -20,12 +20,15 @@ ALIASED = 1e-14  # a column's residual, as a share of the terms that cancel to g
 NEAR_IDENTITY = 1e-10
 UNRESOLVED = 1e-12  # a squared residual that one round in float64 cannot tell from zero
 MOST_ROUNDS = 100
-EMPTY = 1e30  # the null-space weight of a column that was always zero, so that any value shows
+IN_DOUBT = 0.25  # a column's squared cosines with earlier ones, while it is far from orthogonal
+# A column of zeros has no scale. With a huge weight in the null space, any other value in a new
+# row makes that row inestimable.
+EMPTY = 1e30
 
 
 @dataclass(frozen=True, kw_only=True)
 class Whitening:
-    basis: Exact  # T: fit, column, column; with zeros for the columns that are not kept
+    transform: Exact  # T: fit, column, column; with zeros for the columns that are not kept
     gram: Exact  # T'G T, nearly the identity
     polish: Floats  # P, upper triangular, for which X T P is orthonormal to the last digit
     kept: Flags  # fit, column
@@ -34,7 +37,7 @@ class Whitening:
     @cached_property
     def inverse_root(self) -> Floats:
         """R = T P, for which R @ R.T is the inverse of G."""
-        return self.basis.rounded() @ self.polish
+        return self.transform.rounded() @ self.polish
 
     @cached_property
     def unit_errors(self) -> Floats:
@@ -43,33 +46,37 @@ class Whitening:
 
     def coordinates(self, gram: Exact, coefficients: Exact) -> Floats:
         """The theta for which coefficients = R @ theta. It is R'G b, since R'G R = I."""
-        return self.polish.mT @ (self.basis.transposed @ (gram @ coefficients)).rounded()
+        return self.polish.mT @ (self.transform.transposed @ (gram @ coefficients)).rounded()
 
 
 def whiten(gram: Exact, wanted: Flags) -> Whitening:
-    """Columns are taken in order, so of those that repeat each other, the later is dropped."""
+    """Columns are taken in order, so of those that repeat each other, the later is dropped.
+
+    Column j of X T is sum(T[i, j] * x_i). It is aliased if its length is no more than the rounding
+    of those terms, whose size is cancelled[j] = sum(|T[i, j]| * |x_i|).
+    """
     sizes = gram.diagonal().sqrt()
     kept = wanted & (sizes > 0)
     null_space = EMPTY * _identity_on(wanted & ~kept)
-    basis, current = None, gram.where(pairs(kept))
+    transform, current = None, gram.where(pairs(kept))  # T, and T'G T
     for _ in range(MOST_ROUNDS):
         cosines, lengths = current.normalised()
-        weights = _identity_on(kept) if basis is None else basis.rounded()
-        cancelled = (np.abs(weights) * sizes[:, :, None]).sum(axis=1)
-        aliased = _safe_to_drop(kept & (lengths <= ALIASED * cancelled), weights, cosines)
-        if basis is not None and aliased.any():
-            null_space += weights * np.where(aliased, reciprocal(cancelled), 0)[:, None, :]
+        rounded_t = _identity_on(kept) if transform is None else transform.rounded()
+        cancelled = (np.abs(rounded_t) * sizes[:, :, None]).sum(axis=1)
+        aliased = _safe_to_drop(kept & (lengths <= ALIASED * cancelled), rounded_t, cosines)
+        if transform is not None and aliased.any():  # drop them
+            null_space += rounded_t * np.where(aliased, reciprocal(cancelled), 0)[:, None, :]
             kept = kept & ~aliased
-            basis = basis.where(pairs(kept))
-        elif basis is not None and _is_identity(cosines, lengths, kept):
+            transform = transform.where(pairs(kept))
+        elif transform is not None and _is_identity(cosines, lengths, kept):  # done
             polish = _first_order_root(current.rounded() - _identity_on(kept))
             return Whitening(
-                basis=basis, gram=current, polish=polish, kept=kept, null_space=null_space
+                transform=transform, gram=current, polish=polish, kept=kept, null_space=null_space
             )
-        else:
+        else:  # refine T
             step = _shortened(np.where(kept[:, None, :], _gram_schmidt(cosines), 0), lengths)
-            basis = step if basis is None else basis @ step
-        current = basis.transposed @ (gram @ basis)
+            transform = step if transform is None else transform @ step
+        current = transform.transposed @ (gram @ transform)
     raise ArithmeticError("whitening did not settle")
 
 
@@ -79,7 +86,7 @@ def _identity_on(columns: Flags) -> Floats:
 
 def _is_identity(cosines: Floats, lengths: Floats, kept: Flags) -> bool:
     orthogonal = np.abs(np.triu(cosines, 1)).max() < NEAR_IDENTITY
-    return bool(orthogonal and np.abs(lengths - kept).max() < NEAR_IDENTITY)
+    return bool(orthogonal and np.abs(lengths - np.where(kept, 1, 0)).max() < NEAR_IDENTITY)
 
 
 def _first_order_root(error: Floats) -> Floats:
@@ -88,16 +95,16 @@ def _first_order_root(error: Floats) -> Floats:
     return identity - np.triu(error, 1) - identity * error / 2
 
 
-def _safe_to_drop(suspects: Flags, weights: Floats, cosines: Floats) -> Flags:
+def _safe_to_drop(suspects: Flags, transform: Floats, cosines: Floats) -> Flags:
     """A suspect waits while it is made from an earlier column that is itself in doubt."""
     if not suspects.any():
         return suspects
-    in_doubt = suspects | (np.square(np.triu(cosines, 1)).sum(axis=1) > 0.25)
-    return suspects & ~((np.triu(weights, 1) != 0) & in_doubt[:, :, None]).any(axis=1)
+    in_doubt = suspects | (np.square(np.triu(cosines, 1)).sum(axis=1) > IN_DOUBT)
+    return suspects & ~((np.triu(transform, 1) != 0) & in_doubt[:, :, None]).any(axis=1)
 
 
 def _gram_schmidt(cosines: Floats) -> Floats:
-    """Column j of the result makes column j of X, less its projection on those before it.
+    """X @ result[:, j] is column j less its projection on the earlier ones, scaled to length 1.
 
     Where that remainder is lost in rounding, it is left unscaled, and later columns ignore it.
     """

@@ -73,7 +73,7 @@ class _CentredLine:
         root = np.nan_to_num(side.model.drift_root[at])
         own = np.column_stack([lines.coefficients[at], root, lines.null_space[at]])
         basis = Basis.about((centre - lines.basis.centre[at])[None], lines.basis.columns)
-        carried = basis.carry(lines.basis.columns, Exact.of(own[None])).rounded()[0]
+        carried = basis.to_working(lines.basis.columns, Exact.of(own[None])).rounded()[0]
         carried[0, 0] += lines.basis.centre[at, lines.target]
         self.coefficients, self.root, self.null_space = np.hsplit(carried, [1, 1 + root.shape[1]])
         self.cells: dict[Monomial, dict[int, Cell]] = {}
