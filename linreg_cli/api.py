@@ -1,6 +1,7 @@
 """linreg from Python. These call the same jobs as the commands do."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
@@ -53,6 +54,11 @@ def load(path: PathLike) -> "FitResult":
     return FitResult(load_model(path))
 
 
+def _warn(messages: Sequence[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
+
+
 class FitResult:
     """A fit, or with `by` a fit for each group. An undefined value is None, or NaN in a frame."""
 
@@ -82,6 +88,11 @@ class FitResult:
     def groups(self) -> dict[str, Fit]:
         """With `by`, each fitted group's result, whose fields are the keys of the JSON."""
         return {label: each for label, each in good_fits(self.summary) if label is not None}
+
+    @property
+    def bases(self) -> dict[str, str]:
+        """For each category, the level that its coefficients are measured from."""
+        return self._only("bases").bases
 
     @property
     def metrics(self) -> Figures:
@@ -124,6 +135,7 @@ class FitResult:
         with open_predictions(self._model, data, reading, Predicting(interval, level)) as run:
             added = run.predictor.columns
             blocks = list(run.blocks(lambda _, predictions: predictions, threads.jobs))
+        _warn(run.predictor.warnings)
         values = np.hstack([np.empty((len(added) - 1, 0)), *(b.values for b in blocks)])
         status = np.array(STATUSES)[np.hstack([np.empty(0, int), *(b.status for b in blocks)])]
         index = data.index if isinstance(data, pd.DataFrame) else None
@@ -131,7 +143,9 @@ class FitResult:
 
     def score(self, data: Data, **options: Any) -> Figures:
         """`r2`, `mse`, `rmse` and `mae` on other data."""
-        return run_score(self._model, data, *sort_keywords(options, (Reading, Workers))).metrics
+        score = run_score(self._model, data, *sort_keywords(options, (Reading, Workers)))
+        _warn(score.warnings)
+        return score.metrics
 
     def save(self, path: PathLike) -> None:
         check_outputs({"save()": path}, self._inputs)

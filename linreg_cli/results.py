@@ -82,6 +82,7 @@ class Fit:
     target: str
     rows: RowCounts
     coefficients: list[Coefficient]
+    bases: dict[str, str] = field(default_factory=dict)  # the level that each category leaves out
     joint_tests: list[JointTest]
     metrics: Figures
     method: Method
@@ -140,6 +141,7 @@ class Score:
     metrics: Figures
     intercept: bool
     notes: list[str]
+    warnings: list[str]
 
 
 @dataclass

@@ -63,8 +63,9 @@ def print_result(
     page: Callable[[Any], Page],
     rows: Callable[[Any], Any],
     unseen: Iterable[str] = (),
+    unseen_notes: Iterable[str] = (),
 ) -> None:
-    """CSV has no room for notes, or for what is in `unseen`, so they go to standard error."""
+    """CSV has no room for notes, or for what else is `unseen`, so they go to standard error."""
     from linreg_cli.render import formats, markdown, terminal
 
     if output.format == "json":
@@ -73,7 +74,7 @@ def print_result(
         header, body = rows(result)
         text = "".join(formats.as_csv(header, body, output.verbatim))
         write(shown_safely(text.encode()))
-        remark(output.quiet, result.notes, unseen)
+        remark(output.quiet, [*result.notes, *unseen_notes], unseen)
     elif output.format == "markdown":
         write(markdown.as_markdown(page(result)).encode())
     else:

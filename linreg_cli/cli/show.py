@@ -32,6 +32,7 @@ def parse_figures(showing: Showing, output: Output) -> list["Figure"]:
 
 def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
     from linreg_cli.render import formats
+    from linreg_cli.render.bases import bases_note
     from linreg_cli.render.pages.fit import findings_of, fit_page
     from linreg_cli.results import Fit, each_fit
 
@@ -39,7 +40,7 @@ def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
     quantities = parse_figures(showing, output)
     if not quantities:
         page = partial(fit_page, diagnostics=showing.diagnostics)
-        print_result(summary, output, page, formats.coefficient_rows, findings)
+        print_result(summary, output, page, formats.coefficient_rows, findings, bases_note(summary))
         return
     for quantity in quantities:
         quantity.require_terms(summary)

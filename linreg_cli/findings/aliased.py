@@ -1,10 +1,15 @@
-"""A column repeats earlier ones, and was dropped."""
+"""A column repeats earlier ones, and was dropped.
+
+Only a whole term can be left out of --x, and only one that no group has an estimate of.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from linreg_cli.findings.case import Case, Rule
+from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.terms.design import Levels
 from linreg_cli.wording import listed
 
 NEGLIGIBLE_SHARE = 1e-11  # of a null vector: what rounding leaves on a column with no part in it
@@ -17,19 +22,38 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
     if not dropped.any():
         return
     shares = np.abs(estimate.whitening.null_space) * problem.moments.lengths[:, :-1, None]
+    advice = _advice(estimate)
     for fit in np.flatnonzero(dropped.any(axis=1)).tolist():
         reasons = []
+        sharing: set[int] = set()
         for at in np.flatnonzero(dropped[fit]).tolist():
             parts = np.flatnonzero(shares[fit, :at, at] > NEGLIGIBLE_SHARE).tolist()
             reason = f"a combination of {listed([names[part] for part in parts], 5)}"
             if parts in ([], [0]):
                 reason = "constant" if parts else "zero on every row"
+            sharing.update(part for part in parts if part)
             reasons.append(f"{names[at]} is {reason}")
-        if len(reasons) == 1:
-            yield fit, f"{reasons[0]}, so it was dropped and has no estimate. Leave it out of --x."
-        else:
+        message, its = f"{reasons[0]}, so it was dropped and has no estimate.", "its"
+        if len(reasons) > 1:
             dropping = f"{len(reasons):,} columns were dropped and have no estimate"
-            yield fit, f"{dropping}: {'; '.join(reasons[:5])}. Leave them out of --x."
+            message, its = f"{dropping}: {'; '.join(reasons[:5])}.", "their"
+        if sharing:
+            others = listed([names[at] for at in sorted(sharing)], 5)
+            message += f" Any effect of {its} own is counted in {others}."
+        yield fit, f"{message} {advice}"
+
+
+def _advice(estimate: Estimate) -> str:
+    terms = estimate.problem.columns.terms
+    needed = {terms[at] for at in np.flatnonzero(estimate.kept.any(axis=0))}
+    idle = [
+        ":".join(f.name if isinstance(f, Levels) else f.names[0][1] for f in term)
+        for term in dict.fromkeys(terms)
+        if term and term not in needed
+    ]
+    if idle and any(needed):
+        return f"The fit is the same with an --x that leaves out {listed(idle)}."
+    return "Predictions for rows like these hold, and no option needs to change."
 
 
 RULE = Rule("aliased", _find)

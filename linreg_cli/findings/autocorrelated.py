@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from linreg_cli.data.arrays import Floats, Ints
-from linreg_cli.findings.case import CLEAR, Case, Rule
+from linreg_cli.findings.case import CLEAR, Case, Caveat, Rule
 from linreg_cli.findings.row_order import (
     ALIKE,
     TargetSteps,
@@ -70,4 +70,12 @@ def _cure(case: Case) -> str:
     return cure if kind == "classic" else f"{cure}, in place of {kind}"
 
 
-RULE = Rule("autocorrelated", _find, lambda _: [TargetSteps.of], least_df=2)
+RULE = Rule(
+    "autocorrelated",
+    _find,
+    lambda _: [TargetSteps.of],
+    least_df=2,
+    caveat=Caveat(
+        "neighbouring errors are alike, so intervals may be too narrow", only_for_intervals=True
+    ),
+)

@@ -1,12 +1,13 @@
 """What a finding is given to judge, and what it is made of."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from linreg_cli.data.arrays import Flags
 from linreg_cli.findings.row_names import RowNames
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
+from linreg_cli.reading.dataset import Measure
 from linreg_cli.residual_pass.totals import Summer
 
 CLEAR = 0.002  # a finding's p must be below this; it must also be large enough to matter
@@ -27,6 +28,7 @@ class Sentinel:
 class Case:
     fitted: Fitted
     row_names: RowNames  # for the influential rows
+    measures: Mapping[str, Measure]  # of the columns of numbers, where there are sentinels
     sentinels: Sequence[Sentinel]
     influential: Flags  # for each row of the sample
     dates: frozenset[str] = frozenset()  # the columns of numbers that were read from dates
@@ -36,8 +38,17 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Caveat:
+    """What a saved finding means for predictions: `predict` and `score` repeat it."""
+
+    text: str
+    only_for_intervals: bool = False
+
+
+@dataclass(frozen=True)
 class Rule:
     code: str
     find: Callable[[Case], Iterator[tuple[int, str]]]  # each fit that has it, with a message
     summers: Callable[[Estimate], list[Summer]] = lambda _: []  # its totals in the residual pass
     least_df: int = 0  # with fewer degrees of freedom, it cannot be tested for
+    caveat: Caveat | None = None

@@ -45,9 +45,11 @@ def open_case(fitted: Fitted, dataset: Dataset, plan: Plan) -> Case:
     sentinels = sentinel.find_sentinels(fitted)
     rows = influential.influential_rows(fitted, sentinels)
     names = RowNames.of(dataset, fitted.sample.rows.origin.take(rows))
+    measures = dataset.measures(fitted.problem.encoding.numbers) if sentinels else {}
     return Case(
         fitted=fitted,
         row_names=names,
+        measures=measures,
         sentinels=sentinels,
         influential=rows,
         dates=frozenset(name for name, each in plan.measures.items() if each.kind == DATE),

@@ -7,7 +7,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.findings.bends import Curves, bend_in, bend_in_all_rows, may_be_bent, powers_to_try
-from linreg_cli.findings.case import Case, Rule
+from linreg_cli.findings.case import Case, Caveat, Rule
 from linreg_cli.findings.remedies import as_options, terms_that_help, with_log_target
 from linreg_cli.findings.row_order import ALIKE, is_sorted_by_target
 from linreg_cli.findings.symptom import Evidence, Symptom, Test, is_thin
@@ -85,4 +85,12 @@ def _advice(case: Case, trial: Trial, test: Test, symptom: Symptom) -> str:
     return sentence(f"Nothing that was tried clears it. To cut it to {left.size:.0%}, try {option}")
 
 
-RULE = Rule("curvature", _find, _summers, least_df=2)
+RULE = Rule(
+    "curvature",
+    _find,
+    _summers,
+    least_df=2,
+    caveat=Caveat(
+        "the fit misses a bend, so predictions are too high in places and too low in others"
+    ),
+)

@@ -9,7 +9,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.exact.cross_products import CrossProducts
-from linreg_cli.findings.case import Case, Rule, Sentinel
+from linreg_cli.findings.case import Case, Caveat, Rule, Sentinel
 from linreg_cli.findings.outlying import disagreeing_rows, lone_rows
 from linreg_cli.findings.sentinel import rows_with
 from linreg_cli.fitting.estimate import Estimate
@@ -75,4 +75,6 @@ def _effects(estimate: Estimate, fit: int, before: Floats, after: Floats, emptie
     return listed(effects) or "the coefficients stay as they are"
 
 
-RULE = Rule("influential", _find)
+RULE = Rule(
+    "influential", _find, caveat=Caveat("a few rows decided the fit, so predictions may be off")
+)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from linreg_cli.findings.case import Case, Rule
+from linreg_cli.findings.case import Case, Caveat, Rule
 from linreg_cli.wording import counted, number
 
 PRACTICAL_EPOCHS = 1e8
@@ -41,4 +41,8 @@ def _more_epochs(needed: float) -> str:
     return f"It needs about {epochs:,} epochs: add --epochs {epochs} or use"
 
 
-RULE = Rule("not_converged", _find)
+RULE = Rule(
+    "not_converged",
+    _find,
+    caveat=Caveat("descent stopped short of the best line, so predictions may be off"),
+)

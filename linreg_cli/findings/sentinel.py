@@ -3,19 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.segments import Segments
-from linreg_cli.findings.case import Case, Rule, Sentinel
+from linreg_cli.findings.case import Case, Caveat, Rule, Sentinel
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
+from linreg_cli.reading.cells.dates import date_text
+from linreg_cli.reading.cells.profiles import DATE
+from linreg_cli.reading.dataset import Measure
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.residual_pass.totals import Summer, SumsByFit
-from linreg_cli.wording import counted, number, quoted
+from linreg_cli.wording import counted, listed, number, quoted, typed
 
 NINES = [9, 0.99, 9.9, 9.99, 9.999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
 NINES += [10**digits - 1 for digits in range(2, 11)]
@@ -120,15 +123,46 @@ def _bulk_far_from(code: float, others: Floats) -> tuple[float, float] | None:
 
 def _find(case: Case) -> Iterator[tuple[int, str]]:
     columns = case.fitted.problem.encoding.numbers
+    is_real_in = cache(partial(_columns_where_real, case))
     for each in case.sentinels:
-        value = number(each.value, 15)
+        column = columns[each.variable]
+        measure = case.measures[column]
+        value = _as_written(each.value, measure, 15)
+        low, high = (_as_written(end, measure, 4) for end in each.others)
         rows = "several rows" if each.count is None else counted(each.count, "row")
+        advice = f"add {typed('--na', value)} to make it a gap"
+        if others := is_real_in(each.value):
+            advice = f"empty those cells: --na would also remove it from {listed(others, 3)}"
         message = (
-            f"{quoted(columns[each.variable])} is {value} on {rows}, far from the bulk of "
-            f"its values ({number(each.others[0], 4)} to {number(each.others[1], 4)}). If that is "
-            f"a code for a missing value, add --na {value} to make it a gap."
+            f"{quoted(column)} is {value} on {rows}, far from the bulk of its values "
+            f"({low} to {high}). If that is a code for a missing value, {advice}."
         )
         yield each.fit, message
 
 
-RULE = Rule("sentinel", _find, _summers)
+def _as_written(value: float, measure: Measure, digits: int) -> str:
+    if measure.kind == DATE:
+        return date_text(value)
+    return f"{number(value * 100, digits)}%" if measure.unit == "%" else number(value, digits)
+
+
+def _columns_where_real(case: Case, value: float) -> list[str]:
+    """--na holds for every column, and in these the value lies among others."""
+    columns = case.fitted.problem.encoding.numbers
+    coded = {each.variable for each in case.sentinels if each.value == value}
+    real = []
+    for at, values in enumerate(case.fitted.sample.rows.values[: len(columns)]):
+        others = values[values != value]
+        if at not in coded and 0 < len(others) < len(values):
+            reach = np.ptp(others) / 2 or 1
+            if others.min() - reach <= value <= others.max() + reach:
+                real.append(quoted(columns[at]))
+    return real
+
+
+RULE = Rule(
+    "sentinel",
+    _find,
+    _summers,
+    caveat=Caveat("what may be a code for a gap was fitted as a number, so predictions may be off"),
+)

@@ -13,7 +13,7 @@ from scipy import special
 from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.data.segments import Segments
 from linreg_cli.findings.bends import classic_f, p_of_best
-from linreg_cli.findings.case import CLEAR, Case, Rule
+from linreg_cli.findings.case import CLEAR, Case, Caveat, Rule
 from linreg_cli.findings.remedies import with_log_target
 from linreg_cli.findings.row_order import is_sorted_by_target, neighbours_correlation
 from linreg_cli.findings.symptom import ABSENT, Evidence, Symptom, after_any_curve
@@ -139,4 +139,12 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
         yield fit, message
 
 
-RULE = Rule("unequal_variance", _find, least_df=2)
+RULE = Rule(
+    "unequal_variance",
+    _find,
+    least_df=2,
+    caveat=Caveat(
+        "the scatter is uneven, so intervals are too narrow in places and too wide in others",
+        only_for_intervals=True,
+    ),
+)

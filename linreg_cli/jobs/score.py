@@ -7,6 +7,7 @@ import numpy as np
 
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch, EncodedBlocks
+from linreg_cli.findings.caveats import caveats
 from linreg_cli.model.model import Model
 from linreg_cli.model.summary import by_fit
 from linreg_cli.options import Reading, Workers
@@ -34,6 +35,7 @@ def run_score(
         metrics=by_fit(total.errors.metrics(centred=intercept))[0],
         intercept=intercept,
         notes=dataset.notes(numbers, total.account.notes),
+        warnings=caveats(model.summary),
     )
 
 

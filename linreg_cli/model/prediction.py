@@ -7,6 +7,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.rows import Rows
+from linreg_cli.findings.caveats import caveats
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
 from linreg_cli.options import Predicting
@@ -43,11 +44,13 @@ class Predictor:
 
     @property
     def warnings(self) -> list[str]:
-        if self.options.interval and (np.isnan(self.model.residual_sd) | np.isnan(self.t)).any():
-            return [
+        intervals = self.options.interval is not None
+        said = caveats(self.model.summary, intervals)
+        if intervals and (np.isnan(self.model.residual_sd) | np.isnan(self.t)).any():
+            said.append(
                 "Intervals are left empty where the fit did not converge or has no standard errors."
-            ]
-        return []
+            )
+        return said
 
     def __call__(self, rows: Rows, complete: Flags) -> Predictions:
         fits = rows.group.lookup(self.model.index)

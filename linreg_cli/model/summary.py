@@ -60,6 +60,7 @@ def _fields(case: Case, options: FitOptions) -> dict[str, list[Any]]:
     estimate, totals = fitted.estimate, fitted.totals
     return {
         "coefficients": _coefficients(fitted, options.modelling.level),
+        "bases": _bases(fitted),
         "joint_tests": _joint_tests(fitted),
         "metrics": by_fit(metrics(estimate, fitted.covariance, totals[AbsoluteErrors])),
         "method": _methods(fitted, options.modelling),
@@ -83,6 +84,21 @@ def _coefficients(fitted: Fitted, level: float) -> list[list[results.Coefficient
             if is_wanted
         ]
         for rows, wanted in zip(figures, columns.wanted.tolist(), strict=True)
+    ]
+
+
+def _bases(fitted: Fitted) -> list[dict[str, str]]:
+    """Only where some term leaves the base out. A lone level is never left out."""
+    problem, columns = fitted.problem, fitted.problem.columns
+    factors = (factor for term in problem.design.terms for factor in term)
+    dropping = sorted({f.category for f in factors if isinstance(f, Levels) and f.drops_base})
+    return [
+        {
+            problem.encoding.categories[at]: columns.levels[at][bases[at]]
+            for at in dropping
+            if columns.seen[at][fit].sum() > 1
+        }
+        for fit, bases in enumerate(columns.bases.tolist())
     ]
 
 

@@ -118,7 +118,10 @@ def test_format_1_opens_whole_and_is_saved_as_format_2(linreg, data, tmp_path, n
     renamed["tie_is_a_level"] = "null_is_a_level"
     assert new["format"] == 2
     assert new["arrays"] == {renamed.get(key, key): each for key, each in old["arrays"].items()}
-    assert linreg("show", tmp_path / "m.json", "--format", "json").json == old["fit"]
+    shown = linreg("show", tmp_path / "m.json", "--format", "json").json
+    for each in shown.get("groups", [shown]):
+        each.pop("bases", None)
+    assert shown == old["fit"]
 
 
 @pytest.mark.parametrize("expression", ["log(", "`absent`+1", "2", "__import__('os')"])

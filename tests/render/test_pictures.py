@@ -224,10 +224,10 @@ def test_a_flood_of_flagged_rows_keeps_the_worst(table, monkeypatch):
     monkeypatch.setattr(points, "MOST_POINTS", 50)
     monkeypatch.setattr(points, "MOST_FLAGGED", 2)
     x, y = noisy(1000)
-    y[500] += 900
-    kind = ["a", "b", "c", *"z" * 997]  # a level with one row has leverage 1
-    scene = scene_for(table(x=x, y=y, kind=kind), "y", ("x", "kind"))
-    assert scene.points.leverage[scene.points.flagged] == pytest.approx([1, 1])
+    x[[100, 200, 300, 400]] = x.mean()  # so that the largest miss has the largest Cook's distance
+    y[[100, 200, 300, 400]] += [500, 900, 600, 800]
+    scene = scene_for(table(x=x, y=y), "y", ("x",))
+    assert scene.points.line[scene.points.flagged].tolist() == [202, 402]
     assert (len(scene.points.line), scene.flagged_left_out) == (50, 2)
 
 

@@ -32,11 +32,43 @@ def _from_format_1(old: Json) -> Json:
         "measures": {name: {"habit": habit} | each for name, each in old["measures"].items()},
         "encoding": encoding | {"variables": variables, "by": _as_list(encoding["by"])},
         "groups": [[] if encoding["by"] is None else [group] for group in old["groups"]],
+        "fit": _with_bases(old),
         "arrays": {
             ARRAYS_RENAMED_IN_FORMAT_2.get(name, name): array
             for name, array in old["arrays"].items()
         },
     }
+
+
+def _with_bases(old: Json) -> Json:
+    """Format 1 has each base's index, but only the terms' names show whether it was left out."""
+    fits = [fit for fit in old["fit"].get("groups", [old["fit"]]) if "coefficients" in fit]
+    for fit, bases in zip(fits, old["arrays"]["bases"], strict=False):
+        terms = {_loose(f":{each['term']}") for each in fit["coefficients"]}
+        fit["bases"] = {}
+        for name, levels, at in zip(
+            old["encoding"]["categories"], old["levels"], bases, strict=False
+        ):
+            if at in range(len(levels)) and _is_left_out(name, levels, levels[int(at)], terms):
+                fit["bases"][name] = levels[int(at)]
+    return old["fit"]
+
+
+def _is_left_out(category: str, levels: list[str], base: str, terms: set[str]) -> bool:
+    """Whether another level has a term that the base has no match for."""
+    start = _loose(f":{category}[")
+    own, others = start + _loose(f"{base}]"), [start + _loose(f"{each}]") for each in levels]
+    return any(
+        other in term and term.replace(other, own) not in terms
+        for term in terms
+        if start in term
+        for other in others
+    )
+
+
+def _loose(name: str) -> str:
+    """A term has its column's name as it was typed."""
+    return name.casefold().replace("_", " ").replace("`", "")
 
 
 def _as_list(column: str | None) -> list[str]:

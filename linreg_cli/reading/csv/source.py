@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
@@ -20,7 +19,8 @@ from linreg_cli.reading.csv import text
 from linreg_cli.reading.csv.layout import find_layout
 from linreg_cli.reading.csv.lines import DroppedLines
 from linreg_cli.reading.csv.parse import Parser
-from linreg_cli.reading.csv.records import Cut, Records, cut, find_records, split_cells
+from linreg_cli.reading.csv.records import Cut, Records, cut
+from linreg_cli.reading.csv.row_labels import find_row_names, label_column
 from linreg_cli.reading.csv.rows import LONG_CELLS, RowRules
 from linreg_cli.reading.csv.totals.groups import MOST_CELLS, all_subtotals
 from linreg_cli.reading.csv.totals.ledger import MOST_ROWS, Ledger
@@ -32,7 +32,7 @@ from linreg_cli.reading.csv.totals.verdict import (
     question,
     too_many,
 )
-from linreg_cli.reading.labels import RowName, are_labels
+from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
     Block,
@@ -158,27 +158,10 @@ class CsvSource(Source):
         return [row[position] for row in self.layout.sample]
 
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
-        """Only these rows are split into cells. Of a pipe, only the start can be read again."""
-        layout, wanted = self.layout, np.array(lines)
-        texts = (at for at in range(len(layout.names)) if at not in layout.numeric)
-        column = next((at for at in texts if are_labels([row[at] for row in layout.sample])), None)
-        names: dict[int, RowName] = {}
+        column = label_column(self.layout)
         if column is None and not self._has_long_cells:
-            return names
-        with suppress(DataError):  # a pipe's start may end inside a quote
-            for raw in self._cuts(only_looking=True):
-                next_line = raw.first_line + raw.line_feeds.total
-                if ((raw.first_line <= wanted) & (wanted < next_line)).any():
-                    records = find_records(raw, layout.sep, self.name)
-                    for at in np.flatnonzero(np.isin(records.lines, wanted)).tolist():
-                        row, line = records.raw(at), int(records.lines[at])
-                        cells = split_cells(row.decode(errors="replace"), records.sep)
-                        has_label = column is not None and len(cells) >= len(layout.names)
-                        label = cells[column or 0].strip() if has_label else ""
-                        names[line] = RowName(line + row.count(b"\n"), label)
-                if next_line > wanted.max():
-                    break
-        return names
+            return {}
+        return find_row_names(self._cuts(only_looking=True), self.layout, column, np.array(lines))
 
     def _tasks(self, request: Request, last: list[_Task]) -> Iterator[_Task]:
         """All but the last, which is put in `last`."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from linreg_cli.render.bases import bases_note
 from linreg_cli.render.document import (
     UNDEFINED,
     Page,
@@ -37,7 +38,7 @@ DIAGNOSTICS = {
     "breusch_pagan_p": ("Breusch-Pagan p", "small if the variance changes"),
     "jarque_bera_p": ("Jarque-Bera p", "small if residuals are not normal"),
     "durbin_watson": ("Durbin-Watson", "near 2 if rows are independent"),
-    "max_cook": ("Largest Cook's D", "over 1 if a row rules the fit"),
+    "max_cook": ("Largest Cook's D", "over 1 if one row moves the line far"),
 }
 
 
@@ -114,6 +115,7 @@ def _coefficients(fit: Fit, diagnostics: bool) -> PageTable:
 
 def _one_fit(fit: Fit, diagnostics: bool) -> Page:
     page: Page = [Paragraph(equation(fit), "strong"), _coefficients(fit, diagnostics)]
+    page += map(Paragraph, bases_note(fit))
     if tests := fit.joint_tests:
         joint = [
             PageColumn("Term", [each.term for each in tests], numeric=False),
@@ -242,5 +244,6 @@ def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
     return [
         Paragraph(f"{summary.target} by {summary.by}: {counted(len(fits), 'group')}", "strong"),
         PageTable("Coefficients", columns),
+        *map(Paragraph, bases_note(summary)),
         *([_method(summary.rows, good)] if good else []),
     ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
+from linreg_cli.render.bases import bases_note
 from linreg_cli.render.pictures.chart import (
     BLUE,
     GUIDE,
@@ -215,6 +216,7 @@ def coefficients(scene: Scene) -> list[Chart]:
         if len(shown) < len(every)
         else "",
         "Each is in its own term's units.",
+        *(short(each, 160) for each in (bases_note(scene.summary) if scene.summary else ())),
     )
     margin = [number(each.estimate, 3) for each in shown]
     return [Chart("Coefficients", x, y, layers, note=note, margin=margin)]
