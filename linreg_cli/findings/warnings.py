@@ -27,6 +27,13 @@ def _about_errors(fitted: Fitted, modelling: Modelling) -> Iterator[str]:
             f"With only {counted(fewest, 'cluster')}, clustered standard errors tend to be too "
             f"small. They are dependable from about {FEW_CLUSTERS} clusters."
         )
+    if (repaired := fitted.covariance.repaired) is not None and repaired[good].any():
+        where = f" in {counted(repaired[good].sum(), 'group')}" if len(good) > 1 else ""
+        yield (
+            f"The two-way clustered covariance is not positive semi-definite{where}, so its "
+            "negative eigenvalues were set to zero, as vcovCL(fix = TRUE) does. The errors then "
+            "depend on the columns' units. Compare them with those of each --cluster alone."
+        )
     if modelling.lags and 2 * modelling.lags > (rows := fitted.problem.rows[good].min()):
         yield (
             f"With {counted(modelling.lags, 'lag')} for {counted(rows, 'row')}, standard errors "

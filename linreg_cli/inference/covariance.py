@@ -2,6 +2,9 @@
 
 The small-sample factors are those of R's sandwich package, for n rows, k columns and G clusters:
 n / (n - k) for HC1 and Newey-West, and G / (G - 1) * (n - 1) / (n - k) for clusters.
+
+Two-way clusters are those of Cameron, Gelbach and Miller (2011): the sum of each way's covariance,
+less that of their pairs, each with its own G.
 """
 
 from collections.abc import Sequence
@@ -10,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.encoding.limits import check_lags
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.newey_west import LaggedScores, default_lags
@@ -18,6 +21,8 @@ from linreg_cli.inference.sandwich import ClusterScores, RowScores
 from linreg_cli.options import Modelling
 from linreg_cli.residual_pass.residuals import has_residuals
 from linreg_cli.residual_pass.totals import Summer, Totals
+
+ROUNDING = 1e-10  # of the largest eigenvalue: a negative one within this is zero
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +34,13 @@ class Covariance:
     df: Floats
     root: Floats | None = None  # None for the identity: classic errors
     lags: Ints | None = None
-    clusters: Ints | None = None
+    clusters_by_way: Ints | None = None  # fit, way
+    repaired: Flags | None = None  # whether negative eigenvalues were set to zero
+
+    @property
+    def clusters(self) -> Ints | None:
+        """Of two ways, the fewer."""
+        return None if self.clusters_by_way is None else self.clusters_by_way.min(axis=1)
 
     def root_in(self, whitening: Floats) -> Floats:
         """A root of the covariance of `whitening @ theta`, where theta is whitened."""
@@ -39,7 +50,7 @@ class Covariance:
 
 def summers(estimate: Estimate, modelling: Modelling, clusters: Sequence[str]) -> list[Summer]:
     if clusters:
-        return [partial(ClusterScores.of, clusters[0])]
+        return [partial(ClusterScores.of, tuple(clusters))]
     if modelling.errors == "hac":
         lags = _lags(estimate, modelling)
         check_lags(lags, estimate.problem.rows, estimate.kept.shape[1])
@@ -55,10 +66,10 @@ def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> C
     if kind == "classic":
         return Covariance(kind=kind, sd=sd, df=df)
 
-    lags = clusters = None
+    lags = by_way = repaired = None
     if kind == "cluster":
-        middle, clusters = totals[ClusterScores].products(fits)
-        factor = clusters / (clusters - 1) * (rows - 1) / df
+        middle, by_way = _clustered(totals[ClusterScores], fits)
+        factor, clusters = (rows - 1) / df, by_way.min(axis=1)
         df = np.where(clusters > 1, clusters - 1, np.nan)
     elif kind == "hac":
         middle, factor, lags = np.zeros((fits, width, width)), rows / df, _lags(estimate, modelling)
@@ -70,8 +81,51 @@ def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> C
 
     defined = np.isfinite(middle).all(axis=(1, 2))
     middle[~defined | ~has_residuals(estimate)] = np.eye(width)
-    sd = np.where(defined, sd, np.nan)
-    return Covariance(kind=kind, sd=sd, df=df, root=root_of(middle), lags=lags, clusters=clusters)
+    root = root_of(middle)
+    if by_way is not None and by_way.shape[1] > 1:
+        values = np.linalg.eigvalsh(middle)
+        repaired = values[:, 0] < -ROUNDING * np.abs(values[:, -1])
+        for fit in np.flatnonzero(repaired).tolist():
+            root[fit] = _repaired_root(middle[fit], estimate, fit)
+        defined &= values[:, -1] > ROUNDING * np.abs(values[:, 0])  # or no variance is left
+    return Covariance(
+        kind=kind,
+        sd=np.where(defined, sd, np.nan),
+        df=df,
+        root=root,
+        lags=lags,
+        clusters_by_way=by_way,
+        repaired=repaired,
+    )
+
+
+def _clustered(scores: ClusterScores, fits: int) -> tuple[Floats, Ints]:
+    """The middle with its factors G / (G - 1), and each way's G."""
+
+    def adjusted(own: ClusterScores) -> tuple[Floats, Ints]:
+        products, count = own.products(fits)
+        return products * (count / (count - 1))[:, None, None], count
+
+    finest, count = adjusted(scores)
+    if scores.ways == 1:
+        return finest, count[:, None]
+    middles, counts = zip(*(adjusted(scores.by_way(way)) for way in range(2)), strict=True)
+    return middles[0] + middles[1] - finest, np.stack(counts, axis=1)
+
+
+def _repaired_root(middle: Floats, estimate: Estimate, fit: int) -> Floats:
+    """Without the negative eigenvalues of the coefficients' covariance: `vcovCL(fix = TRUE)`.
+
+    That covariance is R M R'. With R = U S W', it has the eigenvalues of S W'M W S. This is graded
+    from large to small, so its small eigenvalues survive columns of very different sizes.
+    """
+    kept = np.ix_(estimate.kept[fit], estimate.kept[fit])
+    _, sizes, right = np.linalg.svd(estimate.whitening.inverse_root[fit][kept])
+    sizes = sizes / sizes[0]
+    graded = right @ middle[kept] @ right.T * np.outer(sizes, sizes)
+    root = np.zeros_like(middle)
+    root[kept] = right.T @ (root_of(graded[None])[0] / sizes[:, None])
+    return root
 
 
 def root_of(symmetric: Floats, least: float = 0) -> Floats:

@@ -3,7 +3,9 @@
 In whitened coordinates X'X is the identity, so the sandwich has no bread: it is its middle.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -36,19 +38,23 @@ class RowScores(SumsByFit):
 
 @dataclass
 class ClusterScores:
-    sums: Tally  # (fit, cluster), column
+    sums: Tally  # (fit, and a cluster for each way), column
 
     @staticmethod
-    def of(column: str, residuals: Residuals) -> "ClusterScores":
-        clusters, width = residuals.rows.texts[column], len(residuals.whitened)
-        joint = residuals.fits * len(clusters.labels) + clusters.codes
+    def of(columns: Sequence[str], residuals: Residuals) -> "ClusterScores":
+        ways, joint = [residuals.rows.texts[column] for column in columns], residuals.fits
+        for way in ways:
+            joint = joint * len(way.labels) + way.codes
         order = sort_order(joint)
         segments = Segments(joint[order])
-        fits, codes = np.divmod(segments.keys, len(clusters.labels))
-        keys = zip(fits.tolist(), (clusters.labels[code] for code in codes.tolist()), strict=True)
+        fits, labels = segments.keys, []
+        for way in reversed(ways):
+            fits, codes = np.divmod(fits, len(way.labels))
+            labels.append([way.labels[code] for code in codes.tolist()])
+        keys = list(zip(fits.tolist(), *reversed(labels), strict=True))
         scores = pick(residuals.whitened * residuals.scaled, order)
         total = ClusterScores(Tally(2))
-        total.sums.add(Piece.whole([list(keys), range(width)], segments.sum(scores)))
+        total.sums.add(Piece.whole([keys, range(len(scores))], segments.sum(scores)))
         return total
 
     def add(self, later: "ClusterScores") -> None:
@@ -56,9 +62,20 @@ class ClusterScores:
         check_clusters(*self.sums.shape_with(piece))
         self.sums.add(piece)
 
+    @property
+    def ways(self) -> int:
+        return len(next(iter(self.sums.axes[0]))) - 1
+
+    def by_way(self, way: int) -> "ClusterScores":
+        """Summed over the clusters of the other way."""
+        coarser = ClusterScores(Tally(2))
+        coarser.sums.add(self.sums.piece())
+        coarser.sums.rename(0, itemgetter(0, 1 + way))
+        return coarser
+
     def products(self, fits: int) -> tuple[Floats, Ints]:
         """For each fit, the sum of its clusters' score @ score.T, and how many it has."""
-        owners = np.fromiter((fit for fit, _ in self.sums.axes[0]), np.int64)
+        owners = np.fromiter((key[0] for key in self.sums.axes[0]), np.int64)
         check_clusters(len(owners), width := len(self.sums.axes[1]))
         order = sort_order(owners)
         segments, scores = Segments(owners[order]), pick(self.sums.values.T, order)
