@@ -10,6 +10,7 @@ import numpy as np
 import orjson
 import pandas as pd
 
+from linreg_cli.group_labels import group_levels
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike, check_outputs
 from linreg_cli.jobs.fit import run_fit
@@ -32,7 +33,7 @@ from linreg_cli.reading.dataset import Data
 from linreg_cli.render import formats, html, terminal
 from linreg_cli.render.pages.fit import fit_page
 from linreg_cli.render.pages.parts import warnings_part
-from linreg_cli.results import Figures, Finding, Fit, RowCounts, Summary, good_fits
+from linreg_cli.results import Figures, Finding, Fit, RowCounts, Summary, by_columns, good_fits
 
 
 def fit(data: Data, y: str, x: str | Sequence[str] | None = None, **options: Any) -> "FitResult":
@@ -85,9 +86,17 @@ class FitResult:
         )
 
     @cached_property
-    def groups(self) -> dict[str, Fit]:
-        """With `by`, each fitted group's result, whose fields are the keys of the JSON."""
-        return {label: each for label, each in good_fits(self.summary) if label is not None}
+    def groups(self) -> dict[str | tuple[str, ...], Fit]:
+        """With `by`, each fitted group's result, whose fields are the keys of the JSON.
+
+        The key is the group's level, or with several columns a tuple of them.
+        """
+        columns = len(by_columns(self.summary))
+        return {
+            label if columns == 1 else tuple(group_levels(label, columns)): each
+            for label, each in good_fits(self.summary)
+            if label is not None
+        }
 
     @property
     def bases(self) -> dict[str, str]:

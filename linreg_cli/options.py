@@ -180,7 +180,9 @@ class Modelling(Group):
     )
     no_intercept: bool = option(False, "Fit a line through the origin.")
     weights: str | None = option(None, "Each row's weight, such as n or sd^-2.", "TERM")
-    by: str | None = option(None, "Fit each group of this column on its own.", "COL")
+    by: Sequence[str] = option(
+        (), "Fit each group of this column on its own. Repeats, and takes a comma list.", "COL"
+    )
     se: Literal["classic", "hc1", "hc3", "hac"] | None = option(
         None, "The kind of standard errors. Default: classic.", "classic|hc1|hc3|hac"
     )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from linreg_cli.group_labels import group_label
+
 RESULT_FORMAT = 1
 METRICS = ("r2", "adj_r2", "mse", "rmse", "mae", "r", "residual_sd", "df", "f", "f_p", "aic", "bic")
 DIAGNOSTICS = ("reset_p", "breusch_pagan_p", "jarque_bera_p", "durbin_watson", "max_cook")
@@ -112,7 +114,7 @@ class FailedGroup:
 class GroupedFit:
     format: int = RESULT_FORMAT
     target: str
-    by: str
+    by: str  # several columns are joined as a group's levels are in its label
     rows: RowCounts
     groups: list[GroupFit | FailedGroup]
     notes: list[str]
@@ -126,7 +128,11 @@ def each_fit(summary: Summary) -> list[tuple[str | None, Fit | FailedGroup]]:
     """With its group's label, which is None without --by."""
     if isinstance(summary, Fit):
         return [(None, summary)]
-    return [(each.group[summary.by], each) for each in summary.groups]
+    return [(group_label([*each.group.values()]), each) for each in summary.groups]
+
+
+def by_columns(summary: Summary) -> list[str]:
+    return [] if isinstance(summary, Fit) else list(summary.groups[0].group)
 
 
 def good_fits(summary: Summary) -> list[tuple[str | None, Fit]]:

@@ -24,7 +24,7 @@ TOP_DOWN = [
     {"reading", "terms"},
     {"exact"},
     {"data", "files", "options", "results"},
-    {"errors", "wording", "version"},
+    {"errors", "group_labels", "wording", "version"},
 ]
 NUMERICS = ("data", "exact", "fitting", "residual_pass", "inference")
 

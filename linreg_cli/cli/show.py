@@ -10,7 +10,8 @@ from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
     from linreg_cli.gate.quantities import Figure
-    from linreg_cli.results import Summary
+    from linreg_cli.group_labels import group_levels
+from linreg_cli.results import by_columns, Summary
 
 EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
 
@@ -47,7 +48,8 @@ def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
     lines = []
     for label, fit in each_fit(summary):
         values = [quantity.of(fit) if isinstance(fit, Fit) else None for quantity in quantities]
-        prefix = "" if label is None else f"{printable(label)}\t"
+        levels = group_levels(label or "", len(by_columns(summary)))
+        prefix = "".join(f"{printable(level)}\t" for level in levels)
         lines += [f"{prefix}{'null' if value is None else value}\n" for value in values]
     write_text("".join(lines))
     remark(output.quiet, summary.notes, [*findings, *summary.warnings])

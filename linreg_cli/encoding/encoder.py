@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
+from linreg_cli.data.groups import combine
+from linreg_cli.group_labels import renamed_group
 from linreg_cli.data.rows import Coded, Origin, Rows
 from linreg_cli.encoding import packing
 from linreg_cli.encoding.account import Account, Counted, Fate
@@ -49,7 +51,7 @@ class Encoder:
     @cached_property
     def texts(self) -> list[str]:
         """The columns to read as levels."""
-        named = (*self.encoding.categories, *self.clusters, self.hue, self.encoding.by)
+        named = (*self.encoding.categories, *self.clusters, self.hue, *self.encoding.by)
         return [name for name in dict.fromkeys(named) if name is not None]
 
     def inputs(
@@ -113,10 +115,11 @@ class Encoder:
         def respelt(column: str | None, text: Coded) -> Coded:
             return text.renamed(self.respell[column]) if column and column in self.respell else text
 
+        by = group_respeller(self.encoding.by, self.respell)
         return replace(
             rows,
             categories=tuple(map(respelt, self.encoding.categories, rows.categories)),
-            group=respelt(self.encoding.by, rows.group),
+            group=rows.group.renamed(by) if by else rows.group,
             texts={column: respelt(column, text) for column, text in rows.texts.items()},
         )
 
@@ -131,11 +134,10 @@ class Encoder:
             )
         complete = ~np.any([np.zeros(len(block), bool), *gaps.values()], axis=0)
         texts = dict(zip(self.texts, block.texts, strict=True))
-        by = self.encoding.by
         rows = Rows(
             values=self._in_the_models_order(block.numbers),
             categories=tuple(texts[name] for name in self.encoding.categories),
-            group=Coded.constant(len(block)) if by is None else texts[by],
+            group=combine([texts[name] for name in self.encoding.by], len(block)),
             origin=Origin(
                 file=np.broadcast_to(np.int64(block.file), len(block)),
                 line=block.lines,
@@ -211,6 +213,13 @@ class Encoder:
             f"{self.line_prefixes[rows.origin.file[row]]} {rows.origin.line[row]}, {columns}: "
             f"at {listed(values)}, {problem}. Correct it, {cure}or {way_out}."
         )
+
+
+def group_respeller(by: Sequence[str], respell: Mapping[str, Respell]) -> Respell | None:
+    """For a group's label, if any of its columns is respelt."""
+    if respell.keys().isdisjoint(by):
+        return None
+    return partial(renamed_group, [respell.get(column, str) for column in by])
 
 
 def _takes_a_log(variable: Variable) -> bool:

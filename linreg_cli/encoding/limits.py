@@ -8,7 +8,7 @@ from linreg_cli.data.arrays import Ints
 from linreg_cli.errors import DataError
 from linreg_cli.terms.columns import count_columns
 from linreg_cli.terms.design import Design
-from linreg_cli.wording import quoted
+from linreg_cli.wording import listed, quoted
 
 MOST_COLUMNS = 2000
 MOST_COLUMNS_WITH_BASES = 5000
@@ -36,7 +36,9 @@ def check_size(design: Design, levels: Sequence[int], groups: int, folds: int) -
             f"Column {quoted(name)} has {count:,} levels or more, which takes the model past "
             f"{limit}. If it is an ID, leave it out of --x, or use it with --cluster."
         )
-    by = f"Column {quoted(encoding.by)} has {groups:,} groups or more" if encoding.by else ""
+    columns = listed([*map(quoted, encoding.by)])
+    subject = f"Columns {columns} have" if len(encoding.by) > 1 else f"Column {columns} has"
+    by = f"{subject} {groups:,} groups or more" if encoding.by else ""
     if groups > MOST_GROUPS:
         raise DataError(f"{by}, past the limit of {MOST_GROUPS:,}. Use a coarser column for --by.")
     if groups * folds > 1 and groups * folds * (stored + 1) ** 2 > MOST_MOMENTS:

@@ -10,6 +10,7 @@ from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.reading.cells.levels import normal_level
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
 from linreg_cli.reading.dataset import Dataset, Measure
+from linreg_cli.reading.names import names_listed_in
 from linreg_cli.running.passes import Input
 from linreg_cli.terms.design import Design, bind
 from linreg_cli.terms.syntax import parse_terms, parse_value, possible_names
@@ -27,6 +28,7 @@ class Plan:
     measures: dict[str, Measure]
     predictors: list[str]  # as --x would name them
     chose_predictors: bool  # there was no --x
+    by: list[str]  # as typed, a name each
     notes: list[str]
     warnings: list[str] = field(default_factory=list)
 
@@ -37,7 +39,8 @@ def names_in(modelling: Modelling) -> list[str]:
         raise UsageError("Name the column to predict with --y. `linreg columns DATA` lists them.")
     terms = [modelling.y, *modelling.x, modelling.weights]
     names = {name for term in terms if term is not None for name in possible_names(term)}
-    return sorted(names | {name for name in (modelling.by, modelling.cluster) if name})
+    names |= names_listed_in(modelling.by)
+    return sorted(names | {name for name in (modelling.cluster,) if name})
 
 
 def make_plan(
@@ -57,13 +60,13 @@ def make_plan(
     terms = [term for text in modelling.x for term in parse_terms(text, is_column)]
     of_target = [*map(header_name, target[0].columns())]
     others = [*of_target, *map(header_name, weight[0].columns() if weight else [])]
-    cluster, by, hue = (
-        name and header_name(name) for name in (modelling.cluster, modelling.by, hue)
-    )
+    cluster, hue = (name and header_name(name) for name in (modelling.cluster, hue))
+    by_as_typed = names.split(modelling.by)
+    by = [*map(header_name, by_as_typed)]
     predictors, notes = list(modelling.x), []
     still_empty: list[str] = []
     if not terms:
-        predictors, still_empty, note = _other_numbers(dataset, {*others, cluster, by})
+        predictors, still_empty, note = _other_numbers(dataset, {*others, cluster, *by})
         terms = [term for name in predictors for term in parse_terms(name, is_column)]
         notes.append(note)
 
@@ -94,7 +97,7 @@ def make_plan(
     only_colours = hue is not None and hue not in (
         *encoding.numbers,
         *encoding.categories,
-        by,
+        *by,
         cluster,
     )
     encoder = replace(
@@ -113,6 +116,7 @@ def make_plan(
         measures=dataset.measures(encoding.numbers),
         predictors=predictors,
         chose_predictors=not modelling.x,
+        by=by_as_typed,
         notes=notes,
     )
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
+from linreg_cli.encoding.encoder import group_respeller
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.errors import DataError
@@ -46,7 +47,7 @@ def join_spellings(
         by_position = {
             at: names[column] for at, column in enumerate(encoding.categories) if column in names
         }
-        first.rename(by_position, names.get(encoding.by) if encoding.by else None)
+        first.rename(by_position, group_respeller(encoding.by, names))
     if not keeps_apart:
         for at, base in bases.items():
             are_numbers = dataset.holds_numbers(encoding.categories[at])

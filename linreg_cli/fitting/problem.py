@@ -14,7 +14,7 @@ from linreg_cli.exact.cross_products import CrossProducts
 from linreg_cli.exact.rational import Exact
 from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.basis import Basis
-from linreg_cli.terms.columns import ModelColumns, model_columns, sorted_levels
+from linreg_cli.terms.columns import ModelColumns, model_columns, sorted_groups, sorted_levels
 from linreg_cli.terms.design import Design, Encoding
 from linreg_cli.wording import listed, nearest, quoted
 
@@ -59,7 +59,7 @@ class Problem:
 
 def pose_problem(design: Design, first: FirstPass, preferred: Bases) -> Problem:
     """`preferred` has a baseline's base levels, which hold wherever the rows have them."""
-    groups = sorted_levels(first.account.groups)
+    groups = sorted_groups(first.account.groups, len(design.encoding.by))
     keys = [(group, fold) for group in groups for fold in range(first.folds)]
     columns, impossible = _choose_columns(design, first, groups, preferred)
     both = with_target(columns, design.encoding)

@@ -99,7 +99,7 @@ def _of_whole_table(baseline: Model, summary: Summary) -> Iterator[Verdict]:
             {str(label): fit.rows.used for label, fit in each_fit(each) if fit.rows.used}
             for each in (baseline.summary, summary)
         )
-        yield from check_levels("groups", baseline.encoding.by, old, new, FALSE_ALARMS)
+        yield from check_levels("groups", ", ".join(baseline.encoding.by), old, new, FALSE_ALARMS)
 
 
 def _of_pair(pair: Pair, share: float) -> Iterator[Verdict]:

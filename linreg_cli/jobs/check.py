@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from linreg_cli.group_labels import group_levels
 from linreg_cli.errors import LinregError, UsageError
 from linreg_cli.findings.collect import RULES
 from linreg_cli.gate.compare import SUMMERS, compare
@@ -109,9 +110,11 @@ def _run(
     if baseline:
         compared = compare(baseline, run, rules)
         found, notes = found + compared.verdicts, compared.notes
-    by = str(options.modelling.by)
+    by = run.plan.by
     for label, verdict in found:
-        verdict.name, verdict.group = check.name, None if label is None else {by: label}
+        verdict.name = check.name
+        if label is not None:
+            verdict.group = dict(zip(by, group_levels(label, len(by)), strict=True))
     return run, [verdict for _, verdict in found], notes
 
 
@@ -120,7 +123,7 @@ def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
     for name in (each.name for each in fields(Modelling)):
         value = getattr(given, name)
         known = (getattr(default, name), getattr(baseline.modelling, name))
-        if loose(str(value)) not in (loose(str(each)) for each in known):
+        if _as_compared(value) not in map(_as_compared, known):
             if name not in MAY_DIFFER_FROM_BASELINE:
                 raise UsageError(
                     f"--baseline refits that model's own terms, so leave out {flag(name)}."
@@ -130,6 +133,12 @@ def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
         changes |= {"se": given.se, "lags": given.lags, "cluster": given.cluster}
     reading = baseline.conventions.added_to(options.reading)
     return replace(options, reading=reading, modelling=replace(baseline.modelling, **changes))
+
+
+def _as_compared(value: object) -> list[str]:
+    """An option that repeats is the same as its comma list."""
+    text = ",".join(value) if isinstance(value, tuple) else str(value)
+    return [*map(loose, text.split(","))]
 
 
 def _verdicts(gate: _Gate, fit: Fit | FailedGroup) -> Iterator[Verdict]:

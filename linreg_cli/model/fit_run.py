@@ -14,7 +14,7 @@ from linreg_cli.inference.fitted import Fitted
 from linreg_cli.model.baseline import conservative_covariance, mean_row, measure_yardsticks
 from linreg_cli.model.model import Conventions, Model
 from linreg_cli.model.summary import summarise
-from linreg_cli.options import FitOptions
+from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.results import Summary
 from linreg_cli.wording import quoted
 
@@ -23,7 +23,7 @@ from linreg_cli.wording import quoted
 class History:
     """The descent of each group that ran one."""
 
-    by: str | None
+    by: list[str]
     groups: list[str]
     terms: list[str]
     trace: Trace  # NaN for a term that a group has no estimate of
@@ -49,22 +49,28 @@ class FitRun:
         return self.fitted.estimate
 
     @property
+    def modelling(self) -> Modelling:
+        """With the predictors named, and a name in each entry of `by`."""
+        return replace(self.options.modelling, x=self.plan.predictors, by=self.plan.by)
+
+    @property
     def has_failed(self) -> bool:
         return bool(self.estimate.failed.all())
 
     def require_fit(self) -> None:
         if self.has_failed:
             reason, group = self.estimate.failures[0], self.fitted.problem.groups[0]
-            if self.options.modelling.by is None:
+            if not self.plan.by:
                 raise NoFitError(reason)
             raise NoFitError(f"No group can be fitted. In {quoted(group)}: {reason}")
 
     @cached_property
     @np.errstate(all="ignore")
     def summary(self) -> Summary:
-        if self.options.modelling.by is None:
+        if not self.plan.by:
             self.require_fit()
-        return summarise(self.case, self.account, self.options, self.notes, self.warnings)
+        options = replace(self.options, modelling=self.modelling)
+        return summarise(self.case, self.account, options, self.notes, self.warnings)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -76,7 +82,7 @@ class FitRun:
         drift_root = conservative_covariance(fitted).root_in(self.estimate.working_whitening)
         return Model(
             summary=self.summary,
-            modelling=replace(self.options.modelling, x=self.plan.predictors),
+            modelling=self.modelling,
             conventions=Conventions.of(reading),
             measures=self.plan.measures,
             encoding=problem.encoding,
@@ -101,7 +107,7 @@ class FitRun:
         first = 0 if problem.design.intercept else 1
         coefficients = np.where(kept, trace.coefficients, np.nan)[:, ran, first:]
         return History(
-            by=self.options.modelling.by,
+            by=self.plan.by,
             groups=[problem.groups[at] for at in np.flatnonzero(ran)],
             terms=problem.columns.names[first:],
             trace=Trace(coefficients, trace.mse[:, ran]),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.group_labels import group_levels
 from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.fitting.lines import Lines
@@ -86,8 +87,7 @@ class Model:
 
     @property
     def text_columns(self) -> list[str]:
-        by = self.encoding.by
-        return [*self.encoding.categories, *([] if by is None else [by])]
+        return [*self.encoding.categories, *self.encoding.by]
 
     def open(self, data: Data, reading: Reading) -> Dataset:
         wanted = [*self.encoding.numbers, *self.text_columns]
@@ -117,7 +117,11 @@ class Model:
         """For each column of levels: from the data's spellings to the model's."""
         if dataset.options.keep_levels:
             return {}
-        columns = dict(zip(self.text_columns, [*self.lines.levels, self.groups], strict=False))
+        encoding = self.encoding
+        columns = dict(zip(encoding.categories, self.lines.levels, strict=True))
+        groups = (group_levels(group, len(encoding.by)) for group in self.groups)
+        for name, levels in zip(encoding.by, zip(*groups, strict=True), strict=True):
+            columns[name] = list(dict.fromkeys(levels))
         numeric = [name for name in columns if dataset.holds_numbers(name)]
         if not self.conventions.match_levels:
             return dict.fromkeys(numeric, unpadded)

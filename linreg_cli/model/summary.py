@@ -6,6 +6,7 @@ import numpy as np
 
 from linreg_cli import results
 from linreg_cli.data.arrays import Array
+from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.encoding.account import Account
 from linreg_cli.findings.case import Case
 from linreg_cli.findings.collect import findings_of
@@ -38,19 +39,19 @@ def summarise(
     problem, failures, by = case.fitted.problem, case.fitted.estimate.failures, options.modelling.by
     target = problem.encoding.variables[problem.encoding.target].name
     fields, total = _fields(case, options), account.of_all()
-    if by is None:
+    if not by:
         own = {name: each[0] for name, each in fields.items()}
         return results.Fit(target=target, rows=total, notes=notes, warnings=warnings, **own)
     groups: list[results.GroupFit | results.FailedGroup] = []
     for at, rows in enumerate(account.of_groups(problem.groups)):
-        group = {by: problem.groups[at]}
+        group = dict(zip(by, group_levels(problem.groups[at], len(by)), strict=True))
         if at in failures:
             groups.append(results.FailedGroup(group=group, error=failures[at], rows=rows))
         else:
             own = {name: each[at] for name, each in fields.items()}
             groups.append(results.GroupFit(group=group, target=target, rows=rows, **own))
     return results.GroupedFit(
-        target=target, by=by, rows=total, groups=groups, notes=notes, warnings=warnings
+        target=target, by=group_label(by), rows=total, groups=groups, notes=notes, warnings=warnings
     )
 
 

@@ -15,6 +15,11 @@ def loose(name: str) -> str:
     return " ".join(folded.replace("_", " ").split())
 
 
+def names_listed_in(lists: Sequence[str]) -> set[str]:
+    """What might be a column's name in these comma lists, before any header is known."""
+    return {name for text in lists for name in (text, *map(str.strip, text.split(","))) if name}
+
+
 class Names:
     def __init__(self, header: Sequence[str], where: str) -> None:
         """A column that the header leaves unnamed is called c1, c2, ... by its position."""
@@ -28,6 +33,21 @@ class Names:
 
     def __contains__(self, name: str) -> bool:
         return loose(name) in self._loose
+
+    def split(self, lists: Sequence[str]) -> list[str]:
+        """The names in an option that repeats or takes a comma list: as typed, and each once.
+
+        The longest name of the header wins, so a name may hold a comma.
+        """
+        found: dict[int, str] = {}
+        for pieces in (text.split(",") for text in lists):
+            while pieces:
+                counts = range(len(pieces), 0, -1)
+                count = next((n for n in counts if ",".join(pieces[:n]) in self), 1)
+                name, pieces = ",".join(pieces[:count]), pieces[count:]
+                name = name if name in self._exact else name.strip()
+                found.setdefault(self.position(name), name)
+        return list(found.values())
 
     def position(self, name: str) -> int:
         found = self._exact.get(name) or self._loose.get(loose(name), [])

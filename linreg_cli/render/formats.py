@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from linreg_cli.group_labels import group_levels
 from linreg_cli.model.fit_run import History
 from linreg_cli.reading.cells.numbers import numeral
 from linreg_cli.reading.cells.shapes import shape_of
@@ -17,9 +18,9 @@ from linreg_cli.results import (
     CheckResult,
     Coefficient,
     FileFacts,
-    GroupedFit,
     Score,
     Summary,
+    by_columns,
     good_fits,
 )
 from linreg_cli.wording import printable
@@ -83,10 +84,10 @@ def beside(existing: Sequence[str], added: Sequence[str]) -> list[str]:
 
 def coefficient_rows(summary: Summary) -> CsvContent:
     header = [each.name for each in fields(Coefficient)]
-    by = beside(header, [summary.by]) if isinstance(summary, GroupedFit) else []
+    by = beside(header, by_columns(summary))
     rows: list[list[Any]] = []
     for label, fit in good_fits(summary):
-        group = [label] if by else []
+        group = group_levels(label or "", len(by))
         rows += [[*group, *vars(each).values()] for each in fit.coefficients]
     return by + header, rows
 
@@ -107,12 +108,12 @@ def column_rows(facts: FileFacts) -> CsvContent:
 
 
 def history_csv(history: History, verbatim: bool) -> Iterator[str]:
-    by = [] if history.by is None else beside(["epoch", "mse", *history.terms], [history.by])
+    by = beside(["epoch", "mse", *history.terms], history.by)
     header = [*by, "epoch", "mse", *beside(["epoch", "mse"], history.terms)]
     figures = np.concatenate([history.trace.mse[:, :, None], history.trace.coefficients], axis=2)
     rows = (
         [
-            *([group] if by else []),
+            *group_levels(group, len(by)),
             epoch,
             *(value if math.isfinite(value) else None for value in row.tolist()),
         ]

@@ -44,7 +44,7 @@ def axis_of(plan: Plan, rows: Rows) -> Axis | None:
 
 def cells_of(encoding: Encoding, rows: Rows, with_levels: bool) -> tuple[Coded, str | None]:
     """Each row's group and levels, which have a line of their own; and what to call them."""
-    named = [(encoding.by, rows.group)] if encoding.by else []
+    named = [(", ".join(encoding.by), rows.group)] if encoding.by else []
     if with_levels:
         named += zip(encoding.categories, rows.categories, strict=True)
     if not named:

@@ -8,14 +8,27 @@ from itertools import product
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Ints
+from linreg_cli.group_labels import group_levels
 from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.terms.design import BoundTerm, Design, Levels, Powers, multiplied
 
 INTERCEPT = "(intercept)"
+MONTHS = "january february march april may june july august september october november december"
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+CALENDARS = [  # each name, and each way to cut it short, with its place
+    {name[:end]: at for at, name in enumerate(names.split()) for end in range(3, len(name) + 1)}
+    for names in (MONTHS, WEEKDAYS)
+]
 
 
 def sorted_levels(levels: Collection[str]) -> list[str]:
-    """By value if all are numbers, else ignoring case; the same in every locale."""
+    """Numbers by value, months and weekdays by the calendar, and other text ignoring case.
+
+    It is the same in every locale.
+    """
+    for calendar in CALENDARS:
+        if all(level.casefold().rstrip(".") in calendar for level in levels):
+            return sorted(levels, key=lambda level: (calendar[level.casefold().rstrip(".")], level))
     try:
         values = {level: float(level) for level in levels}
     except ValueError:
@@ -23,6 +36,19 @@ def sorted_levels(levels: Collection[str]) -> list[str]:
     if values and all(map(math.isfinite, values.values())):
         return sorted(levels, key=lambda level: (values[level], level))
     return sorted(levels, key=lambda level: (level.casefold(), level))
+
+
+def sorted_groups(labels: Collection[str], columns: int) -> list[str]:
+    """By each --by column's levels. The first column varies fastest, as in R."""
+    if columns < 2:
+        return sorted_levels(labels)
+    levels = [group_levels(label, columns) for label in labels]
+    ranks = [
+        {level: at for at, level in enumerate(sorted_levels(set(column)))}
+        for column in zip(*levels, strict=True)
+    ]
+    keys = [[rank[level] for rank, level in zip(ranks, own, strict=True)][::-1] for own in levels]
+    return [label for _, label in sorted(zip(keys, labels, strict=True))]
 
 
 def count_columns(design: Design, levels: Sequence[int], with_bases: bool = False) -> int:

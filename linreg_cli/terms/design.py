@@ -45,7 +45,7 @@ class Encoding:
     categories: list[str]
     target: int
     weight: int | None
-    by: str | None
+    by: list[str]
 
     @property
     def numbers(self) -> list[str]:
@@ -135,7 +135,7 @@ def bind(
     target: tuple[Expression, str],
     terms: Sequence[Term],
     weight: tuple[Expression, str] | None,
-    by: str | None,
+    by: Sequence[str],
     intercept: bool,
     header_name: Callable[[str], str],
     holds_text: Callable[[str], bool],
@@ -180,7 +180,7 @@ def bind(
         categories,
         variable(target[0]),
         variable(weight[0]) if weight else None,
-        None if by is None else header_name(by),
+        [*map(header_name, by)],
     )
     coded = _choose_bases(sorted(distinct.values(), key=len), intercept)
     return Design(encoding, coded, intercept, bases, frozenset(categories) - asked)

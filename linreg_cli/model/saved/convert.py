@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from linreg_cli.data.arrays import Array
+from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.model.baseline import Yardsticks
@@ -30,7 +31,7 @@ def to_document(model: Model) -> schema.Document:
             x=list(modelling.x),
             no_intercept=modelling.no_intercept,
             weights=modelling.weights,
-            by=_as_list(modelling.by),
+            by=list(modelling.by),
             se=modelling.se,
             lags=modelling.lags,
             cluster=_as_list(modelling.cluster),
@@ -55,9 +56,9 @@ def to_document(model: Model) -> schema.Document:
             categories=encoding.categories,
             target=encoding.target,
             weight=encoding.weight,
-            by=_as_list(encoding.by),
+            by=encoding.by,
         ),
-        groups=[[] if encoding.by is None else [group] for group in model.groups],
+        groups=[group_levels(group, len(encoding.by)) for group in model.groups],
         levels=[list(each) for each in model.lines.levels],
         working_columns=model.lines.basis.columns,
         arrays=_saved_arrays(model),
@@ -77,7 +78,7 @@ def to_model(saved: schema.Document) -> Model:
             x=modelling.x,
             no_intercept=modelling.no_intercept,
             weights=modelling.weights,
-            by=_only(modelling.by),
+            by=modelling.by,
             se=modelling.se,  # type: ignore[arg-type]  # Modelling checks it
             lags=modelling.lags,
             cluster=_only(modelling.cluster),
@@ -95,7 +96,7 @@ def to_model(saved: schema.Document) -> Model:
         ),
         measures={name: _measure(each) for name, each in saved.measures.items()},
         encoding=_encoding(saved.encoding),
-        groups=[_only(group) or "" for group in saved.groups],
+        groups=[*map(group_label, saved.groups)],
         lines=_lines(saved),
         low=_floats(arrays.low),
         high=_floats(arrays.high),
@@ -148,7 +149,7 @@ def _encoding(saved: schema.Encoding) -> Encoding:
         categories=saved.categories,
         target=saved.target,
         weight=saved.weight,
-        by=_only(saved.by),
+        by=saved.by,
     )
 
 
@@ -220,5 +221,5 @@ def _as_list(column: str | None) -> list[str]:
 
 
 def _only(names: list[str]) -> str | None:
-    require(len(names) <= 1, "it groups or clusters by more than one column")
+    require(len(names) <= 1, "it clusters by more than one column")
     return names[0] if names else None

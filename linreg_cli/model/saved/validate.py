@@ -42,6 +42,8 @@ def check_arrays(saved: schema.Document) -> None:
         require(arrays[name].shape == shape, f"arrays.{name} must have the shape {shape}")
         is_defined = np.isfinite(arrays[name]).all()
         require(is_defined or name in MAY_BE_UNDEFINED, f"arrays.{name} must hold numbers")
+    has_levels = all(len(each) == len(saved.encoding.by) and all(each) for each in saved.groups)
+    require(has_levels, "each of its groups needs a level of each `by` column")
     bases = arrays["bases"]
     require(((bases >= 0) & (bases < levels)).all(), "arrays.bases must name levels")
     for name, array in vars(saved.yardsticks).items() if saved.yardsticks else ():
@@ -90,9 +92,9 @@ def _check_working_columns(model: Model) -> None:
 
 def _check_fit(model: Model) -> None:
     summary, problem = model.summary, "its fit does not match its groups"
-    require(isinstance(summary, GroupedFit) == (model.encoding.by is not None), problem)
+    require(isinstance(summary, GroupedFit) == bool(model.encoding.by), problem)
     if isinstance(summary, GroupedFit):
-        require(all(summary.by in each.group for each in summary.groups), problem)
+        require(all(len(each.group) == len(model.encoding.by) for each in summary.groups), problem)
     fits = good_fits(summary)
     require(fits and [label or "" for label, _ in fits] == model.groups, problem)
     for _, fit in fits:

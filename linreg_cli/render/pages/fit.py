@@ -25,6 +25,7 @@ from linreg_cli.results import (
     RowCounts,
     Summary,
     Validated,
+    by_columns,
     each_fit,
     good_fits,
 )
@@ -210,10 +211,9 @@ def _errors_text(method: Method, alone: bool) -> str:
 
 
 def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
-    labels, fits = zip(*each_fit(summary), strict=True)
+    fits = summary.groups
     good = [fit for _, fit in good_fits(summary)]
-    estimates = [{c.term: c.estimate for c in getattr(fit, "coefficients", ())} for fit in fits]
-    terms = dict.fromkeys(term for each in estimates for term in each)
+    tables = [{c.term: c for c in getattr(fit, "coefficients", ())} for fit in fits]
 
     def column(heading: str, cells: Sequence[str]) -> PageColumn:
         """From a cell for each group that was fitted."""
@@ -223,10 +223,18 @@ def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
         )
 
     columns = [
-        PageColumn(summary.by, [*map(str, labels)], numeric=False),
+        *(
+            PageColumn(name, [fit.group[name] for fit in fits], numeric=False)
+            for name in by_columns(summary)
+        ),
         PageColumn("Rows", [figure(fit.rows.used) for fit in fits]),
-        *(PageColumn(term, [figure(each.get(term)) for each in estimates]) for term in terms),
     ]
+    for term in dict.fromkeys(term for table in tables for term in table):
+        found = [table.get(term) for table in tables]
+        columns.append(PageColumn(term, [figure(each and each.estimate) for each in found]))
+        errors = [each and each.std_error for each in found]
+        if any(error is not None for error in errors):
+            columns.append(PageColumn("± SE", [figure(error, 3) for error in errors]))
     for name in ("r2", "rmse") if good else ():
         heading = metric_label(name, good[0].method.intercept)
         columns.append(column(heading, [figure(fit.metrics[name], 4) for fit in good]))
