@@ -10,9 +10,9 @@ import numpy as np
 import orjson
 import pandas as pd
 
-from linreg_cli.group_labels import group_levels
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike, check_outputs
+from linreg_cli.group_labels import group_levels
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.jobs.predict import open_predictions
 from linreg_cli.jobs.score import run_score

@@ -26,5 +26,3 @@ def renamed_group(renames: Sequence[Callable[[str], str]], label: str) -> str:
     """With each column's level renamed."""
     levels = group_levels(label, len(renames))
     return group_label([rename(level) for rename, level in zip(renames, levels, strict=True)])
-
-

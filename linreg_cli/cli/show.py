@@ -11,7 +11,7 @@ from linreg_cli.wording import printable
 if TYPE_CHECKING:
     from linreg_cli.gate.quantities import Figure
     from linreg_cli.group_labels import group_levels
-from linreg_cli.results import by_columns, Summary
+from linreg_cli.results import Summary, by_columns
 
 EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.data.groups import combine
-from linreg_cli.group_labels import renamed_group
 from linreg_cli.data.rows import Coded, Origin, Rows
 from linreg_cli.encoding import packing
 from linreg_cli.encoding.account import Account, Counted, Fate
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.encoding.folds import is_held_out
 from linreg_cli.errors import DataError
+from linreg_cli.group_labels import renamed_group
 from linreg_cli.options import Validation
 from linreg_cli.reading.cells.spellings import Respell, count_spellings
 from linreg_cli.reading.dataset import Dataset

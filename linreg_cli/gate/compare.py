@@ -94,7 +94,7 @@ def _sides(model: Model) -> dict[str | None, Side]:
 
 def _of_whole_table(baseline: Model, summary: Summary) -> Iterator[Verdict]:
     yield check_dropped(baseline.summary.rows, summary.rows, FALSE_ALARMS)
-    if baseline.encoding.by is not None:
+    if baseline.encoding.by:
         old, new = (
             {str(label): fit.rows.used for label, fit in each_fit(each) if fit.rows.used}
             for each in (baseline.summary, summary)

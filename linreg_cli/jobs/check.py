@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from linreg_cli.group_labels import group_levels
 from linreg_cli.errors import LinregError, UsageError
 from linreg_cli.findings.collect import RULES
 from linreg_cli.gate.compare import SUMMERS, compare
 from linreg_cli.gate.config import Check
 from linreg_cli.gate.quantities import Condition, parse_condition
+from linreg_cli.group_labels import group_levels
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model

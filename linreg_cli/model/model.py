@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from linreg_cli.data.arrays import Floats, Ints
-from linreg_cli.group_labels import group_levels
 from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.fitting.lines import Lines
+from linreg_cli.group_labels import group_levels
 from linreg_cli.model.baseline import Yardsticks
 from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded

@@ -6,10 +6,10 @@ import numpy as np
 
 from linreg_cli import results
 from linreg_cli.data.arrays import Array
-from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.encoding.account import Account
 from linreg_cli.findings.case import Case
 from linreg_cli.findings.collect import findings_of
+from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.inference import diagnostics
 from linreg_cli.inference.coefficients import coefficient_table
 from linreg_cli.inference.fitted import Fitted

@@ -8,8 +8,8 @@ from itertools import product
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Ints
-from linreg_cli.group_labels import group_levels
 from linreg_cli.data.rows import CONSTANT, Column
+from linreg_cli.group_labels import group_levels
 from linreg_cli.terms.design import BoundTerm, Design, Levels, Powers, multiplied
 
 INTERCEPT = "(intercept)"

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from linreg_cli.data.arrays import Array
-from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.lines import Lines
+from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.model.baseline import Yardsticks
 from linreg_cli.model.model import Conventions, Model
 from linreg_cli.model.saved import schema
