@@ -8,7 +8,8 @@ from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.errors import DataError
 from linreg_cli.first_pass.spellings import join_spellings
 from linreg_cli.first_pass.totals import FirstPass, add_up
-from linreg_cli.reading.dataset import Dataset, may_be_a_code
+from linreg_cli.reading.cells.gaps import may_be_a_code
+from linreg_cli.reading.dataset import Dataset
 from linreg_cli.running.passes import Passes
 from linreg_cli.wording import quoted
 

@@ -21,7 +21,7 @@ class Trace:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DescentRun:
+class DescentRecord:
     """How descent went, for each fit."""
 
     scale: str
@@ -52,7 +52,7 @@ class Estimate:
     whitening: Whitening  # says which columns are kept, and holds the inverse of X'X
     df: Ints  # of the residuals
     residual_sd: Floats  # at the optimum
-    descent: DescentRun
+    descent: DescentRecord
     folds: FoldFits | None
     failures: dict[int, str]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linreg_cli.fitting.estimate import DescentRun
+from linreg_cli.fitting.estimate import DescentRecord
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.wording import counted, number
 
@@ -18,7 +18,7 @@ def too_few_rows(problem: Problem) -> dict[int, str]:
     }
 
 
-def divergence(run: DescentRun, fit: int) -> str:
+def divergence(run: DescentRecord, fit: int) -> str:
     limit = run.largest_stable_rate[fit]
     unit = 10.0 ** (np.floor(np.log10(limit)) - 2)
     stable = (np.ceil(limit / unit) - 1) * unit  # three digits, rounded down

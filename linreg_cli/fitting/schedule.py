@@ -11,7 +11,7 @@ from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.convergence import CONVERGED, Curvature, distance_from
 from linreg_cli.fitting.coordinates import Coordinates, raw_coordinates, standard_coordinates
 from linreg_cli.fitting.descent import StepRule, descend, least_squares_gradient, plain_steps
-from linreg_cli.fitting.estimate import DescentRun, Trace
+from linreg_cli.fitting.estimate import DescentRecord, Trace
 from linreg_cli.fitting.optimum import EXACT_TOLERANCE, Optimum
 from linreg_cli.options import DEFAULT_EPOCHS, Descent
 
@@ -38,7 +38,7 @@ class Schedule:
         return self.scale == "whiten" and self.rate in (None, 1) and self.epochs >= optimum.epochs
 
 
-def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRun]:
+def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRecord]:
     """The coefficients that the schedule reaches, and how its run went."""
     if schedule.is_that_of(optimum) and not schedule.keep_trace:
         return optimum.coefficients, _default_run(optimum)
@@ -58,7 +58,7 @@ def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRu
         reached = optimum.coefficients  # with its true zeros
 
     distance, diverged = distance_from(optimum, reached), rate >= curvature.largest_stable_rate
-    return reached, DescentRun(
+    return reached, DescentRecord(
         scale=schedule.scale,
         rate=rate,
         epochs=epochs_run,
@@ -70,9 +70,9 @@ def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRu
     )
 
 
-def _default_run(optimum: Optimum) -> DescentRun:
+def _default_run(optimum: Optimum) -> DescentRecord:
     fits = len(optimum.whitening.kept)
-    return DescentRun(
+    return DescentRecord(
         scale="whiten",
         rate=np.ones(fits),
         epochs=optimum.epochs,

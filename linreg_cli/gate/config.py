@@ -39,7 +39,7 @@ def read_config(path: Path, workers: Workers) -> list[Check]:
     in_tool = path.name == "pyproject.toml" or (isinstance(tools, dict) and "linreg" in tools)
     if in_tool:
         document = tools.get("linreg", {}) if isinstance(tools, dict) else {}
-    form = f"Give each check a table such as [{'tool.linreg.' * in_tool}checks.NAME]."
+    form = f"Give each check a table such as [{'tool.linreg.' if in_tool else ''}checks.NAME]."
     checks = document.get("checks") if isinstance(document, dict) else None
     for key in sorted(document.keys() - {"checks"}) if isinstance(document, dict) else ():
         raise UsageError(f"{path}: unknown key {quoted(key)}. {form}")

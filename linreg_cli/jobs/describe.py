@@ -9,10 +9,11 @@ import numpy as np
 from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import Coded
 from linreg_cli.options import Reading
+from linreg_cli.reading.cells.gaps import may_be_a_code
 from linreg_cli.reading.cells.profiles import TEXT
 from linreg_cli.reading.cells.spellings import Naming, count_spellings
 from linreg_cli.reading.csv.source import CsvSource
-from linreg_cli.reading.dataset import Dataset, may_be_a_code
+from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.results import ColumnFacts, FileFacts
 from linreg_cli.running.passes import Input, LocalPasses, Progress

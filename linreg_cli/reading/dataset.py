@@ -1,7 +1,6 @@
 """Several sources as one, matched by column name."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import TracebackType
@@ -159,7 +158,7 @@ def _open(
         data = TextFile(os.fspath(data), options.encoding, dropped=options.dropped_lines)
     if not isinstance(data, TextFile):
         raise UsageError(f"The data must be a path or a DataFrame, not {type(data).__name__}.")
-    return CsvSource(data, options, wanted, files, share)
+    return CsvSource(data, options, wanted, files=files, share=share)
 
 
 def _measure(source: Source, name: str, options: Reading) -> Measure | None:
@@ -175,11 +174,3 @@ def _mismatch(source: Source, name: str, measure: Measure, other: str) -> DataEr
         f"{source.name}, column {quoted(name)}: its values are {measure}, but {other}. "
         "Convert them, so that both are in one unit."
     )
-
-
-def may_be_a_code(levels: Iterable[str]) -> bool:
-    """Whether NA could be one of these levels, as it is among EU and APAC."""
-    others = [level for level in levels if level != "NA"]
-    short = sum(re.fullmatch("[A-Z]{2}", level) is not None for level in others)
-    all_codes = all(re.fullmatch("[A-Z]{2,5}", level) for level in others)
-    return short > 0 and (all_codes or 2 * short >= len(others))

@@ -20,11 +20,11 @@ from linreg_cli.reading.cells.values import (
     not_finite,
     read_values,
 )
+from linreg_cli.reading.dashes import Dashes
 from linreg_cli.reading.labels import RowName, are_labels
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
     Block,
-    Dashes,
     Mapper,
     R,
     Request,
@@ -144,8 +144,7 @@ class FrameSource(Source):
                 as_cells(_strings(cells)), name, form, self.options, self._strings.gaps
             )
         values = cells.to_numpy(float, na_value=np.nan)
-        if self._strings.gaps.values:
-            values = np.where(np.isin(values, self._strings.gaps.values), np.nan, values)
+        values = self._strings.gaps.without_codes(values)
         if not (infinite := np.isinf(values)).any():
             return Values(values)
         return Values(values, BadCell(row := int(infinite.argmax()), not_finite(str(values[row]))))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from itertools import compress
 from typing import Any, Protocol, TypeVar
 
 from linreg_cli.data.arrays import Floats, Ints
@@ -107,24 +106,6 @@ class Source(Protocol):
 
     def close(self) -> None:
         return
-
-
-@dataclass
-class Dashes:
-    """A dash is a bad cell in a column that has negative numbers, in whichever block they lie."""
-
-    signed: set[int] = field(default_factory=set)  # positions
-    first: dict[int, BadCell] = field(default_factory=dict)
-
-    @staticmethod
-    def of(block: Block, request: Request) -> "Dashes":
-        return Dashes(set(compress(request.numbers, block.extents.low < 0)), block.dashes)
-
-    def add(self, later: "Dashes") -> dict[int, BadCell]:
-        """Returns those that are now known to be bad."""
-        self.signed |= later.signed
-        self.first = later.first | self.first
-        return {at: self.first.pop(at) for at in self.signed & self.first.keys()}
 
 
 def refuse_bad_cells(source: Source, bad: Mapping[int, BadCell]) -> None:

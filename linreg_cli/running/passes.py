@@ -15,7 +15,7 @@ Progress = Callable[[str, float, float | None], None]  # what is being done, how
 Work = Callable[[Any], Any]
 
 
-class Total(Protocol):
+class PassTotal(Protocol):
     def add(self, part: Any) -> None:
         """Take in the next block's result."""
 
@@ -23,7 +23,7 @@ class Total(Protocol):
         """Take in the next file's total."""
 
 
-T = TypeVar("T", bound=Total)
+T = TypeVar("T", bound=PassTotal)
 
 
 class Codec(Protocol):

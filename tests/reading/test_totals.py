@@ -97,21 +97,26 @@ def test_no_sound_table_loses_a_row_and_few_are_refused():
     assert refused <= 4
 
 
-def test_no_row_of_totals_is_fitted():
+def test_no_row_of_totals_is_fitted_and_half_need_no_question():
+    refused = 0
     for line, text in tables_with_totals(2, 350):
         others = [each for each in range(2, text.count("\n") + 1) if each != line]
         try:
             assert lines_read(text) == others, text
         except DataError as refusal:
             assert advised(refusal) == str(line), text
+            refused += 1
+    assert refused <= 175
 
 
-def result(path, **options):
-    """The fit's estimates: at once, or after the advice that a refusal gives."""
-    try:
-        return fit(path, y="y", x="x", **options).coefficients["estimate"].tolist()
-    except DataError as refusal:
-        return fit(path, y="y", x="x", drop_lines=advised(refusal)).coefficients.estimate.tolist()
+def result(path, asks=True):
+    """The fit's estimates: after the advice that a refusal gives, if it `asks`."""
+    options = {}
+    if asks:
+        with pytest.raises(DataError) as refusal:
+            fit(path, y="y", x="x")
+        options["drop_lines"] = advised(refusal.value)
+    return fit(path, y="y", x="x", **options).coefficients["estimate"].tolist()
 
 
 def in_groups(figures, sizes, label, pivot=False, grand=False):
@@ -143,7 +148,8 @@ def test_subtotals_and_a_pivots_group_rows(kind, pivot, grand, write):
 def test_totals_anywhere_in_a_file_of_many_blocks(place, off, write, small_blocks):
     figures = numbers(np.random.default_rng(4), "amounts", 3000)
     with_totals = np.insert(figures, place, (figures.sum(axis=1) * off).round(2), axis=1)
-    assert result(write(table([None] * 3001, with_totals))) == line_through(*figures.tolist())
+    path, is_exact_and_last = write(table([None] * 3001, with_totals)), (place, off) == (3000, 1)
+    assert result(path, asks=not is_exact_and_last) == line_through(*figures.tolist())
 
 
 @pytest.mark.parametrize("pivot", [False, True])
@@ -183,7 +189,8 @@ def test_a_block_of_statistics(block, foreign, on_top, rows, write):
     text = table(
         [each for part in labels[order] for each in part], np.hstack([figures, summary][order])
     )
-    assert result(write(text)) == line_through(*figures.tolist())
+    asks = "Median" in block and rows == 2000  # the median of so many rows is not at hand
+    assert result(write(text), asks) == line_through(*figures.tolist())
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 """A value has one reading, or we ask. Lines are exact fractions; days come from `datetime`."""
 
-import json
 import random
 import re
 import shlex
+from collections import Counter
 from datetime import date, timedelta
 
 import pandas as pd
@@ -209,7 +209,7 @@ def test_dates_are_read_rightly_or_the_advice_mends_them(linreg):
             assert ("--date-format", pattern) in advice(done.err)
             done = run(linreg, text, "--date-format", pattern)
         assert reads_as(done, days(dates)), text
-    assert asked.count("%d/%m/%y") <= 1
+    assert Counter(asked) == {"%y/%m/%d": 16}
 
 
 def test_codes_that_start_with_a_digit(write):
@@ -263,12 +263,12 @@ def test_a_point_that_the_fit_never_had_is_asked_about(linreg, saved):
     assert "--decimal" in linreg("predict", model, "--at", "x=1.234", code=3).err
 
 
-def test_a_model_with_no_habits_has_the_year_last(linreg, saved):
-    model = saved(table(["2024-01-01", "2024-02-01", "2024-04-01"]))
-    content = json.loads(model.read_text())
-    del content["measures"]["x"]["habit"], content["conventions"]["zero"]
-    model.write_text(json.dumps(content))
-    assert predicted(linreg, model, "24/07/29") == predicted(linreg, model, "2029-07-24")
+def test_a_model_of_format_1_has_the_year_last(linreg, data):
+    model = data / "model-format-1-dates.json"
+    out = linreg("predict", model, "-", stdin="day\n24/07/29\n").out
+    assert out.replace("24/07/29", "2029-07-24") == (
+        linreg("predict", model, "-", stdin="day\n2029-07-24\n").out
+    )
 
 
 def test_a_decimal_mark_below_the_sample_is_known_once_read(write):

@@ -25,7 +25,7 @@ class ColumnType:
     habit: Habit = field(default_factory=Habit)
 
 
-class Sampler(Protocol):
+class CellSampler(Protocol):
     """Counts of a table's cells."""
 
     def first_cells(self, position: int) -> Counter[str]: ...
@@ -38,7 +38,7 @@ class Sampler(Protocol):
 
 
 class TextColumns:
-    def __init__(self, sampler: Sampler, options: Reading, sep: str = ",") -> None:
+    def __init__(self, sampler: CellSampler, options: Reading, sep: str = ",") -> None:
         self._sampler, self.options, self.sep = sampler, options, sep
         self.gaps = Gaps(options.na, options.zero)
         self._profiles: dict[int, Profile] = {}

@@ -109,7 +109,7 @@ def days_of(matrix: Array, form: re.Match[str], order: str | None) -> Floats:
     hour, minute, second = number("hour"), number("minute"), number("second")
     valid = (hour <= (12 if "half" in found else 24)) & (minute < 60) & (second <= 60)
     if "half" in found:
-        hour = hour % 12 + 12 * (found["half"] == "pm")
+        hour = hour % 12 + (12 if found["half"] == "pm" else 0)
     zone = (number("zone") * 60 + number("zone_minute")) * (-1 if found.get("east") == "-" else 1)
     seconds = ((days * 24 + hour) * 60 + minute - zone) * 60 + second
     fraction = number("fraction") * 10 ** (6 - len(found.get("fraction", "")))

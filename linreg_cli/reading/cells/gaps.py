@@ -1,9 +1,12 @@
 """The spellings of a missing value, and of a zero that is not written in digits."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+import numpy as np
+
+from linreg_cli.data.arrays import Floats
 from linreg_cli.reading.cells.numbers import CURRENCY
 
 COMMON = ("", "NA", "NaN", "nan", "N/A", "n/a", "NULL", "null", "?", ".", "#N/A")
@@ -41,3 +44,15 @@ class Gaps:
         """Whether it may stand among numbers in place of one. Ask `is_zero` first."""
         cell = cell.strip()
         return IN_NUMBERS.fullmatch(cell) is not None or cell.casefold() in self._folded
+
+    def without_codes(self, values: Floats) -> Floats:
+        """With NaN for the numbers that stand for gaps."""
+        return np.where(np.isin(values, self.values), np.nan, values) if self.values else values
+
+
+def may_be_a_code(levels: Iterable[str]) -> bool:
+    """Whether NA could be one of these levels, as it is among EU and APAC."""
+    others = [level for level in levels if level != "NA"]
+    short = sum(re.fullmatch("[A-Z]{2}", level) is not None for level in others)
+    all_codes = all(re.fullmatch("[A-Z]{2,5}", level) for level in others)
+    return short > 0 and (all_codes or 2 * short >= len(others))

@@ -98,7 +98,11 @@ def numeral(shape: str) -> Numeral | None:
     digits = match.start("body"), max(match.end("body"), match.end("exponent"))
     unit = max(match.span("before"), match.span("after"), (0, 0))
     negative = sign not in (None, "+")
-    return Numeral(shape, frozenset(decimals), negative, digits, unit) if decimals else None
+    return (
+        Numeral(shape, frozenset(decimals), negative=negative, digits=digits, unit_span=unit)
+        if decimals
+        else None
+    )
 
 
 def values_of(
@@ -118,7 +122,7 @@ def values_of(
     templates[:, -1] = ord("\n")
     plain = templates.take(codes, axis=0)
     cells = plain[:, 1 : width + 1]
-    cells += (cells == COPY) * (matrix - np.uint8(COPY))
+    cells += (cells == COPY) * (matrix - np.uint8(COPY))  # a masked copy, but ten times as fast
     text = plain.tobytes().translate(None, bytes([DROP]))
     values = pd.read_csv(io.BytesIO(text), header=None, dtype=float, low_memory=False)[0].to_numpy()
     return np.where(scale_after[codes], values / 100, values)

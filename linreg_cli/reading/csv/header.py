@@ -18,7 +18,7 @@ DATA_RUN = 5  # so many rows of data on end are the table, and not details above
 COMMENT_SIGN = re.compile(r"# *(?=[^\W\d])")
 
 
-class Score(NamedTuple):
+class HeaderScore(NamedTuple):
     """The separator with the highest wins; each field only breaks a tie in those before it."""
 
     names_a_table: bool
@@ -51,13 +51,13 @@ class Guess:
             self.first_below = next(opening, 0)
 
     @property
-    def score(self) -> Score:
+    def score(self) -> HeaderScore:
         grid = self.grid
         sound = grid.agreement > 0.5 and (self.header is None or self._spans_table(self.header))
         # Any text splits at its spaces, so only numbers show that they separate cells.
         has_cells = grid.width > 1 and self.sep != ALIGNED
         share = len(grid.numeric) / grid.width * grid.agreement
-        return Score(
+        return HeaderScore(
             names_a_table=sound and self._found > 0,
             wanted_names=self._found,
             is_a_table=sound and (has_cells or bool(grid.numeric)),

@@ -35,7 +35,7 @@ class Layout:
     numeric: frozenset[int]  # the columns that begin with numbers or dates
     data_offset: int  # in bytes
     data_line: int
-    furniture: frozenset[bytes]  # the lines above the data, which files joined by cat repeat
+    top_lines: frozenset[bytes]  # the lines above the data, which files joined by cat repeat
     sample: list[list[str]]
     sample_is_whole: bool
     notes: list[str]
@@ -68,12 +68,13 @@ def find_layout(file: TextFile, options: Reading, wanted: Sequence[str], share: 
 
     guesses, gaps = [], Gaps(options.na, options.zero)
     for sep in [stated] if stated else candidates:
-        guesses.append(Guess(rows_of(head.data, sep, offset, line), sep, wanted, options, gaps))
+        rows = rows_of(head.data, sep, offset, line)
+        guesses.append(Guess(rows, sep, wanted=wanted, options=options, gaps=gaps))
         if guesses[-1].is_beyond_doubt:
             break
     best = max(guesses, key=lambda guess: guess.score)
     _require_header(best, file.name, options)
-    builder = _Builder(file.name, best, options, head, share)
+    builder = _Builder(file.name, best, options, head=head, share=share)
     if best.sep != "," and best.grid.width > 1 and not stated:
         builder.notes.append(f"Cells are separated by {separator_name(best.sep)} (--sep).")
     return builder.layout()
@@ -138,9 +139,9 @@ class _Builder:
         above += below
         first = guess.rows[0]
         offset, line = (above[-1].end, above[-1].next_line) if above else (first.start, first.line)
-        furniture = self._furniture(above, offset)
+        top_lines = self._top_lines(above, offset)
         columns = Columns((width, len(names)), self.grid.numeric, self.grid.gaps)
-        sample, sample_is_whole = self._sample(offset, line, furniture, columns)
+        sample, sample_is_whole = self._sample(offset, line, top_lines, columns)
         return Layout(
             sep=guess.sep,
             header_line=guess.header.line if guess.header else None,
@@ -150,7 +151,7 @@ class _Builder:
             numeric=self.grid.numeric,
             data_offset=self.head.skipped + offset,
             data_line=line,
-            furniture=furniture,
+            top_lines=top_lines,
             sample=sample,
             sample_is_whole=sample_is_whole,
             notes=self.notes,
@@ -249,20 +250,20 @@ class _Builder:
             cells = ["", *cells]  # for the row names
         return [unit.strip("()[] ") for unit in (cells + [""] * len(names))[: len(names)]]
 
-    def _furniture(self, above: list[Row], offset: int) -> frozenset[bytes]:
+    def _top_lines(self, above: list[Row], offset: int) -> frozenset[bytes]:
         """Not bare numbers, such as a title `2024` over one column: a row may be the same."""
         lines = {line for line in self.head.data[:offset].split(b"\n") if line.strip()}
         bare = [row for row in above if sum(row.values) == sum(map(bool, row.cells))]
         return frozenset(lines - {row.text.encode() for row in bare if "(" not in row.text})
 
     def _sample(
-        self, offset: int, line: int, furniture: frozenset[bytes], columns: Columns
+        self, offset: int, line: int, top_lines: frozenset[bytes], columns: Columns
     ) -> tuple[list[list[str]], bool]:
         """The first rows' cells, and whether they are all there are."""
         usual = min(SAMPLE_ROWS, SAMPLE_CELLS // columns.widths[0])
         size = max(HEAD_LINES * 4, int(usual * self.share))
         records = rows_of(self.head.data, self.guess.sep, offset, line)
-        others = (row for row in records if row.text.lstrip("\ufeff").encode() not in furniture)
+        others = (row for row in records if row.text.lstrip("\ufeff").encode() not in top_lines)
         rows = list(islice(others, size))
         is_whole = self.head.is_all and next(others, None) is None
         if is_whole and rows:  # the foot must have no say in what a column holds

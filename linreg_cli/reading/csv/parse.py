@@ -28,7 +28,7 @@ FEW_NUMBERS = 100  # distinct ones in the first rows; more make a measurement
 
 
 @dataclass(frozen=True)
-class Parser:
+class BlockParser:
     """pandas reads the `direct` columns as numbers, and gives the others as bytes."""
 
     columns: TextColumns
@@ -44,7 +44,7 @@ class Parser:
     @staticmethod
     def of(
         columns: TextColumns, names: Names, request: Request, width: int, sample: list[list[str]]
-    ) -> "Parser":
+    ) -> "BlockParser":
         textual = {*request.texts, *request.still_empty}
         formats = {at: columns.format(at) for at in sorted({*request.numbers, *textual})}
         plain = [at for at, form in formats.items() if form.plain and at not in textual]
@@ -62,8 +62,16 @@ class Parser:
         for at in formats.keys() - direct:
             longest = max((len(row[at].encode()) for row in sample), default=0)
             room[at] = min(LONGEST_VALUE, (longest + 12) // 8 * 8)
-        return Parser(
-            columns, names, request, width, formats, direct, decimal, sorted(spellings), room
+        return BlockParser(
+            columns=columns,
+            names=names,
+            request=request,
+            width=width,
+            formats=formats,
+            direct=direct,
+            decimal=decimal,
+            gap_spellings=sorted(spellings),
+            cell_bytes=room,
         )
 
     def parse(self, records: Records) -> tuple[Block, dict[int, tuple[str, BadCell]]]:
@@ -138,13 +146,12 @@ class Parser:
         numbers = np.empty((len(row_of), len(records)))
         if taken:
             values = (frame if len(taken) == frame.shape[1] else frame[taken]).to_numpy(float).T
-            if self.columns.gaps.values:
-                values = np.where(np.isin(values, self.columns.gaps.values), np.nan, values)
+            values = self.columns.gaps.without_codes(values)
             if taken == list(row_of) and values.flags.c_contiguous and values.flags.writeable:
                 numbers = values
             else:
                 numbers[[row_of[at] for at in taken]] = values
-            doubtful = np.isinf(values).any(axis=1)
+            doubtful = np.array(np.isinf(values).any(axis=1))
             for row, at in enumerate(taken):
                 if self.formats[at].point_in_doubt and frame[at].dtype.kind == "f":
                     doubtful[row] |= _had_a_point(values[row])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -92,7 +92,7 @@ class Cut:
     @staticmethod
     def of(data: bytes, spans: Spans, first_line: int, last: bool) -> "Cut":
         line_feeds = Counter(np.frombuffer(data, np.uint8) == LINE_FEED)
-        return Cut(data, spans, first_line, last, line_feeds)
+        return Cut(data, spans, first_line=first_line, last=last, line_feeds=line_feeds)
 
 
 def cut(chunks: Iterator[bytes], sep: str, size: int, line: int, name: str) -> Iterator[Cut]:
@@ -177,7 +177,7 @@ class Records:
         ends = np.cumsum(lengths[kept]) - 1
         starts = ends - lengths[kept] + 1
         lines, widths = self.lines[kept], self.widths[kept]
-        return Records(data, self.sep, starts, ends, lines, widths, self.padded)
+        return replace(self, data=data, starts=starts, ends=ends, lines=lines, widths=widths)
 
 
 def find_records(block: Cut, sep: str, name: str) -> Records:
@@ -204,8 +204,15 @@ def find_records(block: Cut, sep: str, name: str) -> Records:
     starts, lines = _after_each(ends), block.first_line + _after_each(breaks)
     if len(data) > LONGEST_RECORD and (long := ends - starts > LONGEST_RECORD).any():
         raise too_long(name, lines[long][0])
-    padded = b" " in data and _is_padded(text)
-    return Records(data, sep, starts, ends, lines, np.diff(counts, prepend=0) + 1, padded)
+    return Records(
+        data=data,
+        sep=sep,
+        starts=starts,
+        ends=ends,
+        lines=lines,
+        widths=np.diff(counts, prepend=0) + 1,
+        padded=b" " in data and _is_padded(text),
+    )
 
 
 def _is_padded(text: Array) -> bool:
@@ -250,6 +257,5 @@ def split_cells(record: str, sep: str) -> list[str]:
 @cache
 def _cell_pattern(sep: str) -> re.Pattern[str]:
     signs = " \t" if sep == ALIGNED else re.escape(sep)
-    return re.compile(
-        f'(?: *"((?:[^"]++|"")*+)")?([^{signs}]*)([{signs}]{"+" * (sep == ALIGNED)}|$)'
-    )
+    separator = f"[{signs}]+" if sep == ALIGNED else f"[{signs}]"
+    return re.compile(f'(?: *"((?:[^"]++|"")*+)")?([^{signs}]*)({separator}|$)')

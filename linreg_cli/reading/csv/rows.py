@@ -195,7 +195,9 @@ def _has_line_breaks_in_cells(records: Records) -> bool:
 
 def _is_blank(records: Records, layout: Layout) -> Flags:
     """Empty, or bare separators. In a table of one column, `""` is a row with a gap."""
-    fillers = [LINE_FEED, SPACE, TAB, ord(records.sep), *[QUOTE] * (len(layout.names) > 1)]
+    fillers = [LINE_FEED, SPACE, TAB, ord(records.sep)]
+    if len(layout.names) > 1:
+        fillers.append(QUOTE)
     is_filler = np.zeros(256, bool)
     is_filler[fillers] = True
     text = records.text
@@ -211,7 +213,7 @@ def _is_blank(records: Records, layout: Layout) -> Flags:
 
 def _repeats_the_top(records: Records, layout: Layout) -> Flags:
     """Only records with the first byte, length and middle byte of such a line are compared."""
-    lines = set(layout.furniture)
+    lines = set(layout.top_lines)
     if layout.sep == ALIGNED:
         lines = {b"\t".join(line.split()) for line in lines}
     lines |= {codecs.BOM_UTF8 + line for line in lines}

@@ -18,7 +18,7 @@ from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
 from linreg_cli.reading.csv.layout import find_layout
 from linreg_cli.reading.csv.lines import DroppedLines
-from linreg_cli.reading.csv.parse import Parser
+from linreg_cli.reading.csv.parse import BlockParser
 from linreg_cli.reading.csv.records import Cut, Records, cut
 from linreg_cli.reading.csv.row_labels import find_row_names, label_column
 from linreg_cli.reading.csv.rows import LONG_CELLS, RowRules
@@ -32,11 +32,11 @@ from linreg_cli.reading.csv.totals.verdict import (
     question,
     too_many,
 )
+from linreg_cli.reading.dashes import Dashes
 from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
     Block,
-    Dashes,
     Mapper,
     R,
     Request,
@@ -101,7 +101,9 @@ class CsvSource(Source):
         self.storage = Storage.FILE if file.is_file else Storage.STREAM
         self.cells = TextColumns(self, options, layout.sep)
         dropped = DroppedLines(options.dropped_lines, may_add=files == 1)
-        self._rules = RowRules(file.name, layout, self.cells.gaps, options.skip_footer, dropped)
+        self._rules = RowRules(
+            file.name, layout, self.cells.gaps, skip_footer=options.skip_footer, dropped=dropped
+        )
         self._has_long_cells = False
         self._ended = True  # the last line has its line feed; known by the time it is parsed
 
@@ -125,7 +127,9 @@ class CsvSource(Source):
     def map_blocks(
         self, request: Request, work: Callable[[Block], R], mapper: Mapper
     ) -> Iterator[R]:
-        parser = Parser.of(self.cells, self.names, request, self.layout.width, self.layout.sample)
+        parser = BlockParser.of(
+            self.cells, self.names, request, self.layout.width, self.layout.sample
+        )
         whole, last = _WholeFile(), list[_Task]()
 
         def finish(task: _Task, block: Block) -> R:
@@ -179,7 +183,7 @@ class CsvSource(Source):
         self,
         evidence: _Evidence,
         whole: _WholeFile,
-        parser: Parser,
+        parser: BlockParser,
         own: Mapping[int, BadCell] = {},
     ) -> None:
         """Hold a block to those before it. It may have bad cells of its `own` still to refuse."""
@@ -194,7 +198,7 @@ class CsvSource(Source):
             refuse_bad_cells(self, bad | dict(own))
         whole.bad = bad | whole.bad
 
-    def _parse(self, parser: Parser, raw: Cut) -> tuple[Block, _Evidence]:
+    def _parse(self, parser: BlockParser, raw: Cut) -> tuple[Block, _Evidence]:
         request = parser.request
         records, notes = self._rules.data_rows(raw, self._ended, keep_empty=request.every_row)
         block, evidence = _parsed(parser, records, notes)
@@ -208,7 +212,7 @@ class CsvSource(Source):
         return block, evidence
 
     def _without_totals(
-        self, block: Block, evidence: _Evidence, ledger: Ledger, parser: Parser
+        self, block: Block, evidence: _Evidence, ledger: Ledger, parser: BlockParser
     ) -> tuple[Block, _Evidence]:
         """The last block, once the whole file has shown which rows are totals."""
         request, records, notes = parser.request, block.records, evidence.notes
@@ -234,7 +238,7 @@ class CsvSource(Source):
         return _parsed(parser, records.keep(kept), [*notes, left_out_note(left_out)])
 
     def _with_every_subtotal(
-        self, totals: list[TotalsRow], last: Block, ledger: Ledger, parser: Parser
+        self, totals: list[TotalsRow], last: Block, ledger: Ledger, parser: BlockParser
     ) -> list[TotalsRow] | None:
         """The ledger of a long table has only some of them. None if the others cannot be found."""
         known = [row for row in totals if row.is_subtotal]
@@ -257,7 +261,7 @@ class CsvSource(Source):
         return totals if np.median(np.diff(known_lines)) > LARGE_GROUP else None
 
     def _totals_in_other_columns(
-        self, block: Block, parser: Parser, known: list[TotalsRow]
+        self, block: Block, parser: BlockParser, known: list[TotalsRow]
     ) -> list[TotalsRow]:
         """A total's rates and prices look like any row's, but its counts give it away."""
         unused = (at for at in self.number_columns() if at not in parser.formats)
@@ -265,7 +269,9 @@ class CsvSource(Source):
         request, records = Request(list(islice(numeric, SUMMED_COLUMNS))), block.records
         if not request.numbers or not records:
             return []
-        wider = Parser.of(self.cells, self.names, request, self.layout.width, self.layout.sample)
+        wider = BlockParser.of(
+            self.cells, self.names, request, self.layout.width, self.layout.sample
+        )
         numbers = np.vstack([block.numbers[_summed(parser)], wider.parse(records)[0].numbers])
         fitted = {*block.lines[np.isfinite(block.numbers).all(axis=0)].tolist()}
         fitted -= {row.line for row in known}
@@ -301,7 +307,7 @@ class CsvSource(Source):
     def later_cells(self, positions: list[int]) -> Iterator[list[Counter[str]]]:
         if self.layout.sample_is_whole:
             return
-        parser = Parser.of(self.cells, self.names, Request(), self.layout.width, [])
+        parser = BlockParser.of(self.cells, self.names, Request(), self.layout.width, [])
         for raw in self._cuts(only_looking=True):
             records = self._rules.data_rows(raw, self._ended, keep_empty=False)[0]
             if len(records):
@@ -316,14 +322,14 @@ class CsvSource(Source):
         return (at for at in first_numbers if at < len(self.layout.names))
 
 
-def _parsed(parser: Parser, records: Records, notes: list[str]) -> tuple[Block, _Evidence]:
+def _parsed(parser: BlockParser, records: Records, notes: list[str]) -> tuple[Block, _Evidence]:
     block, marks = parser.parse(records)
     block.records = records
     placed = {at: (mark, cell.among(block.lines)) for at, (mark, cell) in marks.items()}
     return block, _Evidence(notes, placed, Dashes.of(block, parser.request))
 
 
-def _summed(parser: Parser) -> list[int]:
+def _summed(parser: BlockParser) -> list[int]:
     """The rows of a block's numbers in which to look for totals."""
     kinds = [parser.formats[at].kind for at in parser.request.numbers]
     return [row for row, kind in enumerate(kinds) if kind == NUMBER][-SUMMED_COLUMNS:]

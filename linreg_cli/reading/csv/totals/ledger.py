@@ -63,7 +63,14 @@ class Ledger:
         if len(at):
             above = filled[:, : at[-1] + 1].cumsum(axis=1)[:, at] - filled[:, at]
         text = np.array([records.raw(row) for row in at.tolist()], object)
-        entries = Entries(numbers[:, at], above, at, records.lines[at], text, size)
+        entries = Entries(
+            figures=numbers[:, at],
+            above=above,
+            position=at,
+            line=records.lines[at],
+            text=text,
+            size=size,
+        )
         squares = np.einsum("ij,ij->i", filled, filled)
         return Ledger(
             entries=entries,
