@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,7 +67,7 @@ def test_it_says_when_nothing_clears_it():
     frame = frame.assign(y=1 / (frame.x - 0.99) ** 0.5 + e / 1000 - 1).sample(
         frac=1, random_state=0
     )
-    assert re.search("Nothing that was tried|No power", said(frame, "curvature"))
+    assert "No power, log or interaction that was tried" in said(frame, "curvature")
 
 
 def test_a_clear_but_tiny_curve_is_no_finding():
