@@ -1,5 +1,7 @@
 """Every finding, in the order that they are shown."""
 
+import numpy as np
+
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.findings import (
     aliased,
@@ -11,7 +13,7 @@ from linreg_cli.findings import (
     sentinel,
     unequal_variance,
 )
-from linreg_cli.findings.case import Case
+from linreg_cli.findings.case import Case, Rule
 from linreg_cli.findings.row_names import RowNames
 from linreg_cli.findings.row_order import column_in_runs
 from linreg_cli.fitting.estimate import Estimate
@@ -37,13 +39,20 @@ RULES = {
 
 
 def summers(estimate: Estimate) -> list[Summer]:
-    return [summer for rule in RULES.values() for summer in rule.summers(estimate)]
+    return [summer for rule in _rules_for(estimate) for summer in rule.summers(estimate)]
+
+
+def _rules_for(estimate: Estimate) -> list[Rule]:
+    return [rule for code, rule in RULES.items() if estimate.can_have(code)]
 
 
 def open_case(fitted: Fitted, dataset: Dataset, plan: Plan) -> Case:
     """Suspect rows are found first, since one of them can set off several tests."""
-    sentinels = sentinel.find_sentinels(fitted)
-    rows = influential.influential_rows(fitted, sentinels)
+    can_have = fitted.estimate.can_have
+    sentinels = sentinel.find_sentinels(fitted) if can_have("sentinel") else []
+    rows = np.zeros(len(fitted.sample.fits), bool)
+    if can_have("influential"):
+        rows = influential.influential_rows(fitted, sentinels)
     names = RowNames.of(dataset, fitted.sample.rows.origin.take(rows))
     measures = dataset.measures(fitted.problem.encoding.numbers) if sentinels else {}
     return Case(
@@ -61,8 +70,8 @@ def open_case(fitted: Fitted, dataset: Dataset, plan: Plan) -> Case:
 def findings_of(case: Case) -> list[list[Finding]]:
     """For each fit."""
     each: list[list[Finding]] = [[] for _ in case.fitted.problem.groups]
-    for code, rule in RULES.items():
+    for rule in _rules_for(case.fitted.estimate):
         for fit, message in rule.find(case):
-            each[fit].append(Finding(code, message))
-            case.found.add((code, fit))
+            each[fit].append(Finding(rule.code, message))
+            case.found.add((rule.code, fit))
     return each

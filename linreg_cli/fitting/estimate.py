@@ -49,16 +49,18 @@ class Estimate:
     rss: Exact
     optimum: Exact  # where it was heading
     optimal_rss: Exact
-    whitening: Whitening  # says which columns are kept, and holds the inverse of X'X
+    kept: Flags  # fit, column: those that have a coefficient
+    whitening: Whitening  # holds the inverse of X'X
     df: Ints  # of the residuals
     residual_sd: Floats  # at the optimum
     descent: DescentRecord
     folds: FoldFits | None
     failures: dict[int, str]
+    errors_withheld: str | None = None  # why there are no standard errors, tests or intervals
+    findings: frozenset[str] | None = None  # the codes of those that apply, if not all do
 
-    @property
-    def kept(self) -> Flags:
-        return self.whitening.kept
+    def can_have(self, finding: str) -> bool:
+        return self.findings is None or finding in self.findings
 
     @cached_property
     def rank(self) -> Ints:

@@ -36,6 +36,7 @@ def fit_least_squares(problem: Problem, schedule: Schedule) -> Estimate:
         rss=optimum.rss if reached is optimum.coefficients else problem.moments.rss_at(reached),
         optimum=optimum.coefficients,
         optimal_rss=optimum.rss,
+        kept=optimum.whitening.kept,
         whitening=optimum.whitening,
         df=df,
         residual_sd=residual_sd(optimum.rss, df),

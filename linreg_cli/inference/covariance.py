@@ -63,6 +63,8 @@ def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> C
     kind, rows, (fits, width) = modelling.errors, estimate.problem.rows, estimate.kept.shape
     df = np.where(estimate.df > 0, estimate.df, np.nan)
     sd = np.where(estimate.failed | ~estimate.descent.converged, np.nan, estimate.residual_sd)
+    if estimate.errors_withheld:
+        sd = np.full(fits, np.nan)
     if kind == "classic":
         return Covariance(kind=kind, sd=sd, df=df)
 

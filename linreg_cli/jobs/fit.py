@@ -52,12 +52,15 @@ def run_fit(
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
         case = collect.open_case(fitted, dataset, plan)
     extents = problem.extents.low.min(axis=0), problem.extents.high.max(axis=0)
+    notes = [*dataset.notes(problem.encoding.numbers, first.account.notes, extents), *plan.notes]
+    if estimate.errors_withheld:
+        notes.append(estimate.errors_withheld)
     return FitRun(
         options=options,
         plan=plan,
         account=first.account,
         case=case,
-        notes=[*dataset.notes(problem.encoding.numbers, first.account.notes, extents), *plan.notes],
+        notes=notes,
         warnings=[*plan.warnings, *warnings_for(fitted, options)],
     )
 
