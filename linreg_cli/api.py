@@ -2,19 +2,20 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import orjson
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike, check_outputs
 from linreg_cli.group_labels import group_levels
 from linreg_cli.jobs.fit import run_fit
-from linreg_cli.jobs.predict import open_predictions
+from linreg_cli.jobs.predict import combinations, open_predictions
 from linreg_cli.jobs.score import run_score
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
@@ -27,27 +28,41 @@ from linreg_cli.options import (
     Reading,
     Threads,
     Workers,
+    require,
     sort_keywords,
 )
 from linreg_cli.reading.dataset import Data
 from linreg_cli.render import formats, html, terminal
+from linreg_cli.render.cells import moments
 from linreg_cli.render.pages.fit import fit_page
 from linreg_cli.render.pages.parts import warnings_part
+from linreg_cli.render.residual_rows import ResidualFrame
 from linreg_cli.results import Figures, Finding, Fit, RowCounts, Summary, by_columns, good_fits
 
 
-def fit(data: Data, y: str, x: str | Sequence[str] | None = None, **options: Any) -> "FitResult":
+def fit(
+    data: Data,
+    y: str,
+    x: str | Sequence[str] | None = None,
+    *,
+    residuals: bool = False,
+    **options: Any,
+) -> "FitResult":
     """Fit a path, a DataFrame, or a list of them.
 
     The options are those of `linreg fit`, as keywords: `weights="n"`, `by="shop"`, `cv=10`,
-    `no_intercept=True`, `learning_rate=0.01`, `na=["-999"]`.
+    `no_intercept=True`, `learning_rate=0.01`, `na=["-999"]`. With `residuals=True`, the result
+    keeps each row's residual and influence.
     """
     groups = sort_keywords({"y": y, "x": x, **options}, FIT_GROUPS)
-    run = run_fit(data, FitOptions(*groups))
+    require(isinstance(residuals, bool), "residuals", residuals, "True or False in Python")
+    row_sink = ResidualFrame() if residuals else None
+    run = run_fit(data, FitOptions(*groups), row_sink=row_sink)
     run.require_fit()
     inputs = data if isinstance(data, list | tuple) else [data]
     paths = [os.path.abspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
-    return FitResult(run, paths)
+    index = data.index if isinstance(data, pd.DataFrame) else None
+    return FitResult(run, paths, row_sink.frame(index) if row_sink else None)
 
 
 def load(path: PathLike) -> "FitResult":
@@ -63,9 +78,15 @@ def _warn(messages: Sequence[str]) -> None:
 class FitResult:
     """A fit, or with `by` a fit for each group. An undefined value is None, or NaN in a frame."""
 
-    def __init__(self, source: FitRun | Model, inputs: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        source: FitRun | Model,
+        inputs: Sequence[str] = (),
+        residuals: pd.DataFrame | None = None,
+    ) -> None:
         self.summary: Summary = source.summary
         self._source, self._inputs = source, inputs
+        self._residuals = residuals
 
     @property
     def _model(self) -> Model:
@@ -132,23 +153,50 @@ class FitResult:
     def warnings(self) -> list[str]:
         return self.summary.warnings
 
+    @property
+    def residuals(self) -> pd.DataFrame:
+        """A row for each row that was used, with the columns of `--residuals`."""
+        if self._residuals is None:
+            raise UsageError(
+                "The rows were not kept. Use fit(..., residuals=True), or for new rows "
+                "predict(data, residuals=True)."
+            )
+        return self._residuals
+
     def predict(
         self,
-        data: Data,
+        data: Data | None = None,
         interval: Literal["prediction", "mean"] | None = None,
         level: float | None = None,
+        *,
+        residuals: bool = False,
+        solve: str | None = None,
+        at: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> pd.DataFrame:
-        """`prediction`, any `lower` and `upper`, and `status`: a row for each row of `data`."""
+        """The columns that `linreg predict` adds, with a row for each row of `data`.
+
+        In place of `data`, `at={"size": [50, 80], "town": "Ely"}` gives a row for each
+        combination, which the result has as its index.
+        """
         reading, threads = sort_keywords(options, (Reading, Threads))
-        with open_predictions(self._model, data, reading, Predicting(interval, level)) as run:
+        asked = Predicting(interval=interval, level=level, residuals=residuals, solve=solve)
+        if data is None and isinstance(at, Mapping) and at:
+            values = {name: list(v) if is_list_like(v) else [v] for name, v in at.items()}
+            grid = pd.DataFrame(combinations(values, asked), columns=list(values))
+            data = grid.set_index(list(values), drop=False)
+        elif data is None or at is not None:
+            raise UsageError('Give either data, or at={"NAME": VALUE} with each predictor.')
+        with open_predictions(self._model, data, reading, asked) as run:
             added = run.predictor.columns
             blocks = list(run.blocks(lambda _, predictions: predictions, threads.jobs))
         _warn(run.predictor.warnings)
-        values = np.hstack([np.empty((len(added) - 1, 0)), *(b.values for b in blocks)])
+        figures = np.hstack([np.empty((len(added) - 1, 0)), *(b.values for b in blocks)])
+        if run.predictor.gives_dates:
+            figures = moments(figures)
         status = np.array(STATUSES)[np.hstack([np.empty(0, int), *(b.status for b in blocks)])]
         index = data.index if isinstance(data, pd.DataFrame) else None
-        return pd.DataFrame(dict(zip(added, [*values, status], strict=True)), index=index)
+        return pd.DataFrame(dict(zip(added, [*figures, status], strict=True)), index=index)
 
     def score(self, data: Data, **options: Any) -> Figures:
         """`r2`, `mse`, `rmse` and `mae` on other data."""

@@ -264,9 +264,17 @@ class Predicting(Group):
         None, "Add bounds for a new observation, or for the mean.", "prediction|mean"
     )
     level: float | None = option(None, "The intervals' level. Default: the model's.", "SHARE")
+    residuals: bool = option(False, "Add each row's residual, and its z score.")
+    solve: str | None = option(
+        None, "Find the value of this predictor that gives the target.", "COL"
+    )
 
     def _check(self) -> None:
         self._share("level")
+        if self.residuals and self.solve is not None:
+            raise UsageError(
+                "A solution leaves no residual. Choose one of --residuals and --solve."
+            )
 
 
 ALLOWABLE = ("drift", "scatter", "wild", "dropped", "levels", "groups", "few-rows")

@@ -1,16 +1,17 @@
-"""What `fit` and `check` write beside their result: the model, history, pictures and report."""
+"""What `fit` and `check` write beside their result: the model, history, rows and pictures."""
 
 import logging
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from linreg_cli.cli.groups import Files, Output, Pictures
-from linreg_cli.cli.output import write_text
+from linreg_cli.cli.output import remark, shown_safely, write_text
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import check_outputs, whole_file, write_file
 from linreg_cli.model.fit_run import FitRun
@@ -19,6 +20,7 @@ from linreg_cli.results import CheckResult
 from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
+    from linreg_cli.render.residual_rows import ResidualCsv
     from linreg_cli.scenes.scene import Scene
 
 
@@ -44,6 +46,24 @@ class Artefacts:
     def check_against(self, inputs: Sequence[str], junit: str | None = None) -> None:
         named = {f"--{name}": path for name, path in vars(self.files).items()}
         check_outputs(named | {"--plot-file": self.pictures.plot_file, "--junit": junit}, inputs)
+
+    @contextmanager
+    def residual_rows(self) -> Iterator["ResidualCsv | None"]:
+        """The file is opened by its first line, so a fit that fails leaves none."""
+        if (path := self.files.residuals) is None:
+            yield None
+            return
+        from linreg_cli.render.residual_rows import ResidualCsv
+
+        with ExitStack() as stack:
+            opened = cache(lambda: stack.enter_context(whole_file(path)))
+
+            def write(content: bytes) -> None:
+                file = opened()
+                file.write(shown_safely(content) if file.isatty() else content)
+
+            yield (sink := ResidualCsv(write, self.output.verbatim))
+        remark(self.output.quiet, [], sink.warnings)
 
     def write(self, runs: Mapping[str | None, FitRun], checked: CheckResult | None = None) -> None:
         """A run that diverged has no model, but its history and pictures are the lesson."""

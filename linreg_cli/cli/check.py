@@ -73,21 +73,22 @@ def command(
     if config is None and not has_own and Path("pyproject.toml").is_file():
         config = "pyproject.toml"
     if config is not None:
-        if has_own or files.save or files.history or pictures.plot_file:
+        if has_own or files.save or files.history or files.residuals or pictures.plot_file:
             raise UsageError("With --config, the data, model and rules come from the file alone.")
         checks = read_config(Path(config), workers)
 
     artefacts = Artefacts(files, pictures, output, context.obj)
     inputs = [config, *(path for each in checks for path in (*each.data, each.rules.baseline))]
     artefacts.check_against([*filter(None, inputs)], run.junit)
-    with working(output.quiet) as progress:
-        checked = run_checks(checks, progress, artefacts.need_trace, pictures.hue)
-    result, runs = checked.result, checked.runs
-    artefacts.write(runs, result)
-    if run.junit:
-        write_file(run.junit, formats.as_junit(result))
-    if checked.errors and config is None:  # only now, so that no earlier pass is left in the files
-        raise checked.errors[0]
+    with artefacts.residual_rows() as row_sink:
+        with working(output.quiet) as progress:
+            checked = run_checks(checks, progress, artefacts.need_trace, pictures.hue, row_sink)
+        result, runs = checked.result, checked.runs
+        artefacts.write(runs, result)
+        if run.junit:
+            write_file(run.junit, formats.as_junit(result))
+        if checked.errors and config is None:  # only now, so that the files keep no earlier pass
+            raise checked.errors[0]
     fits = [
         part for each in runs.values() if run.diagnostics for part in fit_page(each.summary, True)
     ]

@@ -41,11 +41,13 @@ def command(
         descent=descent,
         workers=workers,
     )
-    with working(output.quiet) as progress:
-        run = run_fit(data or [], options, progress, artefacts.need_trace, pictures.hue)
-    for quantity in quantities:
-        quantity.require_terms(run.summary)
-    artefacts.write({None: run})
+    with artefacts.residual_rows() as row_sink:
+        with working(output.quiet) as progress:
+            trace = artefacts.need_trace
+            run = run_fit(data or [], options, progress, trace, pictures.hue, row_sink=row_sink)
+        for quantity in quantities:
+            quantity.require_terms(run.summary)
+        artefacts.write({None: run})
     if not run.has_failed:
         print_fit(run.summary, output, showing)
     artefacts.draw(beside_table=output.format == "table" and not quantities)

@@ -16,7 +16,7 @@ from linreg_cli.wording import listed, quoted
 HELP_HEADINGS = {  # for the groups that are not shown under their class's name
     "Modelling": "Model",
     "Rules": "Checks",
-    "Predicting": "Intervals",
+    "Predicting": "Answers",
     "RowsToPredict": "Rows",
     "Threads": "Scale",
     "Workers": "Scale",
@@ -76,6 +76,7 @@ class Showing(Group):
 class Files(Group):
     save: str | None = option(None, "Save the model, for predict, score and check.", "FILE")
     history: str | None = option(None, "Write each epoch's MSE and coefficients as CSV.", "FILE")
+    residuals: str | None = option(None, "Write each row's residual and influence as CSV.", "FILE")
     report: str | None = option(None, "Write a self-contained HTML report.", "FILE")
 
 

@@ -9,17 +9,20 @@ from linreg_cli.cli.groups import Data, SavedModel, Writing
 from linreg_cli.cli.output import remark, shown_safely, working, write
 from linreg_cli.errors import UsageError
 from linreg_cli.options import Group, Predicting, Reading, Threads, option
-from linreg_cli.wording import counted, listed, quoted
+from linreg_cli.wording import counted, listed
 
 EXAMPLES = (
     "model.json --at sepal_length=6.1",
     "model.json new.csv --interval prediction --output predicted.csv",
+    "model.json --at petal_width=1.5 --solve sepal_length",
 )
 
 
 @dataclass(frozen=True)
 class RowsToPredict(Group):
-    at: Sequence[str] = option((), "A predictor's value, in place of DATA. Repeats.", "NAME=VALUE")
+    at: Sequence[str] = option(
+        (), "A value, in place of DATA. Repeat a name for a grid.", "NAME=VALUE"
+    )
     output: str | None = option(None, "Write to this file, not to standard output.", "FILE")
 
 
@@ -34,9 +37,10 @@ def command(
 ) -> None:
     """Write the data's rows back as CSV, with predictions."""
     from linreg_cli.files.outputs import check_outputs, whole_file
-    from linreg_cli.jobs.predict import open_predictions, typed_row
+    from linreg_cli.jobs.predict import open_predictions, typed_rows
     from linreg_cli.model.prediction import STATUSES
     from linreg_cli.model.saved.file import load_model
+    from linreg_cli.render.formats import renamings
     from linreg_cli.render.predictions import PredictionWriter
 
     if bool(data) == bool(rows.at):
@@ -51,11 +55,12 @@ def command(
             drop_lines=(),
             units_row="no",
             no_header=False,
+            keep_totals=True,
         )
-    source = typed_row(rows.at) if rows.at else data or []
+    source = typed_rows(rows.at, predicting) if rows.at else data or []
     with ExitStack() as stack:
         run = stack.enter_context(open_predictions(load_model(model), source, reading, predicting))
-        writer = PredictionWriter(run.dataset.sources, run.predictor.columns, writing.verbatim)
+        writer = PredictionWriter(run.dataset.sources, run.predictor, writing.verbatim)
         file = stack.enter_context(whole_file(rows.output)) if rows.output else None
         progress = stack.enter_context(working(writing.quiet or (not file and sys.stdout.isatty())))
         # The header waits for the first rows, so that an early error prints nothing.
@@ -68,11 +73,7 @@ def command(
                     write(shown_safely(content))
             header = b""
 
-    renamed = [
-        f"The data has a column {quoted(usual)}, so the new one is called {quoted(name)}."
-        for usual, name in zip(run.predictor.columns, writer.added, strict=True)
-        if name != usual
-    ]
+    renamed = renamings(run.predictor.columns, writer.added)
     counts = zip(STATUSES, run.counts.tolist(), strict=True)
     statuses = listed([f"{count:,} {status}" for status, count in counts if count])
     count = counted(int(run.counts.sum()), "row")

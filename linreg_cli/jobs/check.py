@@ -11,6 +11,7 @@ from linreg_cli.gate.config import Check
 from linreg_cli.gate.quantities import Condition, parse_condition
 from linreg_cli.group_labels import group_levels
 from linreg_cli.jobs.fit import run_fit
+from linreg_cli.jobs.residual_rows import RowSink
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.model.saved.file import load_model
@@ -41,6 +42,7 @@ def run_checks(
     progress: Progress | None = None,
     keep_trace: bool = False,
     hue: str | None = None,
+    row_sink: RowSink | None = None,
 ) -> Checked:
     gates = []
     for check in checks:  # a misspelt rule stops us before any read
@@ -52,7 +54,7 @@ def run_checks(
     for gate in gates:
         name = gate.check.name
         try:
-            run, verdicts, notes = _run(gate, progress, keep_trace, hue)
+            run, verdicts, notes = _run(gate, progress, keep_trace, hue, row_sink)
         except LinregError as error:
             if name is None and isinstance(error, UsageError):
                 raise
@@ -89,14 +91,25 @@ def _gate(check: Check) -> _Gate:
 
 
 def _run(
-    gate: _Gate, progress: Progress | None, keep_trace: bool, hue: str | None
+    gate: _Gate,
+    progress: Progress | None,
+    keep_trace: bool,
+    hue: str | None,
+    row_sink: RowSink | None,
 ) -> tuple[FitRun, list[Verdict], list[str]]:
     """With the baseline's notes."""
     check, rules = gate.check, gate.check.rules
     baseline = None if rules.baseline is None else load_model(rules.baseline)
     options = _as_baseline(check.options, baseline) if baseline else check.options
     run = run_fit(
-        check.data, options, progress, keep_trace, hue, baseline, SUMMERS if baseline else ()
+        check.data,
+        options,
+        progress,
+        keep_trace,
+        hue,
+        baseline,
+        SUMMERS if baseline else (),
+        row_sink,
     )
     summary = run.summary
     for condition, _ in gate.conditions:

@@ -14,6 +14,7 @@ from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.problem import pose_problem
 from linreg_cli.fitting.ways import fit_as_asked
 from linreg_cli.inference.fitted import examine_residuals
+from linreg_cli.jobs.residual_rows import RowSink, send_residual_rows
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.options import FitOptions
@@ -32,6 +33,7 @@ def run_fit(
     hue: str | None = None,
     baseline: Model | None = None,
     summers: Sequence[Summer] = (),
+    row_sink: RowSink | None = None,
 ) -> FitRun:
     validation = options.validation
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
@@ -50,6 +52,8 @@ def run_fit(
             estimate = fit_as_asked(problem, batches, options, keep_trace)
             more = [*collect.summers(estimate), *summers]
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
+            if row_sink is not None and not estimate.failed.all():
+                send_residual_rows(estimate, batches, plan, options.workers, progress, row_sink)
         case = collect.open_case(fitted, dataset, plan)
     extents = problem.extents.low.min(axis=0), problem.extents.high.max(axis=0)
     notes = [*dataset.notes(problem.encoding.numbers, first.account.notes, extents), *plan.notes]

@@ -2,9 +2,11 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
@@ -16,12 +18,14 @@ from linreg_cli.model.prediction import STATUSES, Predictions, Predictor
 from linreg_cli.options import Predicting, Reading
 from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.dataset import Data, Dataset
+from linreg_cli.reading.names import loose
 from linreg_cli.reading.source import Block
 from linreg_cli.running.passes import LocalPasses, Progress
 from linreg_cli.running.workers import local_workers
 from linreg_cli.wording import quoted, typed
 
 TYPED = "--at"
+MOST_TYPED_ROWS = 100_000
 R = TypeVar("R")
 
 
@@ -29,8 +33,14 @@ R = TypeVar("R")
 def open_predictions(
     model: Model, data: Data, reading: Reading, options: Predicting
 ) -> Iterator["PredictRun"]:
+    if options.solve is None:
+        predictor = Predictor(model, options)
+    else:
+        from linreg_cli.model.solving import Solver  # SciPy's root finders are slow to load
+
+        predictor = Solver(model, options)
     with model.open(data, reading) as dataset:
-        yield PredictRun(Predictor(model, options), dataset)
+        yield PredictRun(predictor, dataset)
 
 
 class PredictRun:
@@ -39,12 +49,11 @@ class PredictRun:
         self.counts = np.zeros(len(STATUSES), np.int64)
         self._later_notes: dict[tuple[int, str], None] = {}
         model, encoding = predictor.model, predictor.model.encoding
-        needed = [encoding.numbers[at] for at in model.predictors]
-        of_weight = [] if predictor.weight is None else encoding.sources(predictor.weight)
-        for_intervals = [encoding.numbers[at] for at in of_weight if at not in model.predictors]
-        _require_columns(dataset, [*needed, *model.text_columns], for_intervals)
-        encoder = model.encoder(dataset, [*needed, *for_intervals])
-        self._encoder = replace(encoder, optional=frozenset(for_intervals))
+        needed = [encoding.numbers[at] for at in predictor.needed]
+        optional = [encoding.numbers[at] for at in predictor.optional]
+        _require_columns(dataset, predictor)
+        encoder = model.encoder(dataset, [*needed, *optional])
+        self._encoder = replace(encoder, optional=frozenset(optional))
 
     @property
     def notes(self) -> list[str]:
@@ -72,28 +81,59 @@ class PredictRun:
                 yield result
 
 
-def _require_columns(dataset: Dataset, needed: list[str], weights: list[str]) -> None:
+def _require_columns(dataset: Dataset, predictor: Predictor) -> None:
     """Where there is more to say than that a column is not there."""
+    model, options, encoding = predictor.model, predictor.options, predictor.model.encoding
+    of_target = [encoding.numbers[at] for at in encoding.sources(encoding.target)]
+    wanted = [encoding.numbers[at] for at in (*predictor.needed, *predictor.optional)]
+    weights = [encoding.numbers[at] for at in predictor.optional]
+    weights = [name for name in weights if not (options.residuals and name in of_target)]
     for source in dataset.sources:
         for column in (name for name in weights if name not in source.names):
+            needs, way_out = "a prediction interval", "use --interval mean instead"
+            if options.residuals:
+                needs, way_out = "z", "leave out --residuals"
             raise DataError(
-                f"{source.name}: the model is weighted, so a prediction interval needs each row's "
-                f"weight. Add the column {quoted(column)}, or use --interval mean instead."
+                f"{source.name}: the model is weighted, so {needs} needs each row's "
+                f"weight. Add the column {quoted(column)}, or {way_out}."
             )
-    source = dataset.first
-    absent = [typed("--at", f"{name}=VALUE") for name in needed if name not in source.names]
-    if absent and source.name == TYPED:
-        raise DataError(f"The model needs more values. Add {' '.join(absent)}")
+        absent = [name for name in (*wanted, *model.text_columns) if name not in source.names]
+        if absent and source.name == TYPED:
+            more = " ".join(typed("--at", f"{name}=VALUE") for name in absent)
+            raise DataError(f"The model needs more values. Add {more}")
+        for column in (name for name in absent if name in of_target):
+            flag = "--residuals" if options.residuals else "--solve"
+            if options.residuals or options.solve:
+                raise DataError(f"{source.name}: {flag} needs the target. Add {quoted(column)}.")
 
 
-def typed_row(assignments: Sequence[str]) -> TextFile:
-    """NAME=VALUE pairs as a file of one row, so that they are read as any other data is."""
+def typed_values(assignments: Sequence[str]) -> dict[str, list[str]]:
+    """From NAME=VALUE pairs, each name's values."""
+    spelt: dict[str, list[str]] = {}
     for assignment in assignments:
         if assignment.find("=") < 1:
             raise UsageError(
                 f"--at takes NAME=VALUE, as --at size=6.1 does, not {quoted(assignment)}."
             )
-    names, _, values = zip(*(each.partition("=") for each in assignments), strict=True)
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([names, values])
+        name, _, value = assignment.partition("=")
+        spelt.setdefault(name, []).append(value)
+    return spelt
+
+
+def combinations(values: Mapping[str, Sequence[R]], options: Predicting) -> list[tuple[R, ...]]:
+    """Of each name's values. The last name's vary fastest."""
+    if options.solve is not None and loose(options.solve) in map(loose, values):
+        raise UsageError(f"--solve finds {quoted(options.solve)}, so leave it out of --at.")
+    if (count := math.prod(map(len, values.values()))) > MOST_TYPED_ROWS:
+        raise UsageError(
+            f"--at gives {count:,} combinations, and the limit is {MOST_TYPED_ROWS:,}. "
+            "Put the rows in a file instead."
+        )
+    return list(product(*values.values()))
+
+
+def typed_rows(assignments: Sequence[str], options: Predicting) -> TextFile:
+    """As a file, so that they are read as any other data is."""
+    values, text = typed_values(assignments), io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([values, *combinations(values, options)])
     return TextFile(TYPED, "utf-8", text.getvalue().encode(errors="replace"))

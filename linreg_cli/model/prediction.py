@@ -8,17 +8,19 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.rows import Rows
 from linreg_cli.findings.caveats import caveats
+from linreg_cli.fitting.lines import Evaluation
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
 from linreg_cli.options import Predicting
+from linreg_cli.terms import chains
 
-STATUSES = ("ok", "extrapolated", "missing", "unseen_level")
-OK, EXTRAPOLATED, MISSING, UNSEEN_LEVEL = range(len(STATUSES))
+STATUSES = ("ok", "extrapolated", "missing", "unseen_level", "no_solution", "several", "unbounded")
+OK, EXTRAPOLATED, MISSING, UNSEEN_LEVEL, NO_SOLUTION, SEVERAL, UNBOUNDED = range(len(STATUSES))
 
 
 @dataclass(frozen=True)
 class Predictions:
-    values: Floats  # the prediction, then any lower and upper bound; NaN where there is none
+    values: Floats  # added column, row; NaN where there is none
     status: Ints
 
 
@@ -31,12 +33,31 @@ class Predictor:
     def columns(self) -> list[str]:
         """Those that it adds to the data."""
         bounds = ["lower", "upper"] if self.options.interval else []
-        return ["prediction", *bounds, "status"]
+        residuals = ["residual", "z"] if self.options.residuals else []
+        return ["prediction", *bounds, *residuals, "status"]
+
+    @property
+    def gives_dates(self) -> bool:
+        return False
+
+    @property
+    def needed(self) -> list[int]:
+        """The columns of numbers without which a row has no answer."""
+        return self.model.predictors
+
+    @property
+    def optional(self) -> list[int]:
+        """Those that only its interval or its residual needs."""
+        encoding = self.model.encoding
+        of_target = encoding.sources(encoding.target) if self.options.residuals else []
+        of_weight = [] if self.weight is None else encoding.sources(self.weight)
+        return [at for at in dict.fromkeys(of_target + of_weight) if at not in self.needed]
 
     @property
     def weight(self) -> int | None:
         """The model's, where each row's own is needed."""
-        return self.model.encoding.weight if self.options.interval == "prediction" else None
+        is_for_a_new_row = self.options.interval == "prediction" or self.options.residuals
+        return self.model.encoding.weight if is_for_a_new_row else None
 
     @cached_property
     def t(self) -> Floats:
@@ -44,12 +65,12 @@ class Predictor:
 
     @property
     def warnings(self) -> list[str]:
-        intervals = self.options.interval is not None
-        said = caveats(self.model.summary, intervals)
-        if intervals and (np.isnan(self.model.residual_sd) | np.isnan(self.t)).any():
-            said.append(
-                "Intervals are left empty where the fit did not converge or has no standard errors."
-            )
+        wanted = {"Intervals are": self.options.interval, "z is": self.options.residuals}
+        asked = [what for what, is_wanted in wanted.items() if is_wanted]
+        said = caveats(self.model.summary, bool(asked))
+        if (np.isnan(self.model.residual_sd) | np.isnan(self.t)).any():
+            where = "where the fit did not converge or has no standard errors"
+            said += [f"{what} left empty {where}." for what in asked]
         return said
 
     def __call__(self, rows: Rows, complete: Flags) -> Predictions:
@@ -65,23 +86,46 @@ class Predictor:
     def _evaluate(self, rows: Rows, fits: Ints) -> tuple[Floats, Ints]:
         model, interval = self.model, self.options.interval
         target = model.encoding.variables[model.encoding.target]
-        found = model.lines.evaluate(rows, fits, with_error=interval is not None)
+        with_error = interval is not None or self.options.residuals
+        found = model.lines.evaluate(rows, fits, with_error)
         values = [target.undo(found.fitted)]
-        outside = found.inestimable
-        for at in model.predictors:
-            outside |= (rows.values[at] < model.low[fits, at]) | (
-                rows.values[at] > model.high[fits, at]
-            )
-        status = np.where(outside, EXTRAPOLATED, OK)
+        status = np.where(self._is_outside(rows, fits, found), EXTRAPOLATED, OK)
+        if self.weight is not None:
+            status[~(rows.values[self.weight] > 0)] = MISSING
         if interval:
-            error = found.error
-            if interval == "prediction":  # a new row has its own noise too
-                weights = rows.weights(self.weight)
-                error = np.hypot(error, model.residual_sd[fits] / np.sqrt(weights))
-                error[~(weights > 0)], status[~(weights > 0)] = np.nan, MISSING
-            ends = [target.undo(found.fitted + side * self.t[fits] * error) for side in (-1, 1)]
+            margin = self.t[fits] * self._error(rows, fits, found, interval)
+            ends = [target.undo(found.fitted + side * margin) for side in (-1, 1)]
             lower, upper = np.minimum(*ends), np.maximum(*ends)
             bounded = (lower <= values[0]) & (values[0] <= upper)  # 1/y has none across zero
             values += [np.where(bounded, end, np.nan) for end in (lower, upper)]
+        if self.options.residuals:
+            values += self._residuals(rows, fits, found, values[0])
         status[~np.isfinite(values[0])] = EXTRAPOLATED
         return np.where(found.unseen, np.nan, values), np.where(found.unseen, UNSEEN_LEVEL, status)
+
+    def _is_outside(self, rows: Rows, fits: Ints, found: Evaluation) -> Flags:
+        outside, low, high = found.inestimable.copy(), self.model.low, self.model.high
+        for at in self.model.predictors:
+            outside |= (rows.values[at] < low[fits, at]) | (rows.values[at] > high[fits, at])
+        return outside
+
+    def _error(self, rows: Rows, fits: Ints, found: Evaluation, interval: str | None) -> Floats:
+        """The standard error of the mean, or of a new row, which has its own noise too."""
+        if interval == "mean":
+            return found.error
+        weights = rows.weights(self.weight)
+        noise = self.model.residual_sd[fits] / np.sqrt(np.where(weights > 0, weights, np.nan))
+        return np.hypot(found.error, noise)
+
+    def _residuals(
+        self, rows: Rows, fits: Ints, found: Evaluation, prediction: Floats
+    ) -> list[Floats]:
+        """The residual in the prediction's units, and z on the fit's scale, with the same sign."""
+        encoding = self.model.encoding
+        actual = rows.values[encoding.target]
+        miss = actual - found.fitted
+        steps, predicted = chains.undone(encoding.variables[encoding.target].expression)
+        if steps:
+            actual = predicted.evaluate(lambda each: rows.values[encoding.numbers.index(each.name)])
+        z = np.copysign(miss / self._error(rows, fits, found, "prediction"), actual - prediction)
+        return [actual - prediction, np.where(np.isfinite(z), z, np.nan)]

@@ -23,7 +23,7 @@ from linreg_cli.results import (
     by_columns,
     good_fits,
 )
-from linreg_cli.wording import printable
+from linreg_cli.wording import printable, quoted
 
 CsvContent = tuple[list[str], list[list[Any]]]  # a header, and the rows
 BEYOND_ASCII = re.compile(rb"[\x7f-\xff]+")
@@ -80,6 +80,15 @@ def beside(existing: Sequence[str], added: Sequence[str]) -> list[str]:
         names.append(next(each for each in tries if each.casefold() not in taken))
         taken.add(names[-1].casefold())
     return names
+
+
+def renamings(usual: Sequence[str], names: Sequence[str]) -> list[str]:
+    """A warning for each name that `beside` changed."""
+    return [
+        f"The data has a column {quoted(wanted)}, so the new one is called {quoted(name)}."
+        for wanted, name in zip(usual, names, strict=True)
+        if name != wanted
+    ]
 
 
 def coefficient_rows(summary: Summary) -> CsvContent:

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
-import orjson
 
-from linreg_cli.model.prediction import STATUSES, Predictions
+from linreg_cli.model.prediction import STATUSES, Predictions, Predictor
 from linreg_cli.reading.csv.records import ALIGNED, LINE_FEED, QUOTE, SPACE, TAB, Counter, Records
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.names import loose
 from linreg_cli.reading.source import Block, Source
+from linreg_cli.render.cells import date_cells, number_rows
 from linreg_cli.render.formats import beside, csv_line, is_formula
 
 
 class PredictionWriter:
     """Writes the first file's separator and decimal mark, and every column that any file has."""
 
-    def __init__(self, sources: Sequence[Source], added: Sequence[str], verbatim: bool) -> None:
+    def __init__(self, sources: Sequence[Source], predictor: Predictor, verbatim: bool) -> None:
         separators, decimals = zip(*map(_dialect, sources), strict=True)
         self._sep = "," if separators[0] == ALIGNED else separators[0]
         self._decimal, self._verbatim = decimals[0], verbatim
@@ -35,7 +35,8 @@ class PredictionWriter:
             for sep, own in zip(separators, keys, strict=True)
         ]
         self._names = list(names.values())
-        self.added = beside(self._names, added)
+        self.added = beside(self._names, predictor.columns)
+        self._gives_dates = predictor.gives_dates
 
     def header(self) -> bytes:
         return (csv_line([*self._names, *self.added], self._sep, self._verbatim) + "\n").encode()
@@ -66,10 +67,10 @@ class PredictionWriter:
         return b"".join(pieces)
 
     def _figures(self, predictions: Predictions) -> list[bytes]:
-        """JSON's numbers are the shortest that read back the same, and far faster than repr."""
-        values = np.ascontiguousarray(predictions.values.T)
-        text = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"null", b"")
-        text = text.replace(b"],[", b"\n")
+        if self._gives_dates:
+            columns = zip(*map(date_cells, predictions.values), strict=True)
+            return list(map(self._sep.encode().join, columns))
+        text = number_rows(predictions.values)
         if self._sep == self._decimal:
             in_quotes = b'"' + text.replace(b",", b'","').replace(b"\n", b'"\n"') + b'"'
             return in_quotes.replace(b".", b",").split(b"\n")

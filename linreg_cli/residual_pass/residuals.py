@@ -65,7 +65,7 @@ class Residuals:
         self.centred = rows.values - segments.spread(projection.basis.centre)  # variable, row
         mapped = projection.basis.expand(rows, self.centred).times(projection.matrix, segments)
         self.whitened = mapped[:-2]  # column, row; over all of a fit's rows, orthonormal
-        self.fitted, self._reached = mapped[-2], mapped[-1]  # less the target's centre
+        self.fitted, self.reached = mapped[-2], mapped[-1]  # less the target's centre
         self.raw = self.centred[projection.target] - self.fitted
         self.scaled = self.raw * segments.spread(projection.inverse_sd)
         self.relative_weight: Floats | None = None
@@ -78,7 +78,7 @@ class Residuals:
     @property
     def of_line_reached(self) -> Floats:
         """As `raw`, but from where descent ended."""
-        return self.centred[self.projection.target] - self._reached
+        return self.centred[self.projection.target] - self.reached
 
     @cached_property
     def squared(self) -> Floats:
