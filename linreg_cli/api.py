@@ -34,6 +34,7 @@ from linreg_cli.options import (
 from linreg_cli.reading.dataset import Data
 from linreg_cli.render import formats, html, terminal
 from linreg_cli.render.cells import moments
+from linreg_cli.render.document import Page
 from linreg_cli.render.pages.fit import fit_page
 from linreg_cli.render.pages.parts import warnings_part
 from linreg_cli.render.residual_rows import ResidualFrame
@@ -213,10 +214,14 @@ class FitResult:
         return orjson.loads(formats.as_json(self.summary))
 
     def __repr__(self) -> str:
-        return terminal.as_text(fit_page(self.summary) + warnings_part(self.warnings))
+        return terminal.as_text(self._page())
 
     def _repr_html_(self) -> str:
-        return html.as_html(fit_page(self.summary) + warnings_part(self.warnings))
+        return html.as_html(self._page())
+
+    def _page(self) -> Page:
+        page = fit_page(self.summary, to_unfold="The result's coefficients list them.")
+        return page + warnings_part(self.warnings)
 
     def _only(self, what: str) -> Fit:
         if not isinstance(self.summary, Fit):

@@ -28,6 +28,7 @@ ONLY_ONCE = ("y", "weights")
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 PICTURE_PANELS = (
     "fit",
+    "effects",
     "residuals",
     "qq",
     "influence",
@@ -70,6 +71,7 @@ class Showing(Group):
         (), "Print only this value, such as r2 or coef(x). Repeats.", "EXPR"
     )
     diagnostics: bool = option(False, "Also show the test statistics and VIFs.")
+    all_levels: bool = option(False, "List every level of a large category in the table.")
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from linreg_cli.cli.groups import Output, SavedModel, Showing
 from linreg_cli.cli.output import print_result, remark, write_text
 from linreg_cli.errors import UsageError
+from linreg_cli.group_labels import group_levels
 from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
     from linreg_cli.gate.quantities import Figure
-    from linreg_cli.group_labels import group_levels
 from linreg_cli.results import Summary, by_columns
 
 EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
@@ -40,7 +40,9 @@ def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
     findings = (f"{each.tag}: {each.text}" for each in findings_of(summary))
     quantities = parse_figures(showing, output)
     if not quantities:
-        page = partial(fit_page, diagnostics=showing.diagnostics)
+        folds = output.format == "table" and not showing.all_levels
+        to_unfold = "--all-levels lists them." if folds else None
+        page = partial(fit_page, diagnostics=showing.diagnostics, to_unfold=to_unfold)
         print_result(summary, output, page, formats.coefficient_rows, findings, bases_note(summary))
         return
     for quantity in quantities:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from linreg_cli.model.fit_run import FitRun
-from linreg_cli.scenes.curves import axis_of, cells_of, curves_of, in_order, only_column
+from linreg_cli.scenes.curves import axis_of, cells_of, curves_of, in_order, is_crowded, only_column
 from linreg_cli.scenes.descent import surface_of, trail_of
+from linreg_cli.scenes.effects import effects_of
 from linreg_cli.scenes.points import points_of, thinned
 from linreg_cli.scenes.scene import Scene
 
@@ -25,11 +26,15 @@ def scene_of(run: FitRun, name: str | None = None) -> Scene | None:
     drawn = replace(drawn, rows=drawn.rows.compact())
 
     axis, encoding = axis_of(plan, drawn.rows), problem.encoding
-    cells, series_name = cells_of(encoding, drawn.rows, only_column(plan.design) is not None)
+    has_one_column = only_column(plan.design) is not None
+    if has_one_column and any(map(is_crowded, drawn.rows.categories)):
+        axis, has_one_column = None, False  # a line for each level would hide the slope
+    cells, series_name = cells_of(encoding, drawn.rows, has_one_column)
     series = cells if series_name else None
     if (hue := plan.encoder.hue) is not None:
         series, series_name = in_order(drawn.rows.texts[hue]), hue
     curves = curves_of(run, drawn, cells, series) if axis else []
+    effects, effects_left_out = ([], 0) if axis else effects_of(run, drawn, series)
     total, ranks = int(problem.rows[shown].sum()), set(estimate.rank[shown].tolist())
     colours = series.codes if series else np.full(len(chosen), -1)
     return Scene(
@@ -47,6 +52,8 @@ def scene_of(run: FitRun, name: str | None = None) -> Scene | None:
         axis=axis,
         curves=curves,
         curves_left_out=len(cells.labels) - len(curves) if axis else 0,
+        effects=effects,
+        effects_left_out=effects_left_out,
         level=run.options.modelling.level,
         rank=ranks.pop() if len(ranks) == 1 else None,
         trail=trail_of(run, shown),

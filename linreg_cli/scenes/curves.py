@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats
+from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.data.rows import Coded, Rows
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.residual_pass.sample import Sample
-from linreg_cli.scenes.scene import MOST_CURVES, Axis, Curve, commonest
+from linreg_cli.scenes.scene import MOST_CURVES, MOST_LEVELS, Axis, Curve, commonest
 from linreg_cli.terms.columns import sorted_levels
 from linreg_cli.terms.design import Design, Encoding
 
@@ -23,6 +23,10 @@ def only_column(design: Design) -> int | None:
     encoding = design.encoding
     sources = {source for each in design.highest_powers() for source in encoding.sources(each)}
     return sources.pop() if len(sources) == 1 else None
+
+
+def is_crowded(category: Coded) -> bool:
+    return len(category.labels) > MOST_LEVELS + 1
 
 
 def axis_of(plan: Plan, rows: Rows) -> Axis | None:
@@ -73,11 +77,10 @@ def curves_of(run: FitRun, drawn: Sample, cells: Coded, series: Coded | None) ->
         fit, (grid, x) = drawn.fits[own[0]], _grid(run.plan, drawn.rows.take(own))
         fits = np.full(len(grid), fit)
         found = lines.evaluate(grid, fits, with_error=True)
-        colours = set(series.codes[own].tolist()) if series and len(cells.labels) > 1 else set()
         arrived = estimate.descent.converged[fit] or run.has_failed
         curve = Curve(
             label=cells.labels[code],
-            series=colours.pop() if len(colours) == 1 else -1,
+            series=series_code(series, own) if len(cells.labels) > 1 else -1,
             x=x,
             y=found.fitted,
             low=found.fitted - t[fit] * found.error,
@@ -88,6 +91,18 @@ def curves_of(run: FitRun, drawn: Sample, cells: Coded, series: Coded | None) ->
     return curves
 
 
+def series_code(series: Coded | None, rows: Ints) -> int:
+    """The series that all these rows are in, or -1."""
+    codes = set(series.codes[rows].tolist()) if series else set()
+    return codes.pop() if len(codes) == 1 else -1
+
+
+def sweep(values: Floats) -> Floats:
+    """Places along an axis: half evenly spaced, and half where the rows are."""
+    even = np.linspace(values.min(), values.max(), CURVE_POINTS // 2)
+    return np.sort(np.r_[even, np.quantile(values, np.linspace(0, 1, CURVE_POINTS // 2))])
+
+
 def _grid(plan: Plan, rows: Rows) -> tuple[Rows, Floats]:
     """Rows that sweep the axis, with this cell's levels, and where each lies along it."""
     column = only_column(plan.design)
@@ -95,10 +110,8 @@ def _grid(plan: Plan, rows: Rows) -> tuple[Rows, Floats]:
         distinct, firsts = np.unique(in_order(rows.categories[0]).codes, return_index=True)
         return rows.take(firsts), distinct.astype(float)
     own, grid = rows.values[column], rows.take(np.zeros(CURVE_POINTS, int))
-    even = np.linspace(own.min(), own.max(), CURVE_POINTS // 2)
-    where_rows_are = np.quantile(own, np.linspace(0, 1, CURVE_POINTS // 2))
     numbers = grid.values[: len(plan.design.encoding.numbers)]
-    numbers[column] = np.sort(np.r_[even, where_rows_are])
+    numbers[column] = sweep(own)
     grid = plan.encoder.derive(replace(grid, values=numbers), np.zeros(len(grid), bool))
     axis = axis_of(plan, grid)
     assert axis is not None

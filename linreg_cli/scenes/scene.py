@@ -9,6 +9,7 @@ from linreg_cli.fitting.estimate import Trace
 from linreg_cli.results import RowCounts, Summary
 
 MOST_CURVES = 12
+MOST_LEVELS = 12  # besides the base; a category with more is taken for a nuisance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,15 @@ class Curve:
     low: Floats
     high: Floats
     best: Floats | None  # the optimum's line, if descent stopped short of it
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One predictor's partial effect, with a curve for each group."""
+
+    axis: Axis
+    curves: list[Curve]
+    component: Floats  # for each point: its curve's value
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,8 @@ class Scene:
     axis: Axis | None  # None where there are several predictors
     curves: list[Curve]
     curves_left_out: int
+    effects: list[Effect]
+    effects_left_out: int
     level: float
     rank: int | None  # None if the groups differ in it
     trail: Trail

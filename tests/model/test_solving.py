@@ -9,6 +9,8 @@ import statsmodels.formula.api as smf
 
 from linreg_cli import UsageError, fit
 
+pytestmark = pytest.mark.filterwarnings("ignore:The model has the finding")
+
 
 @pytest.fixture(scope="module")
 def frame():

@@ -25,6 +25,7 @@ from linreg_cli.render.pictures.text import text_plots
 from linreg_cli.scenes import points
 from linreg_cli.scenes.build import scene_of
 
+OF_ONE_PREDICTOR = [each for each in PICTURE_PANELS if each != "effects"]
 IRIS = ("--y", "petal_width", "--x", "sepal_length")
 XY = ("--y", "y", "--x", "x")
 
@@ -95,8 +96,8 @@ def test_a_contour_has_one_mse_and_the_marks_are_the_lowest_and_the_optimum(iris
         ({"rate": 0.06}, "fit loss trace contour surface", "fit loss"),
         (
             {"x": ("sepal_length", "sepal_width"), "rate": 0.01},
-            "fit residuals qq influence coefficients loss trace",
-            "fit residuals loss",
+            "fit effects residuals qq influence coefficients loss trace",
+            "fit effects residuals loss",
         ),
     ],
 )
@@ -108,7 +109,7 @@ def test_panels_suit_the_fit(iris, options, in_a_file, in_a_terminal):
 
 def test_every_panel_is_drawn_in_the_order_asked(texts, iris):
     assert tuple(CHARTS) == PICTURE_PANELS
-    found = texts(iris, *IRIS, "--lr", 0.01, "--panels", ",".join(PICTURE_PANELS[::-1]))
+    found = texts(iris, *IRIS, "--lr", 0.01, "--panels", ",".join(OF_ONE_PREDICTOR[::-1]))
     titles = ["The cost surface", "Path over the MSE", "Intercept by epoch", "MSE by epoch"]
     titles += ["Coefficients", "Influence", "Normal Q-Q", "Residuals", "The fit"]
     assert [each for each in found if each in titles] == titles
@@ -254,7 +255,7 @@ def test_the_png_has_the_line_rising_through_the_points(linreg, iris, tmp_path):
 @pytest.mark.parametrize("columns", [24, 60, 100])
 def test_the_terminal_plot_fits_the_width(iris, monkeypatch, columns):
     monkeypatch.setenv("COLUMNS", str(columns))
-    drawn = text_plots(scene_for(iris, rate=0.01), PICTURE_PANELS, io.StringIO())
+    drawn = text_plots(scene_for(iris, rate=0.01), OF_ONE_PREDICTOR, io.StringIO())
     assert max(map(cell_len, drawn.splitlines())) == columns
     assert drawn.count("└") == 9 and "\x1b" not in drawn
 
@@ -280,7 +281,7 @@ def test_only_a_terminal_gets_colour(iris, monkeypatch):
 def test_an_ascii_stream_gets_ascii(table):
     path = table(**dict(zip(["温度", "y"], noisy(20), strict=True)))
     stream = io.TextIOWrapper(io.BytesIO(), "ascii")
-    drawn = text_plots(scene_for(path, "y", ("温度",)), PICTURE_PANELS, stream)
+    drawn = text_plots(scene_for(path, "y", ("温度",)), OF_ONE_PREDICTOR, stream)
     assert drawn.isascii() and "\\u6e29" in drawn and re.search(r"\*{3}", drawn)
 
 

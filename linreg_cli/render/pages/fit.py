@@ -15,6 +15,7 @@ from linreg_cli.render.document import (
     figure,
     probability,
 )
+from linreg_cli.render.folding import Folded, crowded_terms, folded_table, names_of, without
 from linreg_cli.render.pages.parts import LABELS, metric_label, notes_part, remarks_part, rows_text
 from linreg_cli.results import (
     ERRORS,
@@ -43,12 +44,15 @@ DIAGNOSTICS = {
 }
 
 
-def fit_page(summary: Summary, diagnostics: bool = False) -> Page:
-    body = (
-        _one_fit(summary, diagnostics)
-        if isinstance(summary, Fit)
-        else _groups(summary, diagnostics)
-    )
+def fit_page(summary: Summary, diagnostics: bool = False, to_unfold: str | None = None) -> Page:
+    """Categories of many levels are folded if `to_unfold` says how to see them all."""
+    folded = crowded_terms(summary) if to_unfold else {}
+    if isinstance(summary, Fit):
+        body = _one_fit(summary, diagnostics, folded)
+    else:
+        body = _groups(summary, diagnostics, folded)
+    if folded:  # below the equation and the coefficients
+        body[2:2] = [folded_table(summary, folded), Paragraph(str(to_unfold), "quiet")]
     return [*body, *remarks_part("Findings", findings_of(summary)), *notes_part(summary.notes)]
 
 
@@ -82,13 +86,15 @@ def equation(fit: Fit) -> str:
     terms = [(each.term, each.estimate) for each in fit.coefficients if each.estimate is not None]
     offset, rmse = abs(dict(terms).get(INTERCEPT, 0)), fit.metrics["rmse"]
     digits = min(15, max(6, 3 + int(math.log10(min(1e20, 1 + abs(offset / rmse)))))) if rmse else 15
+    crowded = names_of(crowded_terms(fit))
+    shown = [each for each in terms if each[0] not in crowded][:EQUATION_TERMS] or terms[:1]
     pieces = [
         f"{'-' if value < 0 else '+'} {number(abs(value), digits)}"
         + ("" if term == INTERCEPT else f" × {term}")
-        for term, value in terms[:EQUATION_TERMS]
+        for term, value in shown
     ]
-    if len(terms) > EQUATION_TERMS:
-        pieces.append(f"+ {counted(len(terms) - EQUATION_TERMS, 'more term')}")
+    if len(terms) > len(shown):
+        pieces.append(f"+ {counted(len(terms) - len(shown), 'more term')}")
     right = " ".join(pieces)
     sign = "-" if right.startswith("-") else ""
     return f"{fit.target} = {sign}{right[2:]}"
@@ -114,10 +120,11 @@ def _coefficients(fit: Fit, diagnostics: bool) -> PageTable:
     return PageTable("Coefficients", columns)
 
 
-def _one_fit(fit: Fit, diagnostics: bool) -> Page:
-    page: Page = [Paragraph(equation(fit), "strong"), _coefficients(fit, diagnostics)]
+def _one_fit(fit: Fit, diagnostics: bool, folded: Folded) -> Page:
+    shown = without(fit, folded)
+    page: Page = [Paragraph(equation(fit), "strong"), _coefficients(shown, diagnostics)]
     page += map(Paragraph, bases_note(fit))
-    if tests := fit.joint_tests:
+    if tests := shown.joint_tests:
         joint = [
             PageColumn("Term", [each.term for each in tests], numeric=False),
             PageColumn("F", [figure(each.f, 4) for each in tests]),
@@ -210,8 +217,8 @@ def _errors_text(method: Method, alone: bool) -> str:
     return f"{name}, {count}" if alone else name  # each group has a count of its own
 
 
-def _groups(summary: GroupedFit, diagnostics: bool) -> Page:
-    fits = summary.groups
+def _groups(summary: GroupedFit, diagnostics: bool, folded: Folded) -> Page:
+    fits = [without(fit, folded) if isinstance(fit, Fit) else fit for fit in summary.groups]
     good = [fit for _, fit in good_fits(summary)]
     tables = [{c.term: c for c in getattr(fit, "coefficients", ())} for fit in fits]
 

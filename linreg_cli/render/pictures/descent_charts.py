@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.render.folding import names_of
 from linreg_cli.render.pictures.chart import (
     BLUE,
     GUIDE,
@@ -22,6 +23,7 @@ from linreg_cli.render.pictures.chart import (
     sentences,
     short,
 )
+from linreg_cli.render.pictures.fit_charts import nuisance_terms
 from linreg_cli.render.pictures.ruler import Ruler
 from linreg_cli.scenes.scene import MOST_CURVES, Scene, Trail
 from linreg_cli.terms.columns import INTERCEPT
@@ -104,7 +106,8 @@ def _run_label(term: str | None, group: str) -> str:
 def trace(scene: Scene) -> list[Chart]:
     """The intercept has a chart of its own, as it is seldom of the others' size."""
     trail, epochs, charts = scene.trail, _epochs(scene.trail, until_blown_up=True), []
-    path, columns = trail.path.coefficients[epochs], list(enumerate(trail.terms))
+    path, nuisances = trail.path.coefficients[epochs], names_of(nuisance_terms(scene))
+    columns = [each for each in enumerate(trail.terms) if each[1] not in nuisances]
     for title, terms in (
         ("Intercept", [each for each in columns if each[1] == INTERCEPT]),
         ("Coefficients", [each for each in columns if each[1] != INTERCEPT]),

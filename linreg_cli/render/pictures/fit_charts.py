@@ -6,6 +6,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.render.bases import bases_note
+from linreg_cli.render.folding import Folded, crowded_terms, names_of
 from linreg_cli.render.pictures.chart import (
     BLUE,
     GUIDE,
@@ -26,7 +27,7 @@ from linreg_cli.render.pictures.series import row_layers, series_of
 from linreg_cli.results import Coefficient, good_fits
 from linreg_cli.scenes.scene import Axis, Scene
 from linreg_cli.terms.columns import INTERCEPT
-from linreg_cli.wording import counted, number
+from linreg_cli.wording import counted, listed, number
 
 MOST_COEFFICIENTS, MOST_BANDS = 24, 6
 GOLDEN = 0.618_033_988_75  # its multiples spread evenly, so jitter needs no random numbers
@@ -47,6 +48,26 @@ def fit(scene: Scene) -> list[Chart]:
     if np.ptp(scene.points.weight):
         notes.append("Larger points weigh more.")
     return [replace(chart, note=sentences(*notes))]
+
+
+def effects(scene: Scene) -> list[Chart]:
+    """Each is drawn as the fit to one predictor is, with partial residuals for the data."""
+    charts: list[Chart] = []
+    for effect in scene.effects:
+        points = replace(scene.points, actual=effect.component + scene.points.residual)
+        target, axis = f"adjusted {scene.target}", effect.axis
+        partial = replace(scene, target=target, points=points, curves=effect.curves)
+        if axis.levels is None:
+            chart = _along_axis(partial, axis)
+        else:
+            chart = _by_level(partial, axis, axis.levels)
+        note = "Points are the effect plus each row's residual."
+        title = f"Partial effect of {short(axis.name, 24)}"
+        charts.append(replace(chart, title=title, note="" if charts else note))
+    if scene.effects_left_out:
+        rest = f"Not drawn: {counted(scene.effects_left_out, 'other predictor')}."
+        charts[-1] = replace(charts[-1], note=sentences(charts[-1].note, rest))
+    return charts
 
 
 def _against_predicted(scene: Scene) -> Chart:
@@ -175,6 +196,15 @@ def influence(scene: Scene) -> list[Chart]:
     return [Chart("Influence", x, y, layers, note=note)]
 
 
+def nuisance_terms(scene: Scene) -> Folded:
+    """The categories of many levels, unless the model has nothing else."""
+    if scene.summary is None:
+        return {}
+    crowded, fits = crowded_terms(scene.summary), good_fits(scene.summary)
+    estimated = {c.term for _, each in fits for c in each.coefficients if c.estimate is not None}
+    return crowded if estimated - names_of(crowded) - {INTERCEPT} else {}
+
+
 def named_coefficients(scene: Scene) -> list[tuple[str, Coefficient]]:
     """By term, then group. Beside several others, the intercept would only dwarf them."""
     by_term: dict[str, list[tuple[str, Coefficient]]] = {}
@@ -187,12 +217,13 @@ def named_coefficients(scene: Scene) -> list[tuple[str, Coefficient]]:
                     else short(found.term, 30)
                 )
                 by_term.setdefault(found.term, []).append((name, found))
-    others = [row for term, rows in by_term.items() if term != INTERCEPT for row in rows]
-    return others if len(others) > 1 else by_term.get(INTERCEPT, []) + others
+    left_out = {INTERCEPT, *names_of(nuisance_terms(scene))}
+    others = [row for term, rows in by_term.items() if term not in left_out for row in rows]
+    return others if len(others) > 1 or len(left_out) > 1 else by_term.get(INTERCEPT, []) + others
 
 
 def coefficients(scene: Scene) -> list[Chart]:
-    every = named_coefficients(scene)
+    every, nuisances = named_coefficients(scene), list(map(short, nuisance_terms(scene)))
     clearest = sorted(range(len(every)), key=lambda at: -abs(every[at][1].t or 0))
     names, shown = zip(*(every[at] for at in sorted(clearest[:MOST_COEFFICIENTS])), strict=True)
     estimate, low, high = np.array([(c.estimate, c.ci_low, c.ci_high) for c in shown], float).T
@@ -216,6 +247,7 @@ def coefficients(scene: Scene) -> list[Chart]:
         if len(shown) < len(every)
         else "",
         "Each is in its own term's units.",
+        f"Left out: the levels of {listed(nuisances, 3)}." if nuisances else "",
         *(short(each, 160) for each in (bases_note(scene.summary) if scene.summary else ())),
     )
     margin = [number(each.estimate, 3) for each in shown]

@@ -6,16 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from linreg_cli.errors import UsageError
+from linreg_cli.render.folding import crowded_terms, names_of
 from linreg_cli.render.pictures import descent_charts, fit_charts
 from linreg_cli.render.pictures.chart import Chart, Dots, sentences, short
 from linreg_cli.render.pictures.series import rows_caption
 from linreg_cli.results import Fit, GroupedFit, each_fit, good_fits
-from linreg_cli.scenes.scene import Scene
+from linreg_cli.scenes.scene import MOST_CURVES, Scene
 from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, listed, quoted
 
 CHARTS: dict[str, Callable[[Scene], list[Chart]]] = {
     "fit": fit_charts.fit,
+    "effects": fit_charts.effects,
     "residuals": fit_charts.residuals,
     "qq": fit_charts.qq,
     "influence": fit_charts.influence,
@@ -25,9 +27,9 @@ CHARTS: dict[str, Callable[[Scene], list[Chart]]] = {
     "contour": descent_charts.contour,
     "surface": descent_charts.surface,
 }
-OF_ROWS = ("fit", "residuals", "qq", "influence")
+OF_ROWS = ("fit", "effects", "residuals", "qq", "influence")
 OF_DESCENT = ("loss", "trace", "contour", "surface")
-BRIEF = ("fit", "residuals", "loss")
+BRIEF = ("fit", "effects", "residuals", "loss")
 
 
 def obstacle(scene: Scene, panel: str) -> str | None:
@@ -35,6 +37,8 @@ def obstacle(scene: Scene, panel: str) -> str | None:
     trail = scene.trail
     if scene.failure and panel not in ("fit", *OF_DESCENT):
         return "descent diverged"
+    if panel == "effects" and not scene.effects:
+        return f"it needs several predictors that are not aliased, and at most {MOST_CURVES} groups"
     if panel in ("qq", "influence") and np.isnan(scene.points.standardised).all():
         return "the fit is exact, so it has no residuals to judge"
     if panel in ("contour", "surface") and scene.surface is None:
@@ -80,7 +84,9 @@ def headline(scene: Scene) -> str:
     if scene.axis:
         title += f" against {short(scene.axis.name)}"
     else:
-        title += f" against {counted(len(set(scene.trail.terms) - {INTERCEPT}), 'term')}"
+        crowded = crowded_terms(summary) if summary else {}
+        terms = {*scene.trail.terms, *crowded} - names_of(crowded) - {INTERCEPT}
+        title += f" against {counted(len(terms), 'term')}"
     if isinstance(summary, GroupedFit):
         title += f", by {short(summary.by)}"
     if scene.failure:
