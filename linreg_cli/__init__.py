@@ -7,17 +7,19 @@ from linreg_cli.errors import ClusterError, DataError, LinregError, NoFitError, 
 from linreg_cli.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from linreg_cli.api import FitResult, fit, load
+    from linreg_cli.api import ComparisonResult, FitResult, compare, fit, load
     from linreg_cli.estimator import LinearRegression
 
 __all__ = [
     "ClusterError",
+    "ComparisonResult",
     "DataError",
     "FitResult",
     "LinearRegression",
     "LinregError",
     "NoFitError",
     "UsageError",
+    "compare",
     "fit",
     "load",
 ]

@@ -14,6 +14,7 @@ from pandas.api.types import is_list_like
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike, check_outputs
 from linreg_cli.group_labels import group_levels
+from linreg_cli.jobs.compare import names_of, run_compare
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.jobs.predict import combinations, open_predictions
 from linreg_cli.jobs.score import run_score
@@ -32,13 +33,23 @@ from linreg_cli.options import (
     sort_keywords,
 )
 from linreg_cli.reading.dataset import Data
-from linreg_cli.render import formats, html, terminal
+from linreg_cli.render import formats, html, latex, markdown, terminal
 from linreg_cli.render.cells import moments
 from linreg_cli.render.document import Page
+from linreg_cli.render.pages.compare import compare_page, compare_rows
 from linreg_cli.render.pages.fit import fit_page
 from linreg_cli.render.pages.parts import warnings_part
 from linreg_cli.render.residual_rows import ResidualFrame
-from linreg_cli.results import Figures, Finding, Fit, RowCounts, Summary, by_columns, good_fits
+from linreg_cli.results import (
+    Comparison,
+    Figures,
+    Finding,
+    Fit,
+    RowCounts,
+    Summary,
+    by_columns,
+    good_fits,
+)
 
 
 def fit(
@@ -76,6 +87,26 @@ def _warn(messages: Sequence[str]) -> None:
         warnings.warn(message, stacklevel=3)
 
 
+def compare(
+    *fits: "Comparable | Sequence[Comparable] | Mapping[str, Comparable]",
+) -> "ComparisonResult":
+    """Set fits or saved models side by side: `compare(a, b)`, or `compare({"short": a, ...})`."""
+    given: Any = fits[0] if len(fits) == 1 and isinstance(fits[0], Mapping | list | tuple) else fits
+    each_one = list(given.values() if isinstance(given, Mapping) else given)
+    for each in each_one:
+        if not isinstance(each, FitResult | str | os.PathLike):
+            raise UsageError(f"compare takes fits and models' paths, not {type(each).__name__}.")
+    names = (
+        [*map(str, given)]
+        if isinstance(given, Mapping)
+        else names_of(
+            [f"({at})" if isinstance(each, FitResult) else each for at, each in enumerate(given, 1)]
+        )
+    )
+    models = [each._model if isinstance(each, FitResult) else load_model(each) for each in each_one]
+    return ComparisonResult(run_compare(dict(zip(names, models, strict=True))))
+
+
 class FitResult:
     """A fit, or with `by` a fit for each group. An undefined value is None, or NaN in a frame."""
 
@@ -97,15 +128,24 @@ class FitResult:
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient, with the columns of `--format csv`."""
-        header, rows = formats.coefficient_rows(self.summary)
-        labels = header.index("estimate")
-        columns = zip(header, zip(*rows, strict=True), strict=True)
-        return pd.DataFrame(
-            {
-                name: each if at < labels else np.array(each, float)
-                for at, (name, each) in enumerate(columns)
-            }
-        )
+        return self._table("coefficients", first_figure="estimate")
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """A row for each `test`, with the JSON's keys as columns."""
+        return self._table("tests", first_figure="f")
+
+    @cached_property
+    def anova(self) -> pd.DataFrame:
+        """With `anova=True`, a row for each term."""
+        return self._table("anova", first_figure="ss")
+
+    def _table(self, table: str, first_figure: str) -> pd.DataFrame:
+        header, rows = formats.table_rows(self.summary, table)
+        figures = [
+            name for name in header[header.index(first_figure) :] if name not in ("df", "note")
+        ]
+        return pd.DataFrame(rows, columns=header).astype(dict.fromkeys(figures, float))
 
     @cached_property
     def groups(self) -> dict[str | tuple[str, ...], Fit]:
@@ -227,3 +267,37 @@ class FitResult:
         if not isinstance(self.summary, Fit):
             raise UsageError(f"Each group has its own {what}: use result.groups[label].{what}.")
         return self.summary
+
+
+Comparable = FitResult | PathLike
+
+
+class ComparisonResult:
+    """Fits side by side. It prints as `linreg compare` does."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, self._page = comparison, compare_page(comparison)
+        self.nested, self.notes = comparison.nested, comparison.notes
+        self.warnings = comparison.warnings
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """With the columns of `--format csv`."""
+        header, rows = compare_rows(self._comparison)
+        return pd.DataFrame(rows, columns=header)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--format json` prints."""
+        return orjson.loads(formats.as_json(self._comparison))
+
+    def to_markdown(self) -> str:
+        return markdown.as_markdown(self._page)
+
+    def to_latex(self) -> str:
+        return latex.as_latex(self._page)
+
+    def __repr__(self) -> str:
+        return terminal.as_text(self._page + warnings_part(self.warnings))
+
+    def _repr_html_(self) -> str:
+        return html.as_html(self._page + warnings_part(self.warnings))

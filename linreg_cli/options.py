@@ -187,20 +187,26 @@ class Modelling(Group):
         None, "The kind of standard errors. Default: classic.", "classic|hc1|hc3|hac"
     )
     lags: int | None = option(None, "Lags for --se hac. Default: 4 * (rows / 100)^(2/9).", "N")
-    cluster: str | None = option(None, "Cluster the standard errors by this column.", "COL")
+    cluster: Sequence[str] = option(
+        (), "Cluster the standard errors by this column, or by two: firm,year.", "COL"
+    )
     level: float = option(0.95, "The confidence level of intervals.", "SHARE")
+    test: Sequence[str] = option(
+        (), "Test a linear hypothesis: 'coef(a) = coef(b)'. Commas join several. Repeats.", "EXPR"
+    )
+    anova: bool = option(False, "Test each term, after the others (Type II).")
 
     def _check(self) -> None:
         self._share("level")
         self._at_least(0, "lags")
         if self.lags is not None and self.se != "hac":
             raise UsageError("--lags needs --se hac as well.")
-        if self.cluster is not None and self.se in ("hc3", "hac"):
+        if self.cluster and self.se in ("hc3", "hac"):
             raise UsageError(f"--cluster has errors of its own: drop --se {self.se} or --cluster.")
 
     @property
     def errors(self) -> str:
-        return "cluster" if self.cluster is not None else self.se or "classic"
+        return "cluster" if self.cluster else self.se or "classic"
 
 
 @dataclass(frozen=True)

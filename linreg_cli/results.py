@@ -42,14 +42,37 @@ class JointTest:
     p: float | None
 
 
+@dataclass(kw_only=True)
+class HypothesisTest:
+    test: str
+    f: float | None
+    df: int
+    p: float | None
+    estimate: float | None  # of one equation: its left side less its right
+    std_error: float | None
+    ci_low: float | None
+    ci_high: float | None
+    note: str | None  # why it is undefined, or has fewer df than equations
+
+
 @dataclass
+class AnovaRow:
+    term: str
+    ss: float | None
+    df: int
+    f: float | None
+    p: float | None
+
+
+@dataclass(kw_only=True)
 class Method:
     intercept: bool  # without one, R² is uncentred
     weights: str | None
     se: str
     lags: int | None
     cluster: str | None
-    clusters: int | None
+    clusters: int | None  # of two columns, the fewer
+    clusters_by_column: dict[str, int] = field(default_factory=dict)
     level: float
 
 
@@ -86,6 +109,8 @@ class Fit:
     coefficients: list[Coefficient]
     bases: dict[str, str] = field(default_factory=dict)  # the level that each category leaves out
     joint_tests: list[JointTest]
+    tests: list[HypothesisTest] = field(default_factory=list)
+    anova: list[AnovaRow] = field(default_factory=list)
     metrics: Figures
     method: Method
     descent: DescentRun
@@ -137,6 +162,30 @@ def by_columns(summary: Summary) -> list[str]:
 
 def good_fits(summary: Summary) -> list[tuple[str | None, Fit]]:
     return [(label, fit) for label, fit in each_fit(summary) if isinstance(fit, Fit)]
+
+
+@dataclass(kw_only=True)
+class NamedFit(Fit):
+    name: str
+
+
+@dataclass(kw_only=True)
+class NestedTest:
+    smaller: str
+    larger: str
+    f: float | None
+    df: int
+    p: float | None
+    se: str  # the larger's kind of errors, which the test uses
+
+
+@dataclass(kw_only=True)
+class Comparison:
+    format: int = RESULT_FORMAT
+    models: list[NamedFit]
+    nested: list[NestedTest]
+    notes: list[str]
+    warnings: list[str]
 
 
 @dataclass(kw_only=True)

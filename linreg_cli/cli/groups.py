@@ -20,6 +20,7 @@ HELP_HEADINGS = {  # for the groups that are not shown under their class's name
     "RowsToPredict": "Rows",
     "Threads": "Scale",
     "Workers": "Scale",
+    "PaperOutput": "Output",
     "Showing": "Output",
     "Writing": "Output",
 }

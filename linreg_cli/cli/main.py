@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from linreg_cli.cli import check, columns, fit, predict, process, score, show
+from linreg_cli.cli import check, columns, compare, fit, predict, process, score, show
 from linreg_cli.cli.groups import with_groups
 from linreg_cli.cli.output import complain
 from linreg_cli.errors import DataError, LinregError, NoFitError, UsageError
@@ -25,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (fit, predict, score, check, show, columns):
+for module in (fit, predict, score, check, show, compare, columns):
     name = module.__name__.rpartition(".")[2]
     examples = "\n\n".join(["Examples:", *(f"linreg {name} {each}" for each in module.EXAMPLES)])
     app.command(name, epilog=examples)(with_groups(module.command))

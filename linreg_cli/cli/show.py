@@ -43,7 +43,7 @@ def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
         folds = output.format == "table" and not showing.all_levels
         to_unfold = "--all-levels lists them." if folds else None
         page = partial(fit_page, diagnostics=showing.diagnostics, to_unfold=to_unfold)
-        print_result(summary, output, page, formats.coefficient_rows, findings, bases_note(summary))
+        print_result(summary, output, page, formats.fit_rows, findings, bases_note(summary))
         return
     for quantity in quantities:
         quantity.require_terms(summary)

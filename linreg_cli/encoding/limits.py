@@ -82,6 +82,7 @@ def check_clusters(clusters: int, columns: int) -> None:
     if clusters > most:
         raise DataError(
             f"There are more than {most:,} clusters, the memory limit with {columns:,} model "
-            "columns. Use coarser clusters or fewer predictors. If each row is its own cluster, "
+            "columns (with two ways, each pair counts). "
+            "Use coarser clusters or fewer predictors. If each row is its own cluster, "
             "--se hc1 in place of --cluster gives the same errors."
         )

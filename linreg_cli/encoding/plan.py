@@ -29,6 +29,7 @@ class Plan:
     predictors: list[str]  # as --x would name them
     chose_predictors: bool  # there was no --x
     by: list[str]  # as typed, a name each
+    cluster: list[str]  # the same
     notes: list[str]
     warnings: list[str] = field(default_factory=list)
 
@@ -39,8 +40,7 @@ def names_in(modelling: Modelling) -> list[str]:
         raise UsageError("Name the column to predict with --y. `linreg columns DATA` lists them.")
     terms = [modelling.y, *modelling.x, modelling.weights]
     names = {name for term in terms if term is not None for name in possible_names(term)}
-    names |= names_listed_in(modelling.by)
-    return sorted(names | {name for name in (modelling.cluster,) if name})
+    return sorted(names | names_listed_in([*modelling.by, *modelling.cluster]))
 
 
 def make_plan(
@@ -60,13 +60,20 @@ def make_plan(
     terms = [term for text in modelling.x for term in parse_terms(text, is_column)]
     of_target = [*map(header_name, target[0].columns())]
     others = [*of_target, *map(header_name, weight[0].columns() if weight else [])]
-    cluster, hue = (name and header_name(name) for name in (modelling.cluster, hue))
+    hue = hue and header_name(hue)
+    clusters_as_typed = names.split(modelling.cluster)
+    clusters = [*map(header_name, clusters_as_typed)]
+    if len(clusters) > 2:
+        raise UsageError(
+            f"--cluster takes one column or two, not {listed([*map(quoted, clusters)])}. "
+            "Where one is nested in another, keep the coarser."
+        )
     by_as_typed = names.split(modelling.by)
     by = [*map(header_name, by_as_typed)]
     predictors, notes = list(modelling.x), []
     still_empty: list[str] = []
     if not terms:
-        predictors, still_empty, note = _other_numbers(dataset, {*others, cluster, *by})
+        predictors, still_empty, note = _other_numbers(dataset, {*others, *clusters, *by})
         terms = [term for name in predictors for term in parse_terms(name, is_column)]
         notes.append(note)
 
@@ -93,12 +100,11 @@ def make_plan(
     encoding.require_dates(lambda name: dataset.kind(name) in (DATE, EMPTY))
     if precedent:
         _hold_to(precedent, dataset, encoding.categories)
-    clusters = [] if cluster is None else [cluster]
     only_colours = hue is not None and hue not in (
         *encoding.numbers,
         *encoding.categories,
         *by,
-        cluster,
+        *clusters,
     )
     encoder = replace(
         Encoder.of(encoding, dataset),
@@ -117,6 +123,7 @@ def make_plan(
         predictors=predictors,
         chose_predictors=not modelling.x,
         by=by_as_typed,
+        cluster=clusters_as_typed,
         notes=notes,
     )
 

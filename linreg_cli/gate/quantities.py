@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,6 @@ from linreg_cli.results import (
     DIAGNOSTICS,
     ERRORS,
     METRICS,
-    Coefficient,
     Fit,
     Summary,
     good_fits,
@@ -28,7 +27,7 @@ from linreg_cli.terms.tree import (
     Not,
     Quantity,
 )
-from linreg_cli.wording import listed, nearest, quoted
+from linreg_cli.wording import counted, listed, nearest, quoted
 
 Number = int | float | None
 
@@ -43,6 +42,11 @@ OF_A_FIT: dict[str, Callable[[Fit, str], Number]] = {
 OF_A_TERM = {"coef": "estimate", "se": "std_error"} | {
     name: name for name in ("t", "p", "ci_low", "ci_high", "vif")
 }
+OF_A_TEST = {"test_estimate": "estimate", "test_se": "std_error"} | {
+    f"test_{name}": name for name in ("f", "p", "ci_low", "ci_high")
+}
+OF_THE_ANOVA = {f"anova_{name}": name for name in ("ss", "f", "p")}
+FIELDS = OF_A_TERM | OF_A_TEST | OF_THE_ANOVA
 
 
 @dataclass(frozen=True)
@@ -69,11 +73,9 @@ class Figure:
     def require_terms(self, summary: Summary) -> None:
         """Some fit must have each coefficient; in a group that lacks it, it is undefined."""
         fits = [fit for _, fit in good_fits(summary)]
-        for term in (quantity.term for quantity in self.quantities):
-            if term is not None and fits and not any(_coefficient(term, fit) for fit in fits):
-                terms = list(dict.fromkeys(each.term for fit in fits for each in fit.coefficients))
-                known = nearest(term, terms) or f" There are {listed([*map(quoted, terms)], 12)}."
-                raise UsageError(f"The fit has no coefficient {quoted(term)}.{known}")
+        for quantity in self.quantities:
+            if quantity.term is not None and fits and not any(_row(quantity, fit) for fit in fits):
+                raise UsageError(_no_such_row(quantity, fits))
 
 
 @dataclass(frozen=True)
@@ -133,16 +135,20 @@ class QuantityParser(Parser):
         if word is None:
             raise tokens.error("a quantity or a number is missing")
         name, is_call = word[1].lower(), bool(word[2])
-        if is_call and name in OF_A_TERM:
+        if is_call and name in FIELDS:
             if not (term := tokens.take_raw_argument()):
-                raise tokens.error(f"write a coefficient's name in brackets, as in {name}(x)")
+                what, one = (
+                    ("test's number", 1) if name in OF_A_TEST else ("coefficient's name", "x")
+                )
+                raise tokens.error(f"write a {what} in brackets, as in {name}({one})")
             self.close_bracket()
             return Quantity(name, term)
         if not is_call and name in OF_A_FIT:
             return Quantity(name)
-        known = [*OF_A_FIT, *(f"{each}(TERM)" for each in OF_A_TERM)]
+        known = [*OF_A_FIT, *(f"{each}(TERM)" for each in OF_A_TERM | OF_THE_ANOVA)]
+        known += [f"{each}(N)" for each in OF_A_TEST]
         problem = f"{quoted(word[1])} is not a quantity.{nearest(name, known)}"
-        raise tokens.error(f"{problem} They are {listed(known, 40)}", word.start())
+        raise tokens.error(f"{problem} They are {listed(known, 60)}", word.start())
 
 
 def _is_condition(expression: Expression) -> bool:
@@ -169,13 +175,43 @@ def _sides(condition: Expression) -> list[Expression]:
 def _look_up(quantity: Quantity, fit: Fit) -> Number:
     if quantity.term is None:
         return OF_A_FIT[quantity.name](fit, quantity.name)
-    return getattr(_coefficient(quantity.term, fit), OF_A_TERM[quantity.name], None)
+    return getattr(_row(quantity, fit), FIELDS[quantity.name], None)
 
 
-def _coefficient(typed: str, fit: Fit) -> Coefficient | None:
+def _row(quantity: Quantity, fit: Fit) -> object | None:
+    """The coefficient, test or row of the ANOVA that it names."""
+    typed = str(quantity.term)
+    if quantity.name in OF_A_TEST:
+        return {str(at): test for at, test in enumerate(fit.tests, 1)}.get(typed)
+    rows = fit.anova if quantity.name in OF_THE_ANOVA else fit.coefficients
+    at = find_term(typed, [each.term for each in rows])
+    return None if at is None else rows[at]
+
+
+def _no_such_row(quantity: Quantity, fits: list[Fit]) -> str:
+    typed = str(quantity.term)
+    if quantity.name in OF_A_TEST:
+        return (
+            f"There is no test {quoted(typed)}: the fit has {counted(len(fits[0].tests), 'test')}. "
+            f"Each --test has a number, from 1, as in {quantity.name}(1)."
+        )
+    if quantity.name not in OF_THE_ANOVA:
+        return no_such_term(typed, [each.term for fit in fits for each in fit.coefficients])
+    if not fits[0].anova:
+        return f"{quoted(str(quantity))} needs a fit with --anova."
+    return no_such_term(typed, [each.term for each in fits[0].anova], "term")
+
+
+def no_such_term(typed: str, terms: Sequence[str], kind: str = "coefficient") -> str:
+    terms = list(dict.fromkeys(terms))
+    known = nearest(typed, terms) or f" There are {listed([*map(quoted, terms)], 12)}."
+    return f"The fit has no {kind} {quoted(typed)}.{known}"
+
+
+def find_term(typed: str, terms: Sequence[str]) -> int | None:
     for spelling in (str, _loosely):
         for wanted in (typed, "(intercept)" if typed.lower() == "intercept" else typed):
-            found = [each for each in fit.coefficients if spelling(each.term) == spelling(wanted)]
+            found = [at for at, term in enumerate(terms) if spelling(term) == spelling(wanted)]
             if len(found) == 1:
                 return found[0]
     return None

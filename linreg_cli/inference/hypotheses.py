@@ -15,6 +15,7 @@ from scipy import special
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
 from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.fitting.whitening import whiten
 from linreg_cli.inference.covariance import Covariance
 from linreg_cli.terms.design import BoundTerm
 
@@ -37,27 +38,61 @@ def term_test(estimate: Estimate, covariance: Covariance, term: BoundTerm) -> FT
     sources = estimate.problem.columns.terms
     own = [at for at, source in enumerate(sources) if source is term]
     containing = [at for at, source in enumerate(sources) if set(term) < set(source)]
-    return joint_test(estimate, covariance, own, ignoring=containing)
-
-
-def joint_test(
-    estimate: Estimate,
-    covariance: Covariance,
-    columns: list[int],
-    ignoring: list[int] | None = None,
-) -> FTest:
-    """That these coefficients are all zero, in the model without the columns to be ignored."""
-    directions, used = _directions(estimate, sorted([*columns, *(ignoring or [])]))
+    directions, used = _beyond_the_rest(estimate, sorted([*own, *containing]))
     z = _shortest(directions, used, directions @ estimate.whitened_optimum, covariance)
-    if ignoring:
-        explained = _spanning(*_directions(estimate, ignoring), covariance)
-        z = z - explained.mT @ (explained @ z)
-    return _f_test(z, estimate.kept[:, columns].sum(axis=1), covariance)
+    count = used.sum(axis=1)
+    if containing:
+        ignored, is_ignored = _beyond_the_rest(estimate, containing)
+        explained = _spanning(ignored, is_ignored, covariance)
+        z, count = z - explained.mT @ (explained @ z), count - is_ignored.sum(axis=1)
+    return _f_test(z, count, covariance)
+
+
+def term_sum_of_squares(estimate: Estimate, term: BoundTerm) -> Floats:
+    """By how much the term lowers the residual sum of squares, in its Type II test."""
+    unit = np.where(estimate.descent.converged, 1, np.nan)
+    test = term_test(estimate, Covariance(kind="classic", sd=unit, df=unit), term)
+    return np.where(test.df > 0, test.f * test.df, np.nan)
+
+
+def joint_test(estimate: Estimate, covariance: Covariance, columns: list[int]) -> FTest:
+    """That these coefficients are all zero."""
+    directions, used = _directions(estimate, columns)
+    z = _shortest(directions, used, directions @ estimate.whitened_optimum, covariance)
+    return _f_test(z, used.sum(axis=1), covariance)
+
+
+def wald_test(directions: Floats, used: Flags, gaps: Floats, covariance: Covariance) -> FTest:
+    """For directions (fit, direction, column) that need only be nearly orthonormal."""
+    spread = directions if covariance.root is None else directions @ covariance.root
+    return _f_test(shortest_solution(spread, used, gaps), used.sum(axis=1), covariance)
 
 
 def _f_test(z: Floats, count: Ints, covariance: Covariance) -> FTest:
     f = np.square(z[:, :, 0] / covariance.sd[:, None]).sum(axis=1) / count
+    f = np.where(count > 0, f, np.nan)
     return FTest(f, count, special.fdtrc(count, covariance.df, f))
+
+
+def _beyond_the_rest(estimate: Estimate, columns: list[int]) -> tuple[Floats, Flags]:
+    """As `_directions`, but only those that the other columns cannot reach, even aliased ones.
+
+    A region adds nothing to its states, although it is the states that are reported as aliased.
+    """
+    rest, whitening = (
+        estimate.problem.columns.wanted & ~estimate.failed[:, None],
+        estimate.whitening,
+    )
+    rest[:, columns] = False
+    if not (rest & ~estimate.kept).any():
+        return _directions(estimate, columns)
+    gram = estimate.problem.moments.xtx
+    smaller = whiten(gram, rest)
+    reached = whitening.coordinates(gram, smaller.transform) @ smaller.polish  # orthonormal columns
+    projection = np.eye(rest.shape[1]) * estimate.kept[:, None, :] - reached @ reached.mT
+    _, sizes, directions = np.linalg.svd(projection, hermitian=True)
+    used = sizes > 0.5  # each is 1 or 0
+    return np.where(used[:, :, None], directions, 0), used
 
 
 def _directions(estimate: Estimate, columns: list[int]) -> tuple[Floats, Flags]:
@@ -78,7 +113,12 @@ def _shortest(directions: Floats, used: Flags, gaps: Floats, covariance: Covaria
     """z (fit, column, 1), for which (D S) z = gaps. NaN where D S is singular."""
     if covariance.root is None:
         return directions.mT @ gaps
-    left, sizes, right = np.linalg.svd(directions @ covariance.root, full_matrices=False)
+    return shortest_solution(directions @ covariance.root, used, gaps)
+
+
+def shortest_solution(spread: Floats, used: Flags, gaps: Floats) -> Floats:
+    """Of spread @ z = gaps, where the used rows are of about one length. NaN if it is singular."""
+    left, sizes, right = np.linalg.svd(spread, full_matrices=False)
     sizes = np.where(sizes > SINGULAR * sizes[:, :1], sizes, np.nan)
     return right.mT @ np.where(used[:, :, None], left.mT @ gaps / sizes[:, :, None], 0)
 

@@ -21,7 +21,7 @@ from linreg_cli.results import CheckedRows, CheckResult, FailedGroup, Fit, Verdi
 from linreg_cli.running.passes import Progress
 from linreg_cli.wording import listed, nearest, number, quoted
 
-MAY_DIFFER_FROM_BASELINE = ("se", "lags", "cluster", "level")
+MAY_DIFFER_FROM_BASELINE = ("se", "lags", "cluster", "level", "test", "anova")
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def _as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
                     f"--baseline refits that model's own terms, so leave out {flag(name)}."
                 )
             changes[name] = value
-    if changes.keys() - {"level"}:
+    if changes.keys() & {"se", "lags", "cluster"}:
         changes |= {"se": given.se, "lags": given.lags, "cluster": given.cluster}
     reading = baseline.conventions.added_to(options.reading)
     return replace(options, reading=reading, modelling=replace(baseline.modelling, **changes))

@@ -13,6 +13,7 @@ from linreg_cli.first_pass.run import run_first_pass
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.problem import pose_problem
 from linreg_cli.fitting.ways import fit_as_asked
+from linreg_cli.gate.hypotheses import parse_hypothesis
 from linreg_cli.inference.fitted import examine_residuals
 from linreg_cli.jobs.residual_rows import RowSink, send_residual_rows
 from linreg_cli.model.fit_run import FitRun
@@ -36,6 +37,7 @@ def run_fit(
     row_sink: RowSink | None = None,
 ) -> FitRun:
     validation = options.validation
+    tests = [parse_hypothesis(text) for text in options.modelling.test]
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
         precedent = baseline.precedent(dataset) if baseline else None
         plan = make_plan(dataset, options, hue, precedent)
@@ -49,6 +51,7 @@ def run_fit(
             first, plan = run_first_pass(passes, plan, dataset, precedent)
             batches = EncodedBlocks(passes, plan.encoder)
             problem = pose_problem(plan.design, first, precedent.bases if precedent else {})
+            hypotheses = [test.bound_to(problem.columns) for test in tests]
             estimate = fit_as_asked(problem, batches, options, keep_trace)
             more = [*collect.summers(estimate), *summers]
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
@@ -64,6 +67,7 @@ def run_fit(
         plan=plan,
         account=first.account,
         case=case,
+        hypotheses=hypotheses,
         notes=notes,
         warnings=[*plan.warnings, *warnings_for(fitted, options)],
     )

@@ -11,8 +11,10 @@ from linreg_cli.errors import NoFitError
 from linreg_cli.findings.case import Case
 from linreg_cli.fitting.estimate import Estimate, Trace
 from linreg_cli.inference.fitted import Fitted
+from linreg_cli.inference.linear_hypotheses import Hypothesis
 from linreg_cli.model.baseline import conservative_covariance, mean_row, measure_yardsticks
 from linreg_cli.model.model import Conventions, Model
+from linreg_cli.model.nesting import nesting_of
 from linreg_cli.model.summary import summarise
 from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.results import Summary
@@ -37,6 +39,7 @@ class FitRun:
     plan: Plan
     account: Account
     case: Case
+    hypotheses: list[Hypothesis]
     notes: list[str]
     warnings: list[str]
 
@@ -51,7 +54,12 @@ class FitRun:
     @property
     def modelling(self) -> Modelling:
         """With the predictors named, and a name in each entry of `by`."""
-        return replace(self.options.modelling, x=self.plan.predictors, by=self.plan.by)
+        return replace(
+            self.options.modelling,
+            x=self.plan.predictors,
+            by=self.plan.by,
+            cluster=self.plan.cluster,
+        )
 
     @property
     def has_failed(self) -> bool:
@@ -70,7 +78,9 @@ class FitRun:
         if not self.plan.by:
             self.require_fit()
         options = replace(self.options, modelling=self.modelling)
-        return summarise(self.case, self.account, options, self.notes, self.warnings)
+        return summarise(
+            self.case, self.account, options, self.hypotheses, self.notes, self.warnings
+        )
 
     @cached_property
     @np.errstate(all="ignore")
@@ -95,6 +105,7 @@ class FitRun:
             mean_row=mean_row(fitted)[good],
             drift_root=drift_root[good],
             bases=problem.columns.bases[good],
+            nesting=None if self.options.modelling.by else nesting_of(fitted),
             yardsticks=measure_yardsticks(fitted, self.summary),
         )
 

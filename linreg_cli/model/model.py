@@ -10,6 +10,7 @@ from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.group_labels import group_levels
 from linreg_cli.model.baseline import Yardsticks
+from linreg_cli.model.nesting import Nesting
 from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded
 from linreg_cli.reading.dataset import Data, Dataset, Measure
@@ -74,6 +75,7 @@ class Model:
     drift_root: Floats  # as the lines' covariance_root, but never below the robust errors
     bases: Ints  # group, category
     yardsticks: Yardsticks | None = None  # format 1 has none
+    nesting: Nesting | None = None  # nor has a model with groups
 
     @cached_property
     def index(self) -> dict[str, int]:

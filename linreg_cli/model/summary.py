@@ -1,5 +1,7 @@
 """Arrays that run over fits, as finished results: one for each group."""
 
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,11 +15,13 @@ from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.inference import diagnostics
 from linreg_cli.inference.coefficients import coefficient_table
 from linreg_cli.inference.fitted import Fitted
-from linreg_cli.inference.hypotheses import term_test
+from linreg_cli.inference.hypotheses import term_sum_of_squares, term_test
+from linreg_cli.inference.linear_hypotheses import Hypothesis, contrast, hypothesis_test
 from linreg_cli.inference.metrics import AbsoluteErrors, metrics
 from linreg_cli.options import FitOptions, Modelling, Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 from linreg_cli.terms.design import BoundTerm, Encoding, Levels, Powers, categories_of
+from linreg_cli.wording import counted, listed
 
 
 def defined(values: Array) -> Any:
@@ -33,12 +37,17 @@ def by_fit(figures: dict[str, Array]) -> list[results.Figures]:
 
 
 def summarise(
-    case: Case, account: Account, options: FitOptions, notes: list[str], warnings: list[str]
+    case: Case,
+    account: Account,
+    options: FitOptions,
+    hypotheses: list[Hypothesis],
+    notes: list[str],
+    warnings: list[str],
 ) -> results.Summary:
     """Without --by, the fit must not have failed."""
     problem, failures, by = case.fitted.problem, case.fitted.estimate.failures, options.modelling.by
     target = problem.encoding.variables[problem.encoding.target].name
-    fields, total = _fields(case, options), account.of_all()
+    fields, total = _fields(case, options, hypotheses), account.of_all()
     if not by:
         own = {name: each[0] for name, each in fields.items()}
         return results.Fit(target=target, rows=total, notes=notes, warnings=warnings, **own)
@@ -55,7 +64,7 @@ def summarise(
     )
 
 
-def _fields(case: Case, options: FitOptions) -> dict[str, list[Any]]:
+def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> dict[str, list[Any]]:
     """Each of a result's fields, for every fit."""
     fitted = case.fitted
     estimate, totals = fitted.estimate, fitted.totals
@@ -63,6 +72,8 @@ def _fields(case: Case, options: FitOptions) -> dict[str, list[Any]]:
         "coefficients": _coefficients(fitted, options.modelling.level),
         "bases": _bases(fitted),
         "joint_tests": _joint_tests(fitted),
+        "tests": _tests(fitted, hypotheses, options.modelling.level),
+        "anova": _anova(fitted, fitted.problem.design.terms if options.modelling.anova else []),
         "metrics": by_fit(metrics(estimate, fitted.covariance, totals[AbsoluteErrors])),
         "method": _methods(fitted, options.modelling),
         "descent": _descents(fitted),
@@ -117,6 +128,43 @@ def _joint_tests(fitted: Fitted) -> list[list[results.JointTest]]:
     return tests
 
 
+def _tests(
+    fitted: Fitted, hypotheses: list[Hypothesis], level: float
+) -> list[list[results.HypothesisTest]]:
+    estimate, covariance = fitted.estimate, fitted.covariance
+    tests: list[list[results.HypothesisTest]] = [[] for _ in fitted.problem.groups]
+    for hypothesis in hypotheses:
+        test = hypothesis_test(estimate, covariance, hypothesis)._asdict()
+        figures: list[Any] = by_fit(test | contrast(estimate, covariance, hypothesis, level))
+        for fit, (own, lacking) in enumerate(
+            zip(figures, hypothesis.lacking(estimate), strict=True)
+        ):
+            note = None
+            if lacking.any():
+                names = [*compress(fitted.problem.columns.names, lacking)]
+                note = f"no estimate of {listed(names)}"
+            elif np.isnan(covariance.sd[fit]):
+                note = "the fit has no standard errors"
+            elif own["f"] is None:
+                note = "its covariance is singular"
+            elif hypothesis.redundant:
+                note = f"{counted(hypothesis.redundant, 'redundant equation')} left out"
+            tests[fit].append(results.HypothesisTest(test=hypothesis.text, note=note, **own))
+    return tests
+
+
+def _anova(fitted: Fitted, terms: Sequence[BoundTerm]) -> list[list[results.AnovaRow]]:
+    problem = fitted.problem
+    tables: list[list[results.AnovaRow]] = [[] for _ in problem.groups]
+    for term in (term for term in terms if any(term is each for each in problem.columns.terms)):
+        name = term_name(term, problem.encoding)
+        squares = term_sum_of_squares(fitted.estimate, term)
+        figures = map(defined, (squares, *term_test(fitted.estimate, fitted.covariance, term)))
+        for table, ss, f, df, p in zip(tables, *figures, strict=True):
+            table.append(results.AnovaRow(term=name, ss=ss, df=df, f=f, p=p))
+    return tables
+
+
 def term_name(term: BoundTerm, encoding: Encoding) -> str:
     def name(factor: Powers | Levels) -> str:
         if isinstance(factor, Levels):
@@ -131,15 +179,17 @@ def term_name(term: BoundTerm, encoding: Encoding) -> str:
 def _methods(fitted: Fitted, modelling: Modelling) -> list[results.Method]:
     covariance, nothing = fitted.covariance, [None] * len(fitted.problem.groups)
     lags = nothing if covariance.lags is None else covariance.lags.tolist()
-    clusters = nothing if covariance.clusters is None else covariance.clusters.tolist()
+    by_way = covariance.clusters_by_way
+    clusters = [[]] * len(nothing) if by_way is None else by_way.tolist()
     return [
         results.Method(
             intercept=not modelling.no_intercept,
             weights=modelling.weights,
             se=covariance.kind,
             lags=own_lags,
-            cluster=modelling.cluster,
-            clusters=own_clusters,
+            cluster=group_label(modelling.cluster) if modelling.cluster else None,
+            clusters=min(own_clusters, default=None),
+            clusters_by_column=dict(zip(modelling.cluster, own_clusters, strict=True)),
             level=modelling.level,
         )
         for own_lags, own_clusters in zip(lags, clusters, strict=True)

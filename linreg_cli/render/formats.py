@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -15,9 +15,12 @@ from linreg_cli.reading.cells.numbers import numeral
 from linreg_cli.reading.cells.shapes import shape_of
 from linreg_cli.render.pages.check import COMPARED, subject
 from linreg_cli.results import (
+    AnovaRow,
     CheckResult,
     Coefficient,
     FileFacts,
+    Fit,
+    HypothesisTest,
     Score,
     Summary,
     by_columns,
@@ -26,6 +29,7 @@ from linreg_cli.results import (
 from linreg_cli.wording import printable, quoted
 
 CsvContent = tuple[list[str], list[list[Any]]]  # a header, and the rows
+TABLES: dict[str, Any] = {"coefficients": Coefficient, "tests": HypothesisTest, "anova": AnovaRow}
 BEYOND_ASCII = re.compile(rb"[\x7f-\xff]+")
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 
@@ -92,12 +96,37 @@ def renamings(usual: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def coefficient_rows(summary: Summary) -> CsvContent:
-    header = [each.name for each in fields(Coefficient)]
+    return table_rows(summary, "coefficients")
+
+
+def table_rows(summary: Summary, table: str) -> CsvContent:
+    """One of a fit's TABLES."""
+    header = [each.name for each in fields(TABLES[table])]
+    return _by_group(summary, header, lambda fit: map(vars, getattr(fit, table)))
+
+
+def fit_rows(summary: Summary) -> CsvContent:
+    """The coefficients, and below them any tests, with a column that says which each row is."""
+    if not any(fit.tests or fit.anova for _, fit in good_fits(summary)):
+        return coefficient_rows(summary)
+
+    def records(fit: Fit) -> Iterator[dict[str, Any]]:
+        yield from ({"kind": "coefficient", **vars(each)} for each in fit.coefficients)
+        yield from ({"kind": "test", "term": each.test, **vars(each)} for each in fit.tests)
+        yield from ({"kind": "anova", **vars(each)} for each in fit.anova)
+
+    header = [*(each.name for each in fields(Coefficient)), "kind", "ss", "df", "f", "note"]
+    return _by_group(summary, header, records)
+
+
+def _by_group(
+    summary: Summary, header: list[str], records: Callable[[Fit], Iterable[dict[str, Any]]]
+) -> CsvContent:
     by = beside(header, by_columns(summary))
     rows: list[list[Any]] = []
     for label, fit in good_fits(summary):
         group = group_levels(label or "", len(by))
-        rows += [[*group, *vars(each).values()] for each in fit.coefficients]
+        rows += [[*group, *map(each.get, header)] for each in records(fit)]
     return by + header, rows
 
 

@@ -120,7 +120,9 @@ def test_format_1_opens_whole_and_is_saved_as_format_2(linreg, data, tmp_path, n
     assert new["arrays"] == {renamed.get(key, key): each for key, each in old["arrays"].items()}
     shown = linreg("show", tmp_path / "m.json", "--format", "json").json
     for each in shown.get("groups", [shown]):
-        each.pop("bases", None)
+        for added in ("bases", "tests", "anova"):
+            each.pop(added, None)
+        each.get("method", {}).pop("clusters_by_column", None)
     assert shown == old["fit"]
 
 

@@ -62,6 +62,41 @@ type_two <- function(...) {
 }
 anova <- list(classic = type_two(), hc3 = type_two(white.adjust = "hc3"))
 
+# Two-way clusters. With `c`, the matrix has a negative eigenvalue.
+two_way <- function(model, cluster) {
+  covariance <- sandwich::vcovCL(model, cluster = cluster, type = "HC1")
+  fixed <- sandwich::vcovCL(model, cluster = cluster, type = "HC1", fix = TRUE)
+  list(errors = sqrt(diag(fixed)), least_eigenvalue = min(eigen(covariance)$values))
+}
+two_ways <- list(
+  "x firm,w" = two_way(lm(y ~ x, small), ~ firm + w),
+  "x,z firm,a" = two_way(lm(y ~ x + z, small), ~ firm + a),
+  "x,z,c firm,c" = two_way(lm(y ~ x + z + c, small), ~ firm + c)
+)
+
+larger <- lm(y ~ x + z + a, small, weights = w)
+covariances <- list(
+  classic = vcov(larger), hc3 = sandwich::vcovHC(larger, "HC3"),
+  cluster = sandwich::vcovCL(larger, cluster = ~firm, type = "HC1")
+)
+hypotheses <- sapply(names(covariances), simplify = FALSE, function(kind) {
+  df <- if (kind == "cluster") 6 else larger$df.residual
+  test <- function(...) {
+    found <- car::linearHypothesis(larger, c(...), vcov. = covariances[[kind]], error.df = df)
+    c(found$F[2], found$`Pr(>F)`[2])
+  }
+  one <- car::deltaMethod(larger, "x + 2*z - 0.5", vcov. = covariances[[kind]])
+  list(
+    one = c(test("x + 2*z = 0.5"), one$Estimate, one$SE), two = test("ab = ac", "x = 3"),
+    nested = test("z = 0", "ab = 0", "ac = 0")
+  )
+})
+
+# Each level of `half` is a set of firms, so some firms are aliased.
+small$half <- small$firm < 3
+swallowed <- suppressMessages(car::Anova(lm(y ~ half + factor(firm) + x, small)))
+aliased_anova <- list(df = swallowed$Df[1:3], ss = swallowed$`Sum Sq`[2:3], f = swallowed$F[2:3])
+
 flowers <- read.csv("sample_data/iris.csv")
 line <- lm(petal_width ~ sepal_length, flowers)
 table <- coef(summary(line))
@@ -94,5 +129,6 @@ as_json <- function(value, indent = "") {
 versions <- sapply(c("base", "sandwich", "lmtest", "car"), packageDescription, fields = "Version")
 writeLines(as_json(list(
   versions = as.list(versions), robust_errors = robust_errors, diagnostics = diagnostics,
-  designs = designs, anova = anova, iris_line = iris_line
+  designs = designs, anova = anova, two_ways = two_ways, hypotheses = hypotheses,
+  aliased_anova = aliased_anova, iris_line = iris_line
 )))

@@ -11,8 +11,9 @@ from linreg_cli.fitting.lines import Lines
 from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.model.baseline import Yardsticks
 from linreg_cli.model.model import Conventions, Model
+from linreg_cli.model.nesting import Nesting
 from linreg_cli.model.saved import schema
-from linreg_cli.model.saved.validate import check_arrays, check_model, require
+from linreg_cli.model.saved.validate import check_arrays, check_model
 from linreg_cli.options import Modelling
 from linreg_cli.reading.cells.profiles import Habit
 from linreg_cli.reading.dataset import Measure
@@ -34,8 +35,10 @@ def to_document(model: Model) -> schema.Document:
             by=list(modelling.by),
             se=modelling.se,
             lags=modelling.lags,
-            cluster=_as_list(modelling.cluster),
+            cluster=list(modelling.cluster),
             level=modelling.level,
+            test=tuple(modelling.test),
+            anova=modelling.anova,
         ),
         conventions=schema.Conventions(
             na=conventions.na,
@@ -63,6 +66,7 @@ def to_document(model: Model) -> schema.Document:
         working_columns=model.lines.basis.columns,
         arrays=_saved_arrays(model),
         yardsticks=_saved_yardsticks(model.yardsticks) if model.yardsticks else None,
+        nesting=_saved_nesting(model.nesting) if model.nesting else None,
         fit=model.summary,
     )
 
@@ -81,8 +85,10 @@ def to_model(saved: schema.Document) -> Model:
             by=modelling.by,
             se=modelling.se,  # type: ignore[arg-type]  # Modelling checks it
             lags=modelling.lags,
-            cluster=_only(modelling.cluster),
+            cluster=modelling.cluster,
             level=modelling.level,
+            test=modelling.test,
+            anova=modelling.anova,
         ),
         conventions=Conventions(
             na=conventions.na,
@@ -105,6 +111,7 @@ def to_model(saved: schema.Document) -> Model:
         mean_row=_floats(arrays.mean_row),
         drift_root=_floats(arrays.drift_root),
         bases=_floats(arrays.bases).astype(np.int64),
+        nesting=_nesting(saved.nesting) if saved.nesting else None,
         yardsticks=_yardsticks(saved.yardsticks) if saved.yardsticks else None,
     )
     check_model(model)
@@ -192,6 +199,24 @@ def _yardsticks(saved: schema.Yardsticks) -> Yardsticks:
     )
 
 
+def _saved_nesting(nesting: Nesting) -> schema.Nesting:
+    root = nesting.covariance_root
+    return schema.Nesting(
+        fingerprint=nesting.fingerprint.tolist(),
+        rss=nesting.rss.tolist(),
+        covariance_root=None if root is None else root.tolist(),
+    )
+
+
+def _nesting(saved: schema.Nesting) -> Nesting:
+    root = saved.covariance_root
+    return Nesting(
+        fingerprint=_floats(saved.fingerprint),
+        rss=_floats(saved.rss),
+        covariance_root=None if root is None else _floats(root),
+    )
+
+
 def _lines(saved: schema.Document) -> Lines:
     arrays = saved.arrays
     category_ends = np.cumsum([len(levels) for levels in saved.levels], dtype=int)
@@ -214,12 +239,3 @@ def _summaries() -> TypeAdapter[Summary]:
 
 def _floats(array: schema.Array) -> Array:
     return np.array(array, float)  # null becomes NaN
-
-
-def _as_list(column: str | None) -> list[str]:
-    return [] if column is None else [column]
-
-
-def _only(names: list[str]) -> str | None:
-    require(len(names) <= 1, "it clusters by more than one column")
-    return names[0] if names else None

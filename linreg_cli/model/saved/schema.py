@@ -28,6 +28,8 @@ class Modelling:
     lags: int | None
     cluster: list[str]
     level: float
+    test: tuple[str, ...] = ()
+    anova: bool = False
 
 
 @dataclass(kw_only=True)
@@ -101,6 +103,13 @@ class Yardsticks:
 
 
 @dataclass(kw_only=True)
+class Nesting:
+    fingerprint: Array
+    rss: Array
+    covariance_root: Array | None
+
+
+@dataclass(kw_only=True)
 class Document:
     format: int = MODEL_FORMAT
     kind: str = KIND
@@ -114,4 +123,5 @@ class Document:
     working_columns: list[tuple[Powers, Levels]]
     arrays: Arrays
     yardsticks: Yardsticks | None = None
+    nesting: Nesting | None = None
     fit: Any  # the fit's JSON, which is a public format with a number of its own

@@ -16,7 +16,15 @@ from linreg_cli.render.document import (
     probability,
 )
 from linreg_cli.render.folding import Folded, crowded_terms, folded_table, names_of, without
-from linreg_cli.render.pages.parts import LABELS, metric_label, notes_part, remarks_part, rows_text
+from linreg_cli.render.pages.hypotheses import f_columns, tests_part
+from linreg_cli.render.pages.parts import (
+    LABELS,
+    interval_columns,
+    metric_label,
+    notes_part,
+    remarks_part,
+    rows_text,
+)
 from linreg_cli.results import (
     ERRORS,
     FailedGroup,
@@ -101,19 +109,17 @@ def equation(fit: Fit) -> str:
 
 
 def _coefficients(fit: Fit, diagnostics: bool) -> PageTable:
-    rows, share = fit.coefficients, f"{fit.method.level * 100:g}%"
+    rows = fit.coefficients
     columns = [
         PageColumn("Term", [each.term for each in rows], numeric=False),
         PageColumn("Estimate", [figure(each.estimate) for each in rows]),
     ]
     if any(each.std_error is not None for each in rows):
-        intervals = [(c.ci_low, c.ci_high, _interval_digits(c.ci_low, c.ci_high)) for c in rows]
         columns += [
             PageColumn("Std. error", [figure(each.std_error, 4) for each in rows]),
             PageColumn("t", [figure(each.t, 4) for each in rows]),
             PageColumn("p", [probability(each.p) for each in rows]),
-            PageColumn(f"{share} low", [figure(low, digits) for low, _, digits in intervals]),
-            PageColumn(f"{share} high", [figure(high, digits) for _, high, digits in intervals]),
+            *interval_columns([(each.ci_low, each.ci_high) for each in rows], fit.method.level),
         ]
     if diagnostics:
         columns.append(PageColumn("VIF", [figure(each.vif, 3) for each in rows]))
@@ -124,15 +130,10 @@ def _one_fit(fit: Fit, diagnostics: bool, folded: Folded) -> Page:
     shown = without(fit, folded)
     page: Page = [Paragraph(equation(fit), "strong"), _coefficients(shown, diagnostics)]
     page += map(Paragraph, bases_note(fit))
-    if tests := shown.joint_tests:
-        joint = [
-            PageColumn("Term", [each.term for each in tests], numeric=False),
-            PageColumn("F", [figure(each.f, 4) for each in tests]),
-            PageColumn("df", [figure(each.df) for each in tests]),
-            PageColumn("p", [probability(each.p) for each in tests]),
-        ]
-        page.append(PageTable("Joint tests", joint))
-    page.append(_metrics(fit))
+    if (tests := shown.joint_tests) and not fit.anova:  # which has them too
+        terms = PageColumn("Term", [each.term for each in tests], numeric=False)
+        page.append(PageTable("Joint tests", [terms, *f_columns(tests)]))
+    page += [*tests_part(fit), _metrics(fit)]
     if diagnostics:
         values = [_diagnostic(name, fit) for name in DIAGNOSTICS]
         names, meanings = map(list, zip(*DIAGNOSTICS.values(), strict=True))
@@ -143,13 +144,6 @@ def _one_fit(fit: Fit, diagnostics: bool, folded: Folded) -> Page:
         ]
         page.append(PageTable("Diagnostics", tests_table))
     return [*page, _method(fit.rows, [fit])]
-
-
-def _interval_digits(low: float | None, high: float | None) -> int:
-    """Enough to tell the two ends apart."""
-    if low is None or high is None or not 0 < high - low < math.inf:
-        return 5
-    return min(17, max(5, 3 + int(math.log10(max(abs(low), abs(high)) / (high - low)))))
 
 
 def _diagnostic(name: str, fit: Fit) -> str:
@@ -210,6 +204,9 @@ def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
 def _errors_text(method: Method, alone: bool) -> str:
     if method.se == "cluster":
         name, count = f"clustered by {method.cluster}", counted(method.clusters or 0, "cluster")
+        if len(ways := method.clusters_by_column) > 1:
+            name = f"clustered by {listed([*ways])}"
+            count = f"{listed([f'{each:,}' for each in ways.values()])} clusters"
     elif method.se == "hac":
         name, count = "Newey-West", counted(method.lags or 0, "lag")
     else:
@@ -260,5 +257,6 @@ def _groups(summary: GroupedFit, diagnostics: bool, folded: Folded) -> Page:
         Paragraph(f"{summary.target} by {summary.by}: {counted(len(fits), 'group')}", "strong"),
         PageTable("Coefficients", columns),
         *map(Paragraph, bases_note(summary)),
+        *tests_part(summary),
         *([_method(summary.rows, good)] if good else []),
     ]

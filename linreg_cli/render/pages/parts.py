@@ -1,8 +1,9 @@
 """What several pages share."""
 
+import math
 from collections.abc import Sequence
 
-from linreg_cli.render.document import Page, Remark, Remarks
+from linreg_cli.render.document import Page, PageColumn, Remark, Remarks, figure
 from linreg_cli.results import RowCounts
 
 LABELS = {
@@ -35,6 +36,23 @@ def metric_label(name: str, intercept: bool) -> str:
     if name.endswith("r2") and not intercept:
         return f"{LABELS[name]} (uncentred)"
     return LABELS[name]
+
+
+def interval_columns(
+    intervals: Sequence[tuple[float | None, float | None]], level: float
+) -> list[PageColumn]:
+    ends, share = [(*each, _interval_digits(*each)) for each in intervals], f"{level * 100:g}%"
+    return [
+        PageColumn(f"{share} low", [figure(low, digits) for low, _, digits in ends]),
+        PageColumn(f"{share} high", [figure(high, digits) for _, high, digits in ends]),
+    ]
+
+
+def _interval_digits(low: float | None, high: float | None) -> int:
+    """Enough to tell the two ends apart."""
+    if low is None or high is None or not 0 < high - low < math.inf:
+        return 5
+    return min(17, max(5, 3 + int(math.log10(max(abs(low), abs(high)) / (high - low)))))
 
 
 def rows_text(rows: RowCounts) -> str:
