@@ -67,6 +67,7 @@ class PredictRun:
     ) -> Iterator[R]:
         """`finish` also runs on the workers."""
 
+        @np.errstate(all="ignore")  # what is undefined is NaN, and has a status
         def work(block: Block) -> tuple[list[str], Ints, R]:
             rows, complete, _ = self._encoder.all_rows(block)
             predictions = self.predictor(rows, complete)

@@ -120,7 +120,8 @@ class Solver(Predictor):
         width = np.where(high > low, high - low, np.maximum(np.abs(low), 1))
         inside, beside, beyond, small = (2, 1, 3, 3) if self._is_monotone else (129, 48, 32, 16)
         near = np.r_[np.arange(1, beside + 1) / beside, np.geomspace(1.25, 1e5, beyond), FAR]
-        tiny = 0.9 * np.maximum(np.abs(low), np.abs(high)) * np.geomspace(1e-15, 0.1, small)
+        shares = np.r_[1 / FAR[-2:], np.geomspace(1e-15, 0.09, small)]
+        tiny = np.maximum(np.abs(low), np.abs(high)) * shares
         within = np.linspace(low[:, 0], high[:, 0], inside, axis=1)
         grid = np.sort(np.c_[low - width * near, within, high + width * near, -tiny, tiny])
         return grid.clip(FIRST_DAY, LAST_DAY) if self.gives_dates else grid

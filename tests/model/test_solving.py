@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 
 from linreg_cli import UsageError, fit
 
-pytestmark = pytest.mark.filterwarnings("ignore:The model has the finding")
+pytestmark = pytest.mark.filterwarnings("ignore:The model has", "error::RuntimeWarning")
 
 
 @pytest.fixture(scope="module")
