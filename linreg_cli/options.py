@@ -183,6 +183,9 @@ class Modelling(Group):
     by: Sequence[str] = option(
         (), "Fit each group of this column on its own. Repeats, and takes a comma list.", "COL"
     )
+    absorb: Sequence[str] = option(
+        (), "Fit an effect for each level of this column, unshown. Repeats, or a comma list.", "COL"
+    )
     se: Literal["classic", "hc1", "hc3", "hac"] | None = option(
         None, "The kind of standard errors. Default: classic.", "classic|hc1|hc3|hac"
     )
@@ -199,6 +202,8 @@ class Modelling(Group):
     def _check(self) -> None:
         self._share("level")
         self._at_least(0, "lags")
+        if self.absorb and self.no_intercept:
+            raise UsageError("Absorbed effects take the intercept's place: drop --no-intercept.")
         if self.lags is not None and self.se != "hac":
             raise UsageError("--lags needs --se hac as well.")
         if self.cluster and self.se in ("hc3", "hac"):

@@ -56,6 +56,12 @@ class HypothesisTest:
 
 
 @dataclass
+class AbsorbedColumn:
+    column: str
+    levels: int
+
+
+@dataclass
 class AnovaRow:
     term: str
     ss: float | None
@@ -74,6 +80,7 @@ class Method:
     clusters: int | None  # of two columns, the fewer
     clusters_by_column: dict[str, int] = field(default_factory=dict)
     level: float
+    absorbed: list[AbsorbedColumn] = field(default_factory=list)
 
 
 @dataclass

@@ -82,7 +82,7 @@ class Rows:
     categories: tuple[Coded, ...]
     group: Coded
     origin: Origin
-    texts: Mapping[str, Coded] = field(default_factory=dict)  # clusters and the hue, by column
+    texts: Mapping[str, Coded] = field(default_factory=dict)  # clusters, hue and absorbed columns
 
     def __len__(self) -> int:
         return self.values.shape[1]

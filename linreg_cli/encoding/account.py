@@ -40,6 +40,10 @@ class Account:
         """Of those that were counted as used."""
         self.counts.add(Piece.whole([[None], [Fate.USED, reason]], np.array([[-rows, rows]])))
 
+    def drop_from(self, groups: Sequence[str], rows: Ints, reason: str) -> None:
+        """The same, with a number of rows for each of these groups."""
+        self.counts.add(Piece.whole([groups, [Fate.USED, reason]], np.stack([-rows, rows], axis=1)))
+
     def merge(self, later: "Account") -> None:
         self.counts.add(later.counts.piece())
         self.notes |= later.notes

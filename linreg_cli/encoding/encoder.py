@@ -51,8 +51,13 @@ class Encoder:
     @cached_property
     def texts(self) -> list[str]:
         """The columns to read as levels."""
-        named = (*self.encoding.categories, *self.clusters, self.hue, *self.encoding.by)
-        return [name for name in dict.fromkeys(named) if name is not None]
+        return list(dict.fromkeys([*self.encoding.categories, *self._carried, *self.encoding.by]))
+
+    @property
+    def _carried(self) -> list[str]:
+        """Those that go with the rows by name."""
+        named = (*self.clusters, self.hue, *self.encoding.absorbed)
+        return [name for name in named if name is not None]
 
     def inputs(
         self,
@@ -143,7 +148,7 @@ class Encoder:
                 line=block.lines,
                 position=np.arange(block.first_row, block.first_row + len(block)),
             ),
-            texts={name: texts[name] for name in (*self.clusters, self.hue) if name is not None},
+            texts={name: texts[name] for name in self._carried},
         )
         rows = self._respelt(rows) if self.respell else rows
         return self.derive(rows, complete), complete, gaps

@@ -8,7 +8,7 @@ from linreg_cli.data.arrays import Ints
 from linreg_cli.errors import DataError
 from linreg_cli.terms.columns import count_columns
 from linreg_cli.terms.design import Design
-from linreg_cli.wording import listed, quoted
+from linreg_cli.wording import listed, quoted, typed
 
 MOST_COLUMNS = 2000
 MOST_COLUMNS_WITH_BASES = 5000
@@ -20,6 +20,9 @@ MOST_LAGGED_OF_A_FIT = 2_000_000  # lags x columns
 MOST_LAGGED = 20_000_000  # the same, over all groups
 MOST_CLUSTER_SUMS = 20_000_000  # clusters x (columns + CLUSTER_NAME_COLUMNS)
 CLUSTER_NAME_COLUMNS = 5  # a cluster's name takes as much memory as this many columns
+MOST_ABSORBED_LEVELS = 1_000_000  # of a column, over all groups
+MOST_ABSORBED_SUMS = 30_000_000  # levels x columns
+MOST_LEVEL_PAIRS = 50_000_000
 
 
 def check_size(design: Design, levels: Sequence[int], groups: int, folds: int) -> None:
@@ -34,7 +37,8 @@ def check_size(design: Design, levels: Sequence[int], groups: int, folds: int) -
         count, name = max(zip(levels, encoding.categories, strict=True))
         raise DataError(
             f"Column {quoted(name)} has {count:,} levels or more, which takes the model past "
-            f"{limit}. If it is an ID, leave it out of --x, or use it with --cluster."
+            f"{limit}. To fit its effects without showing them, leave it out of --x and add "
+            f"{typed('--absorb', name)}"
         )
     columns = listed([*map(quoted, encoding.by)])
     subject = f"Columns {columns} have" if len(encoding.by) > 1 else f"Column {columns} has"
@@ -85,4 +89,29 @@ def check_clusters(clusters: int, columns: int) -> None:
             "columns (with two ways, each pair counts). "
             "Use coarser clusters or fewer predictors. If each row is its own cluster, "
             "--se hc1 in place of --cluster gives the same errors."
+        )
+
+
+def check_absorbed_levels(column: str, levels: int) -> None:
+    if levels > MOST_ABSORBED_LEVELS:
+        raise DataError(
+            f"Column {quoted(column)} has more than {MOST_ABSORBED_LEVELS:,} levels, the limit for "
+            "--absorb. A level counts once for each group of --by. Use a coarser column."
+        )
+
+
+def check_absorbed_sums(levels: int, columns: int) -> None:
+    if levels * columns > MOST_ABSORBED_SUMS:
+        raise DataError(
+            f"With {columns:,} model columns, {levels:,} absorbed levels pass the memory limit: "
+            f"levels x columns may be at most {MOST_ABSORBED_SUMS:,}. Use fewer predictors, or "
+            "move a category from --x to --absorb."
+        )
+
+
+def check_level_pairs(pairs: int) -> None:
+    if pairs > MOST_LEVEL_PAIRS:
+        raise DataError(
+            f"The absorbed levels meet in more than {MOST_LEVEL_PAIRS:,} pairs, the memory limit. "
+            "Give --absorb fewer columns, or coarser ones."
         )

@@ -40,7 +40,7 @@ def names_in(modelling: Modelling) -> list[str]:
         raise UsageError("Name the column to predict with --y. `linreg columns DATA` lists them.")
     terms = [modelling.y, *modelling.x, modelling.weights]
     names = {name for term in terms if term is not None for name in possible_names(term)}
-    return sorted(names | names_listed_in([*modelling.by, *modelling.cluster]))
+    return sorted(names | names_listed_in([*modelling.by, *modelling.cluster, *modelling.absorb]))
 
 
 def make_plan(
@@ -70,10 +70,14 @@ def make_plan(
         )
     by_as_typed = names.split(modelling.by)
     by = [*map(header_name, by_as_typed)]
+    absorbed = list(dict.fromkeys(map(header_name, names.split(modelling.absorb))))
+    _check_absorbed(absorbed, options, of_target)
     predictors, notes = list(modelling.x), []
     still_empty: list[str] = []
     if not terms:
-        predictors, still_empty, note = _other_numbers(dataset, {*others, *clusters, *by})
+        predictors, still_empty, note = _other_numbers(
+            dataset, {*others, *clusters, *by, *absorbed}
+        )
         terms = [term for name in predictors for term in parse_terms(name, is_column)]
         notes.append(note)
 
@@ -94,7 +98,8 @@ def make_plan(
     )
     for at, base in design.bases.items():
         design.bases[at] = normal_level(base, options.reading.merge_levels)
-    encoding = design.encoding
+    encoding = replace(design.encoding, absorbed=absorbed)
+    design = replace(design, encoding=encoding)
     check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
     _refuse_text(dataset, encoding.numbers, of_target)
     encoding.require_dates(lambda name: dataset.kind(name) in (DATE, EMPTY))
@@ -105,6 +110,7 @@ def make_plan(
         *encoding.categories,
         *by,
         *clusters,
+        *absorbed,
     )
     encoder = replace(
         Encoder.of(encoding, dataset),
@@ -126,6 +132,28 @@ def make_plan(
         cluster=clusters_as_typed,
         notes=notes,
     )
+
+
+def _check_absorbed(absorbed: list[str], options: FitOptions, of_target: list[str]) -> None:
+    if len(of_target) == 1 and of_target[0] in absorbed:
+        raise UsageError(f"{quoted(of_target[0])} is the target, so it cannot be in --absorb too.")
+    if absorbed and options.validation.folds > 1:
+        instead = "--cv loo or --holdout 0.2" if len(absorbed) == 1 else "--holdout 0.2"
+        raise UsageError(
+            f"Each fold of --cv would need absorbed effects of its own. Use {instead} instead."
+        )
+    if options.modelling.se == "hc3":
+        require_leverage(absorbed, "--se hc3", "--se hc1")
+    if options.validation.cv == "loo":
+        require_leverage(absorbed, "--cv loo", "--holdout 0.2")
+
+
+def require_leverage(absorbed: list[str], asked: str, instead: str) -> None:
+    if len(absorbed) > 1:
+        raise UsageError(
+            f"{asked} needs each row's leverage, which is not known with several absorbed columns. "
+            f"Use {instead} instead, or absorb one column and give the others to --x in cat()."
+        )
 
 
 def _hold_to(precedent: Precedent, dataset: Dataset, categories: list[str]) -> None:

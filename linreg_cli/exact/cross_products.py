@@ -16,6 +16,8 @@ class CrossProducts:
     """Z.T @ W @ Z for Z = [X y], where X's first column is 1 and W holds the weights."""
 
     matrix: Exact  # fit, column, column
+    # Where Z was computed: fit, source, column. Z @ v is off by at most sum(abs(noise @ v)).
+    noise: Floats | None = None
 
     @cached_property
     def xtx(self) -> Exact:
@@ -66,4 +68,8 @@ class CrossProducts:
         """The residual sum of squares of any b (fit, column, 1): y'y - b'(2 X'y - X'X b)."""
         explained = coefficients.transposed @ (self.xty * 2.0 - self.xtx @ coefficients)
         rss = self.yty - explained[:, 0, 0]
-        return rss.where(rss.sqrt() > EXACT_ZERO * self.lengths[:, -1])
+        least = EXACT_ZERO * self.lengths[:, -1]
+        if self.noise is not None:
+            off = self.noise[:, :, -1:] - self.noise[:, :, :-1] @ coefficients.rounded()
+            least = least + np.abs(off).sum(axis=(1, 2))
+        return rss.where(rss.sqrt() > least)

@@ -31,6 +31,9 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
             reason = f"a combination of {listed([names[part] for part in parts], 5)}"
             if parts in ([], [0]):
                 reason = "constant" if parts else "zero on every row"
+            if problem.absorbed:
+                others = [names[part] for part in parts if part][:5]
+                reason = f"determined by {listed([*others, 'the absorbed effects'])}"
             sharing.update(part for part in parts if part)
             reasons.append(f"{names[at]} is {reason}")
         message, its = f"{reasons[0]}, so it was dropped and has no estimate.", "its"
@@ -38,8 +41,8 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
             dropping = f"{len(reasons):,} columns were dropped and have no estimate"
             message, its = f"{dropping}: {'; '.join(reasons[:5])}.", "their"
         if sharing:
-            others = listed([names[at] for at in sorted(sharing)], 5)
-            message += f" Any effect of {its} own is counted in {others}."
+            others = [names[at] for at in sorted(sharing)]
+            message += f" Any effect of {its} own is counted in {listed(others, 5)}."
         yield fit, f"{message} {advice}"
 
 

@@ -63,7 +63,7 @@ def open_case(fitted: Fitted, dataset: Dataset, plan: Plan) -> Case:
         influential=rows,
         dates=frozenset(name for name, each in plan.measures.items() if each.kind == DATE),
         implied_predictors=plan.predictors if plan.chose_predictors else (),
-        in_runs=column_in_runs(fitted, dataset.first),
+        in_runs=column_in_runs(fitted, dataset.first) if can_have("autocorrelated") else None,
     )
 
 

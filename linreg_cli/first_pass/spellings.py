@@ -23,6 +23,7 @@ def join_spellings(
     known = precedent.respell if precedent else {}
     keeps_apart = dataset.options.keep_levels or bool(precedent and not precedent.matches_levels)
     notes, warnings, names = [], [], {}
+    absorbed = plan.design.encoding.absorbed
     for column in texts:
         counts = spellings.get(column, {})
         are_numbers = dataset.holds_numbers(column) and not dataset.options.keep_levels
@@ -41,6 +42,8 @@ def join_spellings(
         notes += naming.notes(column)
         if naming.names:
             names[column] = Naming(naming.names)
+        if absorbed and column in (*absorbed, *plan.encoder.clusters):
+            first.labels[column] = sorted(set(map(naming, counts)) if naming.names else counts)
 
     encoding, bases = plan.design.encoding, dict(plan.design.bases)
     if names:

@@ -10,7 +10,7 @@ from linreg_cli.data.rows import Cell
 from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch, Batches
-from linreg_cli.encoding.limits import check_digits, check_size
+from linreg_cli.encoding.limits import check_absorbed_levels, check_digits, check_size
 from linreg_cli.exact.moments import BlockMoments, Moments, block_moments
 from linreg_cli.options import Validation
 from linreg_cli.reading.cells.spellings import Respell
@@ -68,6 +68,7 @@ class FirstPass:
         self.moments = Moments(partial(check_digits, design))  # by (group, fold)
         self.extents = ExtentsByKey()  # of each variable, by group
         self.levels: list[set[str]] = [set() for _ in design.encoding.categories]
+        self.labels: dict[str, list[str]] = {}  # of absorbed columns, and then of clusters too
 
     def add(self, sums: _BatchSums) -> None:
         self.account.merge(sums.account)
@@ -100,5 +101,7 @@ class FirstPass:
     def _add_levels(self, levels: list[list[str]] | list[set[str]]) -> None:
         for known, labels in zip(self.levels, levels, strict=True):
             known.update(labels)
+        for column in self._design.encoding.absorbed:
+            check_absorbed_levels(column, len(self.account.spellings.get(column, ())))
         groups = len(self.account.counts.axes[0]) - 1  # one entry is for rows with no group
         check_size(self._design, [*map(len, self.levels)], groups, self.folds)

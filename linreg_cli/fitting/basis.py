@@ -135,6 +135,16 @@ class Working:
         scattered = [(at, np.abs(values)) for at, values in self.scattered]
         return Working(np.abs(self.dense), self.dense_at, scattered)
 
+    def in_full(self, width: int) -> Floats:
+        """Working column, row."""
+        if not self.scattered:
+            return self.dense
+        full = np.zeros((width, self.dense.shape[1]))
+        full[self.dense_at] = self.dense
+        for at, values in self.scattered:
+            full[at, np.arange(len(at))] += values
+        return full
+
     def times(self, per_fit: Floats, segments: Segments) -> Floats:
         """Each row times its fit's matrix, which has a row for each working column."""
         dense_part = per_fit[:, self.dense_at] if self.scattered else per_fit

@@ -29,7 +29,7 @@ def fit_least_squares(problem: Problem, schedule: Schedule) -> Estimate:
         failures.setdefault(fit, NO_COLUMNS)
     for fit in np.flatnonzero(has_columns & run.diverged).tolist():
         failures[fit] = divergence(run, fit)
-    df = problem.rows - optimum.whitening.kept.sum(axis=1)
+    df = problem.rows - problem.absorbed_df - optimum.whitening.kept.sum(axis=1)
     return Estimate(
         problem=problem,
         coefficients=reached,

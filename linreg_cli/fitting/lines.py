@@ -9,6 +9,7 @@ from linreg_cli.data.arrays import Flags, Floats, Ints, row_lengths, sort_order
 from linreg_cli.data.rows import Rows, chunks
 from linreg_cli.data.segments import Segments
 from linreg_cli.exact.rational import Exact
+from linreg_cli.fitting.absorbed.effects import Effects
 from linreg_cli.fitting.basis import Basis, Working
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening
@@ -19,7 +20,7 @@ NULL_TOLERANCE = 1e-9
 @dataclass(frozen=True)
 class Evaluation:
     fitted: Floats
-    error: Floats  # the standard error of the fitted mean, if it was asked for
+    error: Floats  # the standard error of the fitted mean, if asked for; NaN with effects
     unseen: Flags  # the row has a level, or a combination of levels, that the fit never saw
     inestimable: Flags  # it breaks a relation between columns that held in every fitted row
 
@@ -40,6 +41,7 @@ class Lines:
     levels: Sequence[Sequence[str]]  # for each category
     seen: Sequence[Flags]  # for each category: fit, level
     covariance_root: Floats | None = None  # R, with R @ R.T the coefficients' covariance
+    effects: Effects | None = None  # absorbed: added to the line, and to each null direction
 
     def evaluate(self, rows: Rows, fits: Ints, with_error: bool = False) -> Evaluation:
         """Each row under the line that `fits` names for it."""
@@ -53,11 +55,15 @@ class Lines:
             working = self.basis.expand(some, some.values - centre)
             offsets = working.times(self.coefficients[:, :, None], segments)[0]
             fitted[at] = centre[self.target] + offsets
-            if with_error and self.covariance_root is not None:
+            of_levels: Floats | float = 0
+            if self.effects:
+                added, unseen[at] = self.effects.on(some, fits[at])
+                fitted[at], of_levels = centre[self.target] + (offsets + added[0]), added[1:]
+            if with_error and self.covariance_root is not None and not self.effects:
                 error[at] = row_lengths(working.times(self.covariance_root, segments).T)
             if self.null_space.size:
-                broken = self._leaves_the_row_space(working, segments)
-                unseen[at] = broken[self.null_is_a_level].any(axis=0)
+                broken = self._leaves_the_row_space(working, segments, of_levels)
+                unseen[at] |= broken[self.null_is_a_level].any(axis=0)
                 inestimable[at] = broken.any(axis=0)
         for category, levels, seen in zip(rows.categories, self.levels, self.seen, strict=True):
             level = category.lookup({name: at for at, name in enumerate(levels)})
@@ -73,12 +79,17 @@ class Lines:
             null_space=self.null_space[fits],
             seen=[flags[fits] for flags in self.seen],
             covariance_root=None if root is None else root[fits],
+            effects=self.effects.of_fits(fits) if self.effects else None,
         )
 
-    def _leaves_the_row_space(self, working: Working, segments: Segments) -> Flags:
+    def _leaves_the_row_space(
+        self, working: Working, segments: Segments, of_levels: Floats | float
+    ) -> Flags:
         """Direction, row."""
         rounding = 1e-14 * abs(working).times(np.abs(self.null_space), segments)
-        return np.abs(working.times(self.null_space, segments)) > NULL_TOLERANCE + rounding
+        return (
+            np.abs(working.times(self.null_space, segments) + of_levels) > NULL_TOLERANCE + rounding
+        )
 
 
 def lines_of(problem: Problem, whitening: Whitening, coefficients: Exact) -> Lines:
@@ -94,7 +105,7 @@ def lines_of(problem: Problem, whitening: Whitening, coefficients: Exact) -> Lin
     directions = np.flatnonzero(whitening.null_space.any(axis=(0, 1))).tolist()
     null_space = basis.to_working(model.columns, Exact.of(whitening.null_space[:, :, directions]))
     to_one_row = problem.moments.total_weight.sqrt().repeat(each)[:, None, None]
-    return Lines(
+    lines = Lines(
         basis=basis,
         target=target,
         coefficients=basis.to_working(model.columns, coefficients - target_centre).rounded()[
@@ -105,3 +116,7 @@ def lines_of(problem: Problem, whitening: Whitening, coefficients: Exact) -> Lin
         levels=model.levels,
         seen=[flags.repeat(each, axis=0) for flags in model.seen],
     )
+    if problem.absorbed:
+        matrix = np.concatenate([lines.coefficients[:, :, None], lines.null_space], axis=2)
+        return replace(lines, effects=problem.absorbed.added_to(matrix, lines=[0]))
+    return lines

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linreg_cli.data.arrays import Ints
+from linreg_cli.data.arrays import Flags, Ints
 from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.encoding.precedent import Bases
@@ -13,6 +13,7 @@ from linreg_cli.errors import DataError
 from linreg_cli.exact.cross_products import CrossProducts
 from linreg_cli.exact.rational import Exact
 from linreg_cli.first_pass.totals import FirstPass
+from linreg_cli.fitting.absorbed.effects import Absorbed
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.terms.columns import ModelColumns, model_columns, sorted_groups, sorted_levels
 from linreg_cli.terms.design import Design, Encoding
@@ -33,6 +34,7 @@ class Problem:
     by_fold: Exact  # the same: group, fold, column, column
     extents: Extents  # group, variable
     impossible: dict[int, str]  # why some groups cannot be fitted in any way
+    absorbed: Absorbed | None = None  # if so, the moments are of the columns less their effects
 
     @property
     def encoding(self) -> Encoding:
@@ -41,6 +43,19 @@ class Problem:
     @property
     def folds(self) -> int:
         return self.by_fold.ints.shape[1]
+
+    @property
+    def absorbed_df(self) -> Ints:
+        """What the effects take, beside the constant's one."""
+        return self.absorbed.df if self.absorbed else np.zeros_like(self.rows)
+
+    @cached_property
+    def reported(self) -> Flags:
+        """Fit, column. Beside absorbed effects, the constant is fitted but means nothing."""
+        reported = self.columns.wanted.copy()
+        if self.absorbed:
+            reported[:, 0] = False
+        return reported
 
     @cached_property
     def index(self) -> dict[str, int]:

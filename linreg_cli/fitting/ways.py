@@ -1,15 +1,37 @@
 """The ways to fit, and which of them the options ask for."""
 
+from dataclasses import replace
+
 from linreg_cli.encoding.batches import Batches
+from linreg_cli.encoding.plan import Plan
+from linreg_cli.encoding.precedent import Bases
+from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.least_squares import fit_least_squares
-from linreg_cli.fitting.problem import Problem
+from linreg_cli.fitting.problem import Problem, pose_problem
 from linreg_cli.fitting.schedule import Schedule
 from linreg_cli.options import FitOptions
+
+# The others judge by fitting the sample again, which has too few of each absorbed level's rows.
+ABSORBED_FINDINGS = ("sentinel", "not_converged", "aliased", "collinear")
+
+
+def pose_as_asked(
+    plan: Plan, first: FirstPass, batches: Batches, preferred: Bases
+) -> tuple[Problem, Batches]:
+    """With the rows that it is about: absorbing effects can drop some."""
+    if plan.design.encoding.absorbed:
+        from linreg_cli.fitting.absorbed.within import pose_within  # scipy.sparse is slow to load
+
+        return pose_within(plan, first, batches, preferred)
+    return pose_problem(plan.design, first, preferred), batches
 
 
 def fit_as_asked(
     problem: Problem, batches: Batches, options: FitOptions, keep_trace: bool
 ) -> Estimate:
     """A way that needs more than the moments makes its own passes over the `batches`."""
-    return fit_least_squares(problem, Schedule.of(options.descent, keep_trace))
+    estimate = fit_least_squares(problem, Schedule.of(options.descent, keep_trace))
+    return (
+        replace(estimate, findings=frozenset(ABSORBED_FINDINGS)) if problem.absorbed else estimate
+    )

@@ -49,20 +49,23 @@ class Whitening:
         return self.polish.mT @ (self.transform.transposed @ (gram @ coefficients)).rounded()
 
 
-def whiten(gram: Exact, wanted: Flags) -> Whitening:
+def whiten(gram: Exact, wanted: Flags, noise: Floats | None = None) -> Whitening:
     """Columns are taken in order, so of those that repeat each other, the later is dropped.
 
     Column j of X T is sum(T[i, j] * x_i). It is aliased if its length is no more than the rounding
-    of those terms, whose size is cancelled[j] = sum(|T[i, j]| * |x_i|).
+    of those terms, whose size is cancelled[j] = sum(|T[i, j]| * |x_i|). Columns that were computed
+    have their `noise` too, as `CrossProducts` describes it.
     """
     sizes = gram.diagonal().sqrt()
-    kept = wanted & (sizes > 0)
+    noise = np.zeros((len(sizes), 0, sizes.shape[1])) if noise is None else noise
+    kept = wanted & ((sizes > 0) | noise.any(axis=1))
     null_space = EMPTY * _identity_on(wanted & ~kept)
     transform, current = None, gram.where(pairs(kept))  # T, and T'G T
     for _ in range(MOST_ROUNDS):
         cosines, lengths = current.normalised()
         rounded_t = _identity_on(kept) if transform is None else transform.rounded()
         cancelled = (np.abs(rounded_t) * sizes[:, :, None]).sum(axis=1)
+        cancelled += np.abs(noise @ rounded_t).sum(axis=1) / ALIASED
         aliased = _safe_to_drop(kept & (lengths <= ALIASED * cancelled), rounded_t, cosines)
         if transform is not None and aliased.any():  # drop them
             null_space += rounded_t * np.where(aliased, reciprocal(cancelled), 0)[:, None, :]

@@ -74,7 +74,8 @@ def _of_all_predictions(pair: Pair, share: float) -> Verdict:
 
 
 def _predicted(side: Side, rows: Rows) -> Evaluation:
-    lines = replace(side.model.lines, covariance_root=side.model.drift_root)
+    """Without absorbed effects, which have no errors to be judged by."""
+    lines = replace(side.model.lines, covariance_root=side.model.drift_root, effects=None)
     return lines.evaluate(rows, np.full(len(rows), side.at), with_error=True)
 
 

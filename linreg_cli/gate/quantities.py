@@ -32,7 +32,7 @@ from linreg_cli.wording import counted, listed, nearest, quoted
 Number = int | float | None
 
 OF_A_FIT: dict[str, Callable[[Fit, str], Number]] = {
-    **dict.fromkeys(METRICS, lambda fit, name: fit.metrics[name]),
+    **dict.fromkeys((*METRICS, "within_r2"), lambda fit, name: fit.metrics.get(name)),
     **dict.fromkeys(DIAGNOSTICS, lambda fit, name: fit.diagnostics[name]),
     **{f"val_{each}": lambda fit, name: getattr(fit.validation, name[4:], None) for each in ERRORS},
     "rows": lambda fit, _: fit.rows.used,

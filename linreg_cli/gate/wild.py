@@ -33,7 +33,7 @@ class LargestResidual(SumsByFit):
 
     @staticmethod
     def of(residuals: Residuals) -> "LargestResidual":
-        largest = residuals.segments.reduce(np.fmax, residuals.squared_standardised)
+        largest = residuals.segments.reduce(np.fmax, residuals.squared * residuals.rough_inflation)
         return LargestResidual(residuals.segments.keys, np.nan_to_num(largest))
 
 

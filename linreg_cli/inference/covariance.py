@@ -71,7 +71,11 @@ def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> C
     lags = by_way = repaired = None
     if kind == "cluster":
         middle, by_way = _clustered(totals[ClusterScores], fits)
-        factor, clusters = (rows - 1) / df, by_way.min(axis=1)
+        absorbed = estimate.problem.absorbed  # as in fixest, effects within clusters are not in k
+        factor, clusters = (
+            (rows - 1) / (df + absorbed.nested_df if absorbed else df),
+            by_way.min(axis=1),
+        )
         df = np.where(clusters > 1, clusters - 1, np.nan)
     elif kind == "hac":
         middle, factor, lags = np.zeros((fits, width, width)), rows / df, _lags(estimate, modelling)
@@ -121,7 +125,8 @@ def _repaired_root(middle: Floats, estimate: Estimate, fit: int) -> Floats:
     That covariance is R M R'. With R = U S W', it has the eigenvalues of S W'M W S. This is graded
     from large to small, so its small eigenvalues survive columns of very different sizes.
     """
-    kept = np.ix_(estimate.kept[fit], estimate.kept[fit])
+    own = estimate.kept[fit] & estimate.problem.reported[fit]
+    kept = np.ix_(own, own)
     _, sizes, right = np.linalg.svd(estimate.whitening.inverse_root[fit][kept])
     sizes = sizes / sizes[0]
     graded = right @ middle[kept] @ right.T * np.outer(sizes, sizes)

@@ -27,6 +27,8 @@ def statistics(estimate: Estimate, totals: Totals) -> dict[str, Floats]:
         "durbin_watson": totals[DurbinWatson].squared_steps / powers.second,
         "max_cook": totals[LargestCook].cook,
     }
+    if estimate.problem.absorbed:  # these would have to fit the effects to other columns too
+        tests |= dict.fromkeys(["reset_p", "breusch_pagan_p"], np.full(len(estimate.df), np.nan))
     return {name: np.where(powers.second > 0, values, np.nan) for name, values in tests.items()}
 
 

@@ -35,16 +35,19 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     moments, rows, intercept = problem.moments, problem.rows, int(problem.design.intercept)
     weight, width = moments.total_weight, estimate.kept.shape[1]
     # R² is 1 - left / total. The centred moments are times the weight, so the RSS must be too.
-    total, left = (moments.centred[:, -1, -1], rss * weight) if intercept else (moments.yty, rss)
+    whole = problem.absorbed.whole if problem.absorbed else moments
+    total, left = (whole.centred[:, -1, -1], rss * weight) if intercept else (moments.yty, rss)
     rmse = rss.sqrt() / weight.sqrt()
     f = f_p = np.full(len(rows), np.nan)
     if width > 1:
         f, _, f_p = joint_test(estimate, covariance, list(range(1, width)))
     deviance = rows * (np.log(2 * np.pi / rows) + 2 * np.log(rss.sqrt()) + 1) - sums.log_weights
     parameters = rows - df + 1  # the variance is one
+    within = moments.centred[:, -1, -1]
     return {
         "r2": (total - left).over(total),
         "adj_r2": (total * df - left * (rows - intercept)).over(total * df),
+        **({"within_r2": (within - left).over(within)} if problem.absorbed else {}),
         "mse": rss.over(weight),
         "rmse": rmse,
         "mae": np.minimum(sums.absolute / rows, rmse),  # rounding could put it above
@@ -61,7 +64,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
 def _correlation(problem: Problem) -> Floats:
     """Pearson's, where the one predictor is a number."""
     columns, moments = problem.columns.columns, problem.moments
-    if len(columns) != 2 or columns[1][1]:
+    if len(columns) != 2 or columns[1][1] or problem.absorbed:
         return np.full(len(problem.groups), np.nan)
     centred = moments.centred
     square = (centred[:, 1, 2] * centred[:, 1, 2]).over(centred[:, 1, 1] * centred[:, 2, 2])

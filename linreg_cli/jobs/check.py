@@ -6,6 +6,7 @@ from typing import Any
 
 from linreg_cli.errors import LinregError, UsageError
 from linreg_cli.findings.collect import RULES
+from linreg_cli.fitting.ways import ABSORBED_FINDINGS
 from linreg_cli.gate.compare import SUMMERS, compare
 from linreg_cli.gate.config import Check
 from linreg_cli.gate.quantities import Condition, parse_condition
@@ -101,6 +102,12 @@ def _run(
     check, rules = gate.check, gate.check.rules
     baseline = None if rules.baseline is None else load_model(rules.baseline)
     options = _as_baseline(check.options, baseline) if baseline else check.options
+    for code in rules.deny if options.modelling.absorb else ():
+        if code not in ABSORBED_FINDINGS:
+            raise UsageError(
+                f"A fit with --absorb is not tested for {quoted(code)}, so leave it out of --deny. "
+                f"It is tested for {listed([*ABSORBED_FINDINGS])}."
+            )
     run = run_fit(
         check.data,
         options,

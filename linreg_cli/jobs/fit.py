@@ -12,7 +12,7 @@ from linreg_cli.findings.warnings import warnings_for
 from linreg_cli.first_pass.run import run_first_pass
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.problem import pose_problem
-from linreg_cli.fitting.ways import fit_as_asked
+from linreg_cli.fitting.ways import fit_as_asked, pose_as_asked
 from linreg_cli.gate.hypotheses import parse_hypothesis
 from linreg_cli.inference.fitted import examine_residuals
 from linreg_cli.jobs.residual_rows import RowSink, send_residual_rows
@@ -49,8 +49,10 @@ def run_fit(
             needs_positions=validation.splits_rows,
         ) as passes:
             first, plan = run_first_pass(passes, plan, dataset, precedent)
-            batches = EncodedBlocks(passes, plan.encoder)
-            problem = pose_problem(plan.design, first, precedent.bases if precedent else {})
+            bases = precedent.bases if precedent else {}
+            problem, batches = pose_as_asked(
+                plan, first, EncodedBlocks(passes, plan.encoder), bases
+            )
             hypotheses = [test.bound_to(problem.columns) for test in tests]
             estimate = fit_as_asked(problem, batches, options, keep_trace)
             more = [*collect.summers(estimate), *summers]

@@ -8,6 +8,7 @@ from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Coded
 from linreg_cli.encoding.batches import Batch, Batches, EncodedBlocks
 from linreg_cli.encoding.plan import Plan
+from linreg_cli.fitting.absorbed.in_levels import InLevels
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.group_labels import group_levels
 from linreg_cli.options import Workers
@@ -53,7 +54,9 @@ def send_residual_rows(
     encoding, figures = plan.design.encoding, RowFigures.of(estimate)
     has_files = len(plan.files) > 1
     numbers = sorted(encoding.numbers, key=lambda name: name not in _of_target(plan))
-    texts = dict.fromkeys([*encoding.categories, *encoding.by, *plan.encoder.clusters])
+    texts = dict.fromkeys(
+        [*encoding.categories, *encoding.by, *encoding.absorbed, *plan.encoder.clusters]
+    )
     levels = [name for name in texts if name not in numbers]
 
     def work(batch: Batch) -> Any:
@@ -76,7 +79,10 @@ def send_residual_rows(
         return
     # Only totals travel from a cluster, so the rows are read here.
     with start_passes(plan.inputs, replace(workers, scheduler=None), progress) as passes:
-        EncodedBlocks(passes, plan.encoder).reduce(work, lambda: _PassedOn(sink.take))
+        batches = EncodedBlocks(passes, plan.encoder)
+        if absorbed := estimate.problem.absorbed:
+            batches = InLevels(batches, absorbed.effects.levels, estimate.problem.index)
+        batches.reduce(work, lambda: _PassedOn(sink.take))
 
 
 def _of_target(plan: Plan) -> list[str]:

@@ -115,7 +115,7 @@ class FitRun:
         ran = kept.any(axis=1)
         if trace is None or not ran.any():
             return None
-        first = 0 if problem.design.intercept else 1
+        first = 0 if problem.reported[:, 0].any() else 1
         coefficients = np.where(kept, trace.coefficients, np.nan)[:, ran, first:]
         return History(
             by=self.plan.by,

@@ -89,7 +89,7 @@ class Model:
 
     @property
     def text_columns(self) -> list[str]:
-        return [*self.encoding.categories, *self.encoding.by]
+        return [*self.encoding.categories, *self.encoding.by, *self.encoding.absorbed]
 
     def open(self, data: Data, reading: Reading) -> Dataset:
         wanted = [*self.encoding.numbers, *self.text_columns]
@@ -124,6 +124,8 @@ class Model:
         groups = (group_levels(group, len(encoding.by)) for group in self.groups)
         for name, levels in zip(encoding.by, zip(*groups, strict=True), strict=True):
             columns[name] = list(dict.fromkeys(levels))
+        for factor in self.lines.effects.levels.factors if self.lines.effects else ():
+            columns[factor.column] = factor.labels.names
         numeric = [name for name in columns if dataset.holds_numbers(name)]
         if not self.conventions.match_levels:
             return dict.fromkeys(numeric, unpadded)

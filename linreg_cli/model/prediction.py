@@ -7,6 +7,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.rows import Rows
+from linreg_cli.errors import UsageError
 from linreg_cli.findings.caveats import caveats
 from linreg_cli.fitting.lines import Evaluation
 from linreg_cli.inference.coefficients import t_quantile
@@ -28,6 +29,13 @@ class Predictions:
 class Predictor:
     model: Model
     options: Predicting
+
+    def __post_init__(self) -> None:
+        if self.options.interval and self.model.encoding.absorbed:
+            raise UsageError(
+                "The model has no standard errors for its absorbed effects, so it has no "
+                "intervals. Drop --interval, or fit those columns in --x, with cat()."
+            )
 
     @property
     def columns(self) -> list[str]:
@@ -71,6 +79,8 @@ class Predictor:
         if (np.isnan(self.model.residual_sd) | np.isnan(self.t)).any():
             where = "where the fit did not converge or has no standard errors"
             said += [f"{what} left empty {where}." for what in asked]
+        elif self.options.residuals and self.model.encoding.absorbed:
+            said.append("z is left empty, since absorbed effects have no standard errors.")
         return said
 
     def __call__(self, rows: Rows, complete: Flags) -> Predictions:

@@ -95,7 +95,7 @@ def _coefficients(fitted: Fitted, level: float) -> list[list[results.Coefficient
             for name, row, is_wanted in zip(columns.names, rows, wanted, strict=True)
             if is_wanted
         ]
-        for rows, wanted in zip(figures, columns.wanted.tolist(), strict=True)
+        for rows, wanted in zip(figures, fitted.problem.reported.tolist(), strict=True)
     ]
 
 
@@ -191,8 +191,19 @@ def _methods(fitted: Fitted, modelling: Modelling) -> list[results.Method]:
             clusters=min(own_clusters, default=None),
             clusters_by_column=dict(zip(modelling.cluster, own_clusters, strict=True)),
             level=modelling.level,
+            absorbed=absorbed,
         )
-        for own_lags, own_clusters in zip(lags, clusters, strict=True)
+        for own_lags, own_clusters, absorbed in zip(lags, clusters, _absorbed(fitted), strict=True)
+    ]
+
+
+def _absorbed(fitted: Fitted) -> list[list[results.AbsorbedColumn]]:
+    absorbed = fitted.problem.absorbed
+    if absorbed is None:
+        return [[] for _ in fitted.problem.groups]
+    return [
+        list(map(results.AbsorbedColumn, absorbed.columns, counts))
+        for counts in absorbed.counts.tolist()
     ]
 
 

@@ -13,6 +13,7 @@ from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
 from linreg_cli.data.rows import Rows
 from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.batches import Batch
+from linreg_cli.fitting.absorbed.effects import Effects
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.estimate import Estimate
 
@@ -30,21 +31,28 @@ class Projection:
     matrix: Floats  # from working columns: to the whitened ones, the optimum, the line reached
     inverse_sd: Floats  # of the residuals; zero where they are only rounding error
     inverse_range: Floats  # fit, variable
-    rank: Ints
+    rank: Ints  # with any absorbed effects
+    mean_inflation: Floats  # rows / df
+    effects: Effects | None  # what absorbed levels add to the `matrix`'s results, and to leverage
 
     @staticmethod
     def of(estimate: Estimate) -> "Projection":
         problem, extents = estimate.problem, estimate.problem.extents
         lines = [each.coefficients[:, :, None] for each in (estimate.optimal_lines, estimate.lines)]
+        matrix, effects = np.concatenate([estimate.working_whitening, *lines], axis=2), None
+        if absorbed := problem.absorbed:
+            effects = absorbed.with_leverage(absorbed.added_to(matrix, lines=[-2, -1]))
         return Projection(
             basis=problem.basis,
             target=problem.encoding.target,
             weight=problem.encoding.weight,
             mean_weight=problem.moments.total_weight.rounded() * reciprocal(problem.rows),
-            matrix=np.concatenate([estimate.working_whitening, *lines], axis=2),
+            matrix=matrix,
             inverse_sd=np.where(has_residuals(estimate), 1 / estimate.residual_sd, 0),
             inverse_range=1 / np.where(extents.high > extents.low, extents.high - extents.low, 1),
-            rank=estimate.rank,
+            rank=estimate.rank + problem.absorbed_df,
+            mean_inflation=problem.rows * reciprocal(estimate.df),
+            effects=effects,
         )
 
 
@@ -64,6 +72,11 @@ class Residuals:
         self.segments = segments = Segments(fits)
         self.centred = rows.values - segments.spread(projection.basis.centre)  # variable, row
         mapped = projection.basis.expand(rows, self.centred).times(projection.matrix, segments)
+        self._leverage_of_levels: Floats | None = None
+        if projection.effects:
+            added, _ = projection.effects.on(rows, fits)
+            mapped += added[:-1]
+            self._leverage_of_levels = added[-1] * rows.weights(projection.weight)
         self.whitened = mapped[:-2]  # column, row; over all of a fit's rows, orthonormal
         self.fitted, self.reached = mapped[-2], mapped[-1]  # less the target's centre
         self.raw = self.centred[projection.target] - self.fitted
@@ -92,8 +105,12 @@ class Residuals:
 
     @cached_property
     def leverage(self) -> Floats:
-        """h = x'(X'X)^-1 x, which is the squared length of the whitened row."""
-        return np.einsum("ij,ij->j", self.whitened, self.whitened)
+        """h = x'(X'X)^-1 x, which is the squared length of the whitened row.
+
+        An absorbed column adds its level's part. With several, h is unknown: NaN.
+        """
+        own = np.einsum("ij,ij->j", self.whitened, self.whitened)
+        return own if self._leverage_of_levels is None else own + self._leverage_of_levels
 
     @cached_property
     def inflation(self) -> Floats:
@@ -104,6 +121,14 @@ class Residuals:
     def squared_standardised(self) -> Floats:
         """e^2 / (s^2 (1 - h)): the square of R's `rstandard`."""
         return self.squared * self.inflation
+
+    @cached_property
+    def rough_inflation(self) -> Floats:
+        """To pick out and draw rows: where a row's leverage is unknown, the mean stands in."""
+        if self._leverage_of_levels is None:
+            return self.inflation
+        mean = self.segments.spread(self.projection.mean_inflation)
+        return np.where(np.isnan(self.leverage), mean, self.inflation)
 
     @cached_property
     def cook(self) -> Floats:

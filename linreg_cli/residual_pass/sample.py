@@ -87,12 +87,16 @@ class Sampler:
             seed=seed,
             share=(quota * reciprocal(rows) * (1 + 1e-9)).clip(max=1),
             large_square=np.maximum(4, rows / 100),
-            high_leverage=(5 * estimate.rank / rows).clip(0.01, FULL_LEVERAGE),
+            high_leverage=(5 * (estimate.rank + estimate.problem.absorbed_df) / rows).clip(
+                0.01, FULL_LEVERAGE
+            ),
         )
 
     def __call__(self, residuals: Residuals) -> Drawn:
         rows, segments = residuals.rows, residuals.segments
-        stands_out = residuals.squared_standardised > segments.spread(self.large_square)
+        stands_out = residuals.squared * residuals.rough_inflation > segments.spread(
+            self.large_square
+        )
         stands_out |= residuals.leverage > segments.spread(self.high_leverage)
         stands_out |= residuals.cook > 1
         draws = scramble(rows.origin.position, self.seed + 1 + int(rows.origin.file[0]))
@@ -103,7 +107,7 @@ class Sampler:
         sample = Sample(
             rows=rows.take(kept).compact(),
             fits=residuals.fits[kept],
-            standardised=residuals.scaled[kept] * np.sqrt(residuals.inflation[kept]),
+            standardised=residuals.scaled[kept] * np.sqrt(residuals.rough_inflation[kept]),
             leverage=residuals.leverage[kept],
             cook=residuals.cook[kept],
             stands_out=stands_out[kept],

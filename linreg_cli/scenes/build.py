@@ -35,7 +35,7 @@ def scene_of(run: FitRun, name: str | None = None) -> Scene | None:
         series, series_name = in_order(drawn.rows.texts[hue]), hue
     curves = curves_of(run, drawn, cells, series) if axis else []
     effects, effects_left_out = ([], 0) if axis else effects_of(run, drawn, series)
-    total, ranks = int(problem.rows[shown].sum()), set(estimate.rank[shown].tolist())
+    total, ranks = int(problem.rows[shown].sum()), set((problem.rows - estimate.df)[shown].tolist())
     colours = series.codes if series else np.full(len(chosen), -1)
     return Scene(
         name=name,

@@ -30,6 +30,8 @@ def is_crowded(category: Coded) -> bool:
 
 
 def axis_of(plan: Plan, rows: Rows) -> Axis | None:
+    if plan.design.encoding.absorbed:  # each level has a line of its own, so no one line is right
+        return None
     encoding, used, column = (
         plan.design.encoding,
         [*plan.design.highest_powers()],

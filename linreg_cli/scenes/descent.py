@@ -25,7 +25,7 @@ def trail_of(run: FitRun, shown: Flags) -> Trail:
 
 
 def surface_of(estimate: Estimate) -> Surface | None:
-    if estimate.kept.shape != (1, 2) or not estimate.kept.all():
+    if estimate.kept.shape != (1, 2) or not (estimate.kept & estimate.problem.reported).all():
         return None
     moments = estimate.problem.moments
     intercept, slope = estimate.optimum.rounded()[0, :, 0].tolist()

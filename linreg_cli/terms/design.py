@@ -46,6 +46,7 @@ class Encoding:
     target: int
     weight: int | None
     by: list[str]
+    absorbed: list[str] = field(default_factory=list)  # columns of fixed effects
 
     @property
     def numbers(self) -> list[str]:

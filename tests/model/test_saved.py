@@ -123,6 +123,7 @@ def test_format_1_opens_whole_and_is_saved_as_format_2(linreg, data, tmp_path, n
         for added in ("bases", "tests", "anova"):
             each.pop(added, None)
         each.get("method", {}).pop("clusters_by_column", None)
+        each.get("method", {}).pop("absorbed", None)
     assert shown == old["fit"]
 
 

@@ -1,4 +1,4 @@
-# R's figures for the tests. It needs the packages sandwich, lmtest and car. From the project's root:
+# R's figures for the tests. It needs the packages sandwich, lmtest, car and fixest. From the project's root:
 #
 #     Rscript tests/references/from_r.R > tests/references/from_r.json
 
@@ -116,6 +116,22 @@ iris_line <- list(
   after_9999_epochs = descend(9999), after_10000_epochs = descend(10000)
 )
 
+# Absorbed effects with clusters. Firms lie within sectors; `other` cuts across both.
+at <- 1:120
+panel <- data.frame(firm = at %% 24, year = at %/% 25, x = (at * 7) %% 11, w = at %% 5 + 1)
+panel <- transform(panel, sector = firm %/% 3, other = at %% 7, y = x / 2 + at^2 %% 17)
+absorb <- function(formula, ...) {
+  model <- fixest::feols(formula, panel, fixef.tol = 1e-11, ...)
+  unname(c(fixest::coeftable(model)[1, c(1, 2, 4)], fixest::r2(model, "wr2")))
+}
+absorbed <- list(
+  "--absorb firm --cluster firm" = absorb(y ~ x | firm, cluster = ~firm),
+  "--absorb firm,year --cluster sector" = absorb(y ~ x | firm + year, cluster = ~sector),
+  "--absorb firm,year --cluster other" = absorb(y ~ x | firm + year, cluster = ~other),
+  "--absorb year,firm,other --cluster firm --weights w" =
+    absorb(y ~ x | year + firm + other, cluster = ~firm, weights = ~w)
+)
+
 as_json <- function(value, indent = "") {
   if (is.character(value)) return(sprintf('"%s"', value))
   if (!is.list(value)) {
@@ -126,9 +142,9 @@ as_json <- function(value, indent = "") {
   entries <- sprintf('%s"%s": %s', inner, names(value), sapply(value, as_json, inner))
   sprintf("{\n%s\n%s}", paste(entries, collapse = ",\n"), indent)
 }
-versions <- sapply(c("base", "sandwich", "lmtest", "car"), packageDescription, fields = "Version")
+versions <- sapply(c("base", "sandwich", "lmtest", "car", "fixest"), packageDescription, fields = "Version")
 writeLines(as_json(list(
   versions = as.list(versions), robust_errors = robust_errors, diagnostics = diagnostics,
   designs = designs, anova = anova, two_ways = two_ways, hypotheses = hypotheses,
-  aliased_anova = aliased_anova, iris_line = iris_line
+  aliased_anova = aliased_anova, iris_line = iris_line, absorbed = absorbed
 )))

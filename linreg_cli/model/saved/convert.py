@@ -13,6 +13,7 @@ from linreg_cli.model.baseline import Yardsticks
 from linreg_cli.model.model import Conventions, Model
 from linreg_cli.model.nesting import Nesting
 from linreg_cli.model.saved import schema
+from linreg_cli.model.saved.absorbed import effects_of, saved_effects
 from linreg_cli.model.saved.validate import check_arrays, check_model
 from linreg_cli.options import Modelling
 from linreg_cli.reading.cells.profiles import Habit
@@ -33,6 +34,7 @@ def to_document(model: Model) -> schema.Document:
             no_intercept=modelling.no_intercept,
             weights=modelling.weights,
             by=list(modelling.by),
+            absorb=list(modelling.absorb),
             se=modelling.se,
             lags=modelling.lags,
             cluster=list(modelling.cluster),
@@ -67,6 +69,7 @@ def to_document(model: Model) -> schema.Document:
         arrays=_saved_arrays(model),
         yardsticks=_saved_yardsticks(model.yardsticks) if model.yardsticks else None,
         nesting=_saved_nesting(model.nesting) if model.nesting else None,
+        absorbed=saved_effects(model.lines.effects),
         fit=model.summary,
     )
 
@@ -83,6 +86,7 @@ def to_model(saved: schema.Document) -> Model:
             no_intercept=modelling.no_intercept,
             weights=modelling.weights,
             by=modelling.by,
+            absorb=modelling.absorb,
             se=modelling.se,  # type: ignore[arg-type]  # Modelling checks it
             lags=modelling.lags,
             cluster=modelling.cluster,
@@ -101,7 +105,7 @@ def to_model(saved: schema.Document) -> Model:
             date_format=conventions.date_format,
         ),
         measures={name: _measure(each) for name, each in saved.measures.items()},
-        encoding=_encoding(saved.encoding),
+        encoding=_encoding(saved.encoding, [each.column for each in saved.absorbed]),
         groups=[*map(group_label, saved.groups)],
         lines=_lines(saved),
         low=_floats(arrays.low),
@@ -150,13 +154,14 @@ def _measure(saved: schema.Measure) -> Measure:
     )
 
 
-def _encoding(saved: schema.Encoding) -> Encoding:
+def _encoding(saved: schema.Encoding, absorbed: list[str]) -> Encoding:
     return Encoding(
         variables=[Variable(parse_expression(v.expression), v.name) for v in saved.variables],
         categories=saved.categories,
         target=saved.target,
         weight=saved.weight,
         by=saved.by,
+        absorbed=absorbed,
     )
 
 
@@ -229,6 +234,7 @@ def _lines(saved: schema.Document) -> Lines:
         levels=saved.levels,
         seen=np.split(_floats(arrays.seen) != 0, category_ends, axis=1)[:-1],
         covariance_root=_floats(arrays.covariance_root),
+        effects=effects_of(saved),
     )
 
 

@@ -4,7 +4,7 @@ These classes are the file, and know nothing of the model in memory. A key that 
 default needs no new format; any other change to a released format needs a migration.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 MODEL_FORMAT = 2
@@ -30,6 +30,7 @@ class Modelling:
     level: float
     test: tuple[str, ...] = ()
     anova: bool = False
+    absorb: list[str] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
@@ -110,6 +111,17 @@ class Nesting:
 
 
 @dataclass(kw_only=True)
+class Absorbed:
+    """One column's effects. Each array has an entry for each level of each group."""
+
+    column: str
+    labels: list[str]
+    keys: list[int]  # the group's number x the count of labels + the label's number, rising
+    values: list[list[float]]  # what it adds to a prediction, and then to each null direction
+    slack: list[float]
+
+
+@dataclass(kw_only=True)
 class Document:
     format: int = MODEL_FORMAT
     kind: str = KIND
@@ -124,4 +136,5 @@ class Document:
     arrays: Arrays
     yardsticks: Yardsticks | None = None
     nesting: Nesting | None = None
+    absorbed: list[Absorbed] = field(default_factory=list)
     fit: Any  # the fit's JSON, which is a public format with a number of its own

@@ -103,6 +103,8 @@ def equation(fit: Fit) -> str:
     ]
     if len(terms) > len(shown):
         pieces.append(f"+ {counted(len(terms) - len(shown), 'more term')}")
+    if absorbed := [each.column for each in fit.method.absorbed]:
+        pieces.append(f"+ effects of {listed(absorbed)}")
     right = " ".join(pieces)
     sign = "-" if right.startswith("-") else ""
     return f"{fit.target} = {sign}{right[2:]}"
@@ -153,7 +155,9 @@ def _diagnostic(name: str, fit: Fit) -> str:
 
 def _metrics(fit: Fit) -> PageTable:
     metrics = fit.metrics
-    names = [name for name in LABELS if name != "r" or metrics["r"] is not None]
+    names = [
+        name for name in LABELS if name in metrics and (name != "r" or metrics["r"] is not None)
+    ]
     remarks = {"residual_sd": f"{figure(metrics['df'])} df"}
     if metrics["f_p"] is not None:
         remarks["f"] = f"p = {probability(metrics['f_p'])}".replace("= <", "< ")
@@ -194,11 +198,21 @@ def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
             f"{ended} after {epochs} (scale {descent.scale}, rate {rate})",
         ),
     ]
+    if method.absorbed:
+        items.append(Remark("Absorbed", _absorbed_text(method, alone=len(fits) == 1)))
+        items.append(Remark("Untested", "outlying rows, curvature, unequal variance and row order"))
     if method.weights:
         items.append(Remark("Weights", method.weights))
     if method.se != "classic":
         items.append(Remark("Errors", _errors_text(method, alone=len(fits) == 1)))
     return Remarks("", items)
+
+
+def _absorbed_text(method: Method, alone: bool) -> str:
+    return ", ".join(
+        f"{each.column} ({counted(each.levels, 'level')})" if alone else each.column
+        for each in method.absorbed
+    )
 
 
 def _errors_text(method: Method, alone: bool) -> str:

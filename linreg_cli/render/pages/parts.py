@@ -9,6 +9,7 @@ from linreg_cli.results import RowCounts
 LABELS = {
     "r2": "R²",
     "adj_r2": "Adjusted R²",
+    "within_r2": "Within R²",
     "mse": "MSE",
     "rmse": "RMSE",
     "mae": "MAE",

@@ -1,0 +1,96 @@
+"""The levels of all the absorbed columns, numbered in one run. Each fit has levels of its own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+
+from linreg_cli.data.arrays import Flags, Ints
+from linreg_cli.data.rows import Coded, Rows
+
+
+class Labels:
+    """Numbers the labels of one column of text."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._index = dict(zip(names, range(len(names)), strict=True))
+        self._latest: tuple[list[str], Ints] = [], np.array([-1])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def of(self, text: Coded) -> Ints:
+        """Each row's number, or -1. The chunks of a block share their labels, and one look-up."""
+        labels, numbers = self._latest
+        if labels is not text.labels:
+            found = map(self._index.get, text.labels, repeat(-1))
+            numbers = np.append(np.fromiter(found, np.int64, len(text.labels)), -1)
+            self._latest = text.labels, numbers
+        return numbers[text.codes]
+
+
+@dataclass(frozen=True)
+class Factor:
+    """An absorbed column. A level's key is `fit * len(labels) + its label's number`."""
+
+    column: str
+    labels: Labels
+    keys: Ints = field(repr=False)  # sorted
+
+    def keys_of(self, rows: Rows, fits: Ints) -> Ints:
+        numbers = self.labels.of(rows.texts[self.column])
+        return np.where(numbers < 0, -1, fits * len(self.labels) + numbers)
+
+    def find(self, keys: Ints) -> Ints:
+        """The place of each among its own, or -1."""
+        if self.keys[-1] == len(self.keys) - 1:  # none is left out, so each key is its own place
+            return np.where(keys < len(self.keys), keys, -1)
+        at = self.keys.searchsorted(keys)
+        return np.where(self.keys.take(at, mode="clip") == keys, at, -1)
+
+
+@dataclass(frozen=True)
+class Levels:
+    factors: Sequence[Factor]
+
+    def __len__(self) -> int:
+        return self.spans[-1].stop
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each factor's part of the run."""
+        ends = np.cumsum([0, *(len(factor.keys) for factor in self.factors)]).tolist()
+        return list(map(slice, ends, ends[1:]))
+
+    @cached_property
+    def fits(self) -> Ints:
+        """For each level."""
+        return np.concatenate([factor.keys // len(factor.labels) for factor in self.factors])
+
+    def of(self, rows: Rows, fits: Ints) -> Ints:
+        """Factor, row: the level's number, or -1 where the fit has no such level."""
+        found = np.empty((len(self.factors), len(rows)), np.int64)
+        for own, factor, span in zip(found, self.factors, self.spans, strict=True):
+            at = factor.find(factor.keys_of(rows, fits))
+            own[:] = np.where(at < 0, -1, at + span.start)
+        return found
+
+    def only(self, kept: Flags) -> "Levels":
+        pairs = zip(self.factors, self.spans, strict=True)
+        return Levels([Factor(f.column, f.labels, f.keys[kept[span]]) for f, span in pairs])
+
+    def of_fits(self, fits: Flags) -> "Levels":
+        """These fits, numbered anew."""
+        numbers, factors = np.cumsum(fits) - 1, []
+        for factor in self.only(fits[self.fits]).factors:
+            fit, label = np.divmod(factor.keys, len(factor.labels))
+            keys = numbers[fit] * len(factor.labels) + label
+            factors.append(Factor(factor.column, factor.labels, keys))
+        return Levels(factors)
+
+    @staticmethod
+    def of_one_fit(labels: Mapping[str, Labels]) -> "Levels":
+        return Levels([Factor(name, each, np.arange(len(each))) for name, each in labels.items()])
