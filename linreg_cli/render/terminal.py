@@ -27,7 +27,8 @@ STYLES: dict[Tone, str] = {
 GAP = 2
 LEAST_TEXT_WIDTH = 14
 UNLIMITED = 1_000_000
-WHOLE_PART = re.compile(r"[^.e]*")
+FRACTION = re.compile(r"[.e*)].*")
+WORD = re.compile(r"[^\W\de]")  # a letter that no figure has
 
 
 class _Console(Console):
@@ -110,14 +111,15 @@ def _tables(table: PageTable, width: int) -> Iterator[RichTable]:
 
 
 def _aligned(column: PageColumn) -> PageColumn:
-    """Figures are padded so that their decimal points line up."""
+    """Figures are padded so that their decimal points line up. Words among them go right."""
     cells = [printable(cell) for cell in column.cells]
     if column.numeric:
-        wholes = [match.end() for match in map(WHOLE_PART.match, cells) if match]
-        left = max(wholes)
-        cells = [" " * (left - whole) + cell for cell, whole in zip(cells, wholes, strict=True)]
-        right = max(map(len, cells))
-        cells = [cell.ljust(right) for cell in cells]
+        figures = {at: cell for at, cell in enumerate(cells) if not WORD.search(cell)}
+        wholes = {at: len(FRACTION.sub("", cell)) for at, cell in figures.items()}
+        left = max(wholes.values(), default=0)
+        padded = {at: " " * (left - wholes[at]) + cell for at, cell in figures.items()}
+        right = max(map(len, padded.values()), default=0)
+        cells = [padded[at].ljust(right) if at in padded else cell for at, cell in enumerate(cells)]
     return PageColumn(printable(column.heading), cells, numeric=column.numeric, tones=column.tones)
 
 

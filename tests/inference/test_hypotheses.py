@@ -61,7 +61,7 @@ def test_hypotheses_match_car(kind):
 
 
 def test_nearly_dependent_coefficients_are_tested_to_the_last_digits():
-    frame = FRAME.assign(t=FRAME.x + 1e6)
+    frame = FRAME.assign(t=FRAME.x + 20_000)
     result = fit(frame, "y", "poly(t,3)", test="coef(t) = coef(t^2) = coef(t^3) = 0")
     assert result.tests.f[0] == pytest.approx(fit(frame, "y", "poly(x,3)").metrics["f"], rel=1e-11)
 

@@ -62,14 +62,14 @@ type_two <- function(...) {
 }
 anova <- list(classic = type_two(), hc3 = type_two(white.adjust = "hc3"))
 
-# Two-way clusters. With `c`, the matrix has a negative eigenvalue.
+# Two-way clusters. In all but the first, the matrix has a negative eigenvalue.
 two_way <- function(model, cluster) {
   covariance <- sandwich::vcovCL(model, cluster = cluster, type = "HC1")
   fixed <- sandwich::vcovCL(model, cluster = cluster, type = "HC1", fix = TRUE)
   list(errors = sqrt(diag(fixed)), least_eigenvalue = min(eigen(covariance)$values))
 }
 two_ways <- list(
-  "x firm,w" = two_way(lm(y ~ x, small), ~ firm + w),
+  "z firm,x" = two_way(lm(y ~ z, small), ~ firm + x),
   "x,z firm,a" = two_way(lm(y ~ x + z, small), ~ firm + a),
   "x,z,c firm,c" = two_way(lm(y ~ x + z + c, small), ~ firm + c)
 )

@@ -15,7 +15,7 @@ STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
 FACTS: dict[str, Callable[[Fit], str | None]] = {
     "Target": lambda fit: fit.target,
     "Weights": lambda fit: fit.method.weights,
-    "Errors": lambda fit: None if fit.method.se == "classic" else _errors(fit.method.se),
+    "Errors": lambda fit: _errors(fit.method.se),
     "Clusters": lambda fit: fit.method.cluster,
 }
 
