@@ -22,6 +22,8 @@ PEER_SCRIPTS = {
     "pandas": "with_pandas.py",
     "numpy": "with_numpy.py",
 }
+R_SCRIPTS = {"R": "with_r.R", "fixest": "with_fixest.R"}
+DATA_SUFFIXES = (".csv", ".csv.gz", ".npy", ".parquet", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Command:
     @property
     def data_files(self) -> set[str]:
         words = [*self.arguments, self.piped or ""]
-        return {word for word in words if word.endswith((".csv", ".csv.gz", ".npy"))}
+        return {word for word in words if word.endswith(DATA_SUFFIXES)}
 
 
 def linreg(arguments: str, answer: Answer, piped: str | None = None) -> Command:
@@ -49,8 +51,8 @@ def linreg_api(task: str) -> Command:
 
 def peer(tool: str, task: str, piped: str | None = None) -> Command:
     """`task` is the name of a function in the peer's script, then its data files."""
-    if tool == "R":
-        program = ("Rscript", str(HERE / "peers" / "with_r.R"))
+    if tool in R_SCRIPTS:
+        program = ("Rscript", str(HERE / "peers" / R_SCRIPTS[tool]))
     else:
         program = (sys.executable, str(HERE / "peers" / PEER_SCRIPTS[tool]))
     return Command(tool, (*program, *task.split()), piped=piped)
@@ -62,8 +64,8 @@ def version(tool: str) -> str | None:
     if tool == "linreg":
         # A linreg that is there but broken is run all the same, so that its error is shown.
         return LINREG and (printed(LINREG, "--version") or "unknown").split()[-1]
-    if tool == "R":
-        return shutil.which("Rscript") and printed(*peer("R", "versions").arguments)
+    if tool in R_SCRIPTS:
+        return shutil.which("Rscript") and printed(*peer(tool, "versions").arguments)
     try:
         return importlib.metadata.version(tool)
     except importlib.metadata.PackageNotFoundError:

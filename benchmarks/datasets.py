@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,37 @@ def shops() -> pl.DataFrame:
     return numbers(MILLION, 3, seed=3).with_columns(
         shop=labels("shop", 1000, MILLION, seed=4), region=labels("region", 40, MILLION, seed=5)
     )
+
+
+def stores() -> pl.DataFrame:
+    return numbers(MILLION, 3, seed=15).with_columns(store=labels("store", 1500, MILLION, seed=23))
+
+
+def tills() -> pl.DataFrame:
+    """Ten rows for each, in no order."""
+    till = np.random.default_rng(17).permutation(MILLION) // 10
+    return numbers(MILLION, 3, seed=16).with_columns(till=till)
+
+
+def panel() -> pl.DataFrame:
+    rows, random = 5 * MILLION, np.random.default_rng(18)
+    firm, year = random.integers(100_000, size=rows), random.integers(30, size=rows)
+    effect = random.normal(0, 25, 100_000)[firm] + random.normal(0, 25, 30)[year]
+    return numbers(rows, 3, seed=19).with_columns(
+        x1=pl.col("x1") + effect, y=pl.col("y") + 3 * effect, firm=firm, year=1995 + year
+    )
+
+
+def wild() -> pl.DataFrame:
+    random = np.random.default_rng(20)
+    errors = np.where(random.random(MILLION) < 0.03, random.normal(0, 1000, MILLION), 0)
+    return million().with_columns(y=pl.col("y") + errors)
+
+
+def sparse() -> pl.DataFrame:
+    """Ten predictors that matter, and forty that do not."""
+    idle = numbers(500_000, 50, seed=22).select(f"x{number}" for number in range(11, 51))
+    return numbers(500_000, 10, seed=21).hstack(idle)
 
 
 def readings() -> pl.DataFrame:
@@ -99,6 +131,15 @@ def write_gzip(table: pl.DataFrame, path: Path) -> None:
     plain.unlink()
 
 
+def write_workbook(table: pl.DataFrame, path: Path) -> None:
+    with path.open("wb") as file:
+        table.with_columns(pl.all().round(4)).write_excel(file)
+
+
+def write_part(number: int, path: Path) -> None:
+    write_csv(numbers(20_000, 10, seed=100 + number), path)
+
+
 def write_array(table: pl.DataFrame, path: Path) -> None:
     """Loads at once, so that the time of a fit on a DataFrame is not mostly parsing."""
     with path.open("wb") as file:
@@ -117,6 +158,13 @@ WRITERS = {
     # The same rows ten times over have the same slopes, so the two fits check each other.
     "ten-million.csv": lambda path: write_csv(pl.concat([million()] * 10), path),
     "shops.csv": lambda path: write_csv(shops(), path),
+    "stores.csv": lambda path: write_csv(stores(), path),
+    "tills.csv": lambda path: write_csv(tills(), path),
+    "panel.csv": lambda path: write_csv(panel(), path),
+    "wild.csv": lambda path: write_csv(wild(), path),
+    "sparse.csv": lambda path: write_csv(sparse(), path),
+    "tall.parquet": lambda path: tall().with_columns(pl.all().round(4)).write_parquet(path),
+    "medium.xlsx": lambda path: write_workbook(numbers(100_000, 10, seed=13), path),
     "readings.csv": lambda path: write_csv(readings(), path),
     "export.csv": lambda path: export().write_csv(path),
     "prices.csv": lambda path: write_csv(prices(), path),
@@ -124,6 +172,7 @@ WRITERS = {
         prices(), path, separator=";", decimal_comma=True
     ),
     "prices-dollars.csv": lambda path: write_csv(prices_in_dollars(), path),
+    **{f"part-{number}.csv": partial(write_part, number) for number in range(100)},
 }
 
 
@@ -132,9 +181,9 @@ def write_missing(folder: Path, names: list[str]) -> None:
         if not (folder / name).exists():
             print(f"Writing {folder / name}", file=sys.stderr)
             # Renamed only when whole, so that an interrupted run leaves no short file to be timed.
-            partial = folder / f"{name}.partial"
-            WRITERS[name](partial)
-            partial.replace(folder / name)
+            draft = folder / f"{name}.partial"
+            WRITERS[name](draft)
+            draft.replace(folder / name)
 
 
 if __name__ == "__main__":

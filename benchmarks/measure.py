@@ -1,19 +1,19 @@
-"""Time whole processes and take their peak memory.
+"""Time whole commands, and take the peak memory of all their processes.
 
 A child's `ru_maxrss` starts at its parent's, even across exec. So nothing that run.py imports may
 load numpy or read a large file: data is generated in a process of its own.
 """
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from commands import Command
 
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
@@ -38,25 +38,40 @@ def measure_in_turn(commands: list[Command], folder: Path, repeat: int) -> dict[
     """Taking turns spreads any drift in the machine's speed over all of the commands."""
     runs: dict[Command, list[Measurement]] = {command: [] for command in commands}
     failures: dict[Command, Outcome] = {}
-    for _ in range(1 + repeat):
+    for turn in range(1 + repeat):
         for command in commands:
             if command in failures:
                 continue
-            outcome = measure(command, folder)
+            outcome = measure(command, folder, watch_memory=turn == 0)
             if isinstance(outcome, Failure):
                 failures[command] = outcome
             else:
                 runs[command].append(outcome)
-    # The first run only warms the file cache and compiles bytecode.
-    return {command: failures.get(command) or summarise(runs[command][1:]) for command in commands}
+    return {command: failures.get(command) or summarise(runs[command]) for command in commands}
 
 
 def summarise(runs: list[Measurement]) -> Measurement:
-    seconds = statistics.median(run.seconds for run in runs)
+    """The first run warms the file cache, and is slowed by watching its memory.
+
+    Of the others the best counts, since page faults slow the large peers at random.
+    """
+    seconds = min(run.seconds for run in runs[1:])
     return Measurement(seconds, max(run.peak_mb for run in runs), runs[-1].answer)
 
 
-def measure(command: Command, folder: Path) -> Outcome:
+def peak_of_all(pid: int) -> int:
+    """Bytes, summed over a process and its workers, with each shared page counted once (PSS)."""
+    peak, process = 0, psutil.Process(pid)
+    with suppress(psutil.NoSuchProcess):
+        while process.status() != psutil.STATUS_ZOMBIE:
+            with suppress(psutil.NoSuchProcess):  # a worker has just ended
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_full_info().pss for each in family))
+            time.sleep(0.01)
+    return peak
+
+
+def measure(command: Command, folder: Path, watch_memory: bool = False) -> Outcome:
     with ExitStack() as stack:
         output = stack.enter_context(tempfile.TemporaryFile())
         errors = stack.enter_context(tempfile.TemporaryFile())
@@ -70,6 +85,8 @@ def measure(command: Command, folder: Path) -> Outcome:
         process = subprocess.Popen(
             command.arguments, cwd=folder, stdin=source, stdout=output, stderr=errors
         )
+        # Only on Linux does linreg fork, and only there is PSS known.
+        shared = peak_of_all(process.pid) if watch_memory and sys.platform == "linux" else 0
         _, status, usage = os.wait4(process.pid, 0)  # unlike getrusage, this one child's usage
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -82,4 +99,4 @@ def measure(command: Command, folder: Path) -> Outcome:
             answer = float(command.answer(output))
         except (LookupError, TypeError, ValueError) as error:
             return Failure(f"no answer in its output: {error!r}")
-        return Measurement(seconds, usage.ru_maxrss * MAXRSS_BYTES / 1e6, answer)
+        return Measurement(seconds, max(usage.ru_maxrss * MAXRSS_BYTES, shared) / 1e6, answer)

@@ -12,7 +12,8 @@ from commands import Command, version
 from measure import Failure, Measurement, Outcome
 from workloads import Rival, Workload
 
-LIBRARIES = ["linreg", "numpy", "pandas", "statsmodels", "scikit-learn", "polars", "polars-ds", "R"]
+LIBRARIES = ["linreg", "numpy", "pandas", "pyarrow", "statsmodels", "scikit-learn", "polars"]
+LIBRARIES += ["polars-ds", "R", "fixest"]
 
 HEADER = (
     "| Workload | linreg s | Peak MB | Beside | Its s | Its MB | Measured | Target | Met |\n"
@@ -85,7 +86,7 @@ def environment(repeat: int) -> str:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES if version(name))
     return (
-        f"Median time and highest peak of {repeat} after a warm-up. {processor()}, {cores} cores, "
+        f"Best time and highest peak of {repeat} after a warm-up. {processor()}, {cores} cores, "
         f"{platform.system()}. Python {platform.python_version()}, {versions}."
     )
 

@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
         type=Path,
         default=Path(tempfile.gettempdir(), "linreg-benchmarks"),
         metavar="DIR",
-        help="where the generated files are kept, about 3.5 GB in all (default: %(default)s)",
+        help="where the generated files are kept, about 5 GB in all (default: %(default)s)",
     )
     parser.add_argument("--only-linreg", action="store_true", help="leave out the other tools")
     parser.add_argument("--list", action="store_true", help="describe the workloads and stop")

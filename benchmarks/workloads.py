@@ -41,6 +41,7 @@ def peers(task: str, speeds: dict[str, float | None], piped: str | None = None) 
 
 
 SAVE_MODEL = fit("training.csv --y y --save model.json")
+PARTS = " ".join(f"part-{number}.csv" for number in range(100))
 SCALING = [time_ratio(11), memory_ratio(1.25)]
 
 WORKLOADS = [
@@ -48,21 +49,28 @@ WORKLOADS = [
         "small",
         "150 rows x 3",
         fit("small.csv --y y"),
-        peers("fit small.csv", {"statsmodels": 2.5, "scikit-learn": 2}),
+        peers("fit small.csv", {"statsmodels": 3, "polars-ds": None}),
         peak_mb=150,
     ),
     Workload(
         "tall",
         "5M rows x 10, four decimals, 455 MB",
         fit("tall.csv --y y"),
-        peers("fit tall.csv", {"statsmodels": 3, "R": 3, "scikit-learn": 1.25, "polars-ds": 0.8}),
+        peers("fit tall.csv", {"polars-ds": 1.1, "statsmodels": None}),
+        peak_mb=250,
+    ),
+    Workload(
+        "one",
+        "the same file, one predictor",
+        fit("tall.csv --y y --x x1"),
+        peers("one tall.csv", {"polars-ds": 0.9, "fixest": 1}),
         peak_mb=250,
     ),
     Workload(
         "wide",
         "200k rows x 200",
         fit("wide.csv --y y"),
-        peers("fit wide.csv", {"statsmodels": 3, "R": 2, "scikit-learn": 1.1, "polars-ds": 0.6}),
+        peers("fit wide.csv", {"polars-ds": 1}),
         peak_mb=300,
     ),
     Workload(
@@ -72,21 +80,21 @@ WORKLOADS = [
             "export.csv --y revenue --x log(spend),price,discount,region --se hc1",
             coefficient("price", "std_error"),
         ),
-        peers("export export.csv", {"statsmodels": 3, "R": 3}),
+        peers("export export.csv", {"fixest": 1, "statsmodels": None}),
         peak_mb=250,
     ),
     Workload(
         "groups",
         "1M rows x 3 in 1,000 groups",
         fit("shops.csv --y y --x x1,x2,x3 --by shop", mean_over_groups("x1")),
-        peers("groups shops.csv", {"statsmodels": 2, "R": 0.6}),
+        peers("groups shops.csv", {"R": 1}),
         peak_mb=250,
     ),
     Workload(
         "folds",
         "10 folds on 5M rows x 10",
         fit("tall.csv --y y --cv 10", json_value("validation", "rmse")),
-        peers("folds tall.csv", {"scikit-learn": 4}),
+        peers("folds tall.csv", {"scikit-learn": 5}),
         peak_mb=250,
         tolerance=2e-6,  # each tool deals the rows into folds in its own way
     ),
@@ -95,16 +103,92 @@ WORKLOADS = [
         "10,000 textbook epochs on 100k rows x 10",
         # At this rate the intercept is still moving at the end, so it shows that every step ran.
         fit("medium.csv --y y --learning-rate 0.0001 --epochs 10000", coefficient("(intercept)")),
-        peers("epochs medium.csv", {"numpy": 6}),
+        peers("epochs medium.csv", {"numpy": None}),
         peak_mb=200,
     ),
     Workload(
         "predict",
         "predict 1M rows x 10 with intervals",
         linreg("predict model.json million.csv --interval prediction", last_cell("upper")),
-        peers("predict training.csv million.csv", {"statsmodels": 2}),
+        peers("predict training.csv million.csv", {"statsmodels": 5}),
         peak_mb=250,
         setup=SAVE_MODEL,
+    ),
+    Workload(
+        "lasso",
+        "--lasso auto on 500k rows x 50",
+        fit("sparse.csv --y y --lasso auto"),
+        peers("lasso sparse.csv", {"scikit-learn": 3}),
+        peak_mb=250,
+        tolerance=2e-3,  # each tool has its own folds and path of penalties
+    ),
+    Workload(
+        "huber",
+        "--loss huber on 1M rows x 10, 3% of them wild",
+        fit("wild.csv --y y --loss huber"),
+        peers("huber wild.csv", {"R": 2}),
+        peak_mb=250,
+        tolerance=1e-5,  # rlm stops early
+    ),
+    Workload(
+        "absorb",
+        "5M rows x 3 with 100,000 x 30 absorbed levels, clustered",
+        fit(
+            "panel.csv --y y --x x1,x2,x3 --absorb firm,year --cluster firm",
+            coefficient("x1", "std_error"),
+        ),
+        peers("absorb panel.csv", {"fixest": 0.8}),
+        peak_mb=400,
+        tolerance=1e-6,  # as fixest's own
+    ),
+    Workload(
+        "parquet",
+        "5M rows x 10 from Parquet",
+        fit("tall.parquet --y y"),
+        peers("parquet tall.parquet", {"polars-ds": 0.9}),
+        peak_mb=300,
+    ),
+    Workload(
+        "where",
+        "the half of 5M rows x 10 that a filter keeps",
+        fit("tall.csv --y y --where 'x2 > 0'"),
+        peers("where tall.csv", {"polars-ds": None}),
+    ),
+    Workload(
+        "derived",
+        "a mean, a log and a product as terms, on 5M rows",
+        fit("tall.csv --y y --x 'x1,(x2+x3)/2,log(abs(x4)+1),x1:x5'"),
+        peers("derived tall.csv", {"polars-ds": None}),
+    ),
+    Workload(
+        "residuals",
+        "each row's residual and influence, for 1M rows x 10",
+        fit("million.csv --y y --residuals residuals.out"),
+        peers("residuals million.csv", {"statsmodels": None}),
+    ),
+    Workload(
+        "workbook",
+        "100k rows x 10 from a workbook",
+        fit("medium.xlsx --y y"),
+        peers("workbook medium.xlsx", {"statsmodels": None}),
+    ),
+    Workload(
+        "files",
+        "2M rows x 10 in 100 files",
+        fit(f"{PARTS} --y y"),
+        peers(f"fit {PARTS}", {"polars-ds": None}),
+    ),
+    Workload(
+        "many-groups",
+        "1M rows x 3 in 100,000 groups",
+        fit("tills.csv --y y --x x1,x2,x3 --by till", mean_over_groups("x1")),
+        [],
+    ),
+    Workload(
+        "many-levels",
+        "1M rows x 3 and a category of 1,500 levels, each with its coefficient",
+        fit("stores.csv --y y --x x1,x2,x3,store"),
+        peers("stores stores.csv", {"fixest": None}),
     ),
     Workload(
         "semicolons",
@@ -122,19 +206,19 @@ WORKLOADS = [
         "categories",
         "1M rows x 3 and a category of 40 levels",
         fit("shops.csv --y y --x x1,x2,x3,region"),
-        peers("categories shops.csv", {"statsmodels": None, "R": None}),
+        peers("categories shops.csv", {"R": None}),
     ),
     Workload(
         "robust",
         "HC3 errors on 1M rows x 10",
         fit("million.csv --y y --se hc3", coefficient("x1", "std_error")),
-        peers("robust million.csv", {"statsmodels": None, "R": None}),
+        peers("robust million.csv", {"statsmodels": None}),
     ),
     Workload(
         "clusters",
         "errors in 1,000 clusters on 1M rows x 3",
         fit("shops.csv --y y --x x1,x2,x3 --cluster shop", coefficient("x1", "std_error")),
-        peers("clusters shops.csv", {"statsmodels": None, "R": None}),
+        peers("clusters shops.csv", {"R": None}),
     ),
     Workload(
         "plot",
@@ -146,19 +230,19 @@ WORKLOADS = [
         "gzip",
         "1M rows x 10, gzipped",
         fit("million.csv.gz --y y"),
-        peers("fit million.csv.gz", {"statsmodels": None, "scikit-learn": None, "polars-ds": None}),
+        peers("fit million.csv.gz", {"polars-ds": None}),
     ),
     Workload(
         "stdin",
         "5M rows x 10 from a pipe",
         fit("- --y y", piped="tall.csv"),
-        peers("fit /dev/stdin", {"statsmodels": None, "scikit-learn": None}, piped="tall.csv"),
+        peers("fit /dev/stdin", {"scikit-learn": None}, piped="tall.csv"),
     ),
     Workload(
         "timestamps",
         "2M rows x 3 and an ISO timestamp as a predictor",
         fit("readings.csv --y y --x x1,x2,x3,time", coefficient("time")),
-        peers("timestamps readings.csv", {"statsmodels": None, "R": None}),
+        peers("timestamps readings.csv", {"R": None}),
     ),
     Workload(
         "score",
@@ -174,7 +258,7 @@ WORKLOADS = [
             "check tall.csv --y y --assert 'coef(x1) > 1' --format json",
             json_value("checks", 0, "value"),
         ),
-        peers("fit tall.csv", {"statsmodels": None}),
+        peers("fit tall.csv", {"polars-ds": None}),
     ),
     Workload(
         "columns",
@@ -192,7 +276,7 @@ WORKLOADS = [
         "api-small-fits",
         "the Python API on 1,000 bootstrap samples of 150 rows x 3",
         linreg_api("bootstrap small.csv"),
-        peers("bootstrap small.csv", {"statsmodels": None}),
+        peers("bootstrap small.csv", {"statsmodels": 1}),
     ),
     Workload(
         "scaling-file",

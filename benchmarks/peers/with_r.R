@@ -20,11 +20,9 @@ fit <- function(path) {
   coef(summarised(lm(y ~ ., fread(path))))[["x1"]]
 }
 
-export <- function(path) {
-  used <- c("revenue", "spend", "price", "discount", "region")
-  data <- fread(path, select = used, stringsAsFactors = TRUE)
-  model <- lm(revenue ~ log(spend) + price + discount + region, data)
-  std_errors(model, sandwich::vcovHC(model, type = "HC1"))[["price"]]
+huber <- function(path) {
+  model <- MASS::rlm(y ~ ., fread(path), scale.est = "Huber")
+  coef(summarised(model))[["x1"]]
 }
 
 groups <- function(path) {

@@ -3,7 +3,7 @@
 import sys
 
 import pandas as pd
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LassoCV, LinearRegression
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 from sklearn.model_selection import cross_val_score
 
@@ -24,6 +24,13 @@ def folds(path):
     x, y = read(path)
     scores = cross_val_score(LinearRegression(), x, y, cv=10, scoring="neg_mean_squared_error")
     return (-scores.mean()) ** 0.5
+
+
+def lasso(path):
+    x, y = read(path)
+    deviations = x.std(ddof=0)
+    model = LassoCV(cv=10).fit(x / deviations, y)
+    return model.coef_[0] / deviations["x1"]
 
 
 def score(training_path, path):

@@ -25,6 +25,25 @@ def fit(path):
     return summarised(ols(pd.read_csv(path)).fit()).params["x1"]
 
 
+def workbook(path):
+    return summarised(ols(pd.read_excel(path, engine="calamine")).fit()).params["x1"]
+
+
+def residuals(path):
+    data = pd.read_csv(path)
+    result = summarised(ols(data).fit())
+    influence = result.get_influence()
+    inner, df = influence.resid_studentized_internal, result.df_resid
+    data.assign(
+        fitted=result.fittedvalues,
+        residual=result.resid,
+        studentised=inner * np.sqrt((df - 1) / (df - inner**2)),  # its own refits for every row
+        leverage=influence.hat_matrix_diag,
+        cook=influence.cooks_distance[0],
+    ).to_csv("residuals.out")
+    return result.params["x1"]
+
+
 def export(path):
     used = ["revenue", "spend", "price", "discount", "region"]
     data = pd.read_csv(path, usecols=used, dtype={"region": "category"})
