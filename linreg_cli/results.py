@@ -55,7 +55,7 @@ class HypothesisTest:
     note: str | None  # why it is undefined, or has fewer df than equations
 
 
-@dataclass
+@dataclass(frozen=True)
 class AbsorbedColumn:
     column: str
     levels: int
@@ -81,6 +81,10 @@ class Method:
     clusters_by_column: dict[str, int] = field(default_factory=dict)
     level: float
     absorbed: list[AbsorbedColumn] = field(default_factory=list)
+
+    @property
+    def has_intercept_row(self) -> bool:
+        return self.intercept and not self.absorbed
 
 
 @dataclass

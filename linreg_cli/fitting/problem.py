@@ -45,6 +45,11 @@ class Problem:
         return self.by_fold.ints.shape[1]
 
     @property
+    def whole_moments(self) -> CrossProducts:
+        """Before any absorbed effects were taken out."""
+        return self.absorbed.whole if self.absorbed else self.moments
+
+    @property
     def absorbed_df(self) -> Ints:
         """What the effects take, beside the constant's one."""
         return self.absorbed.df if self.absorbed else np.zeros_like(self.rows)

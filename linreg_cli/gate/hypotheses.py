@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from linreg_cli.errors import UsageError
+from linreg_cli.fitting.problem import Problem
 from linreg_cli.gate.quantities import QuantityParser, find_term, no_such_term
 from linreg_cli.inference.linear_hypotheses import Hypothesis
-from linreg_cli.terms.columns import ModelColumns
 from linreg_cli.terms.tree import ARITHMETIC, Arithmetic, Expression, Negative, Quantity
 from linreg_cli.wording import quoted
 
@@ -24,8 +24,9 @@ class TypedHypothesis:
     text: str
     sums: list[Sum]
 
-    def bound_to(self, columns: ModelColumns) -> Hypothesis:
-        names = [*np.array(columns.names, object)[columns.wanted.any(axis=0)]]
+    def bound_to(self, problem: Problem) -> Hypothesis:
+        columns = problem.columns
+        names = [*np.array(columns.names, object)[problem.reported.any(axis=0)]]
         rows = np.full((len(self.sums), len(columns.names) + 1), Fraction(0))
         for row, weights in zip(rows, self.sums, strict=True):
             for typed, weight in weights.items():

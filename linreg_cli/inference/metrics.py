@@ -35,7 +35,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     moments, rows, intercept = problem.moments, problem.rows, int(problem.design.intercept)
     weight, width = moments.total_weight, estimate.kept.shape[1]
     # R² is 1 - left / total. The centred moments are times the weight, so the RSS must be too.
-    whole = problem.absorbed.whole if problem.absorbed else moments
+    whole = problem.whole_moments
     total, left = (whole.centred[:, -1, -1], rss * weight) if intercept else (moments.yty, rss)
     rmse = rss.sqrt() / weight.sqrt()
     f = f_p = np.full(len(rows), np.nan)

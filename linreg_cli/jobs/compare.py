@@ -86,6 +86,8 @@ def _why_no_tests(fits: list[SavedFit], any_nested: bool) -> Iterator[str]:
         )
     elif not any_nested:
         yield "There is no F test: no fit only adds columns to another on the same rows."
+    if len({frozenset(each.fit.method.absorbed) for each in fits}) > 1:
+        yield "Fits that absorb different effects are not tested against each other."
 
 
 def _warnings(fits: list[SavedFit]) -> Iterator[str]:

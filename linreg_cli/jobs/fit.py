@@ -53,7 +53,7 @@ def run_fit(
             problem, batches = pose_as_asked(
                 plan, first, EncodedBlocks(passes, plan.encoder), bases
             )
-            hypotheses = [test.bound_to(problem.columns) for test in tests]
+            hypotheses = [test.bound_to(problem) for test in tests]
             estimate = fit_as_asked(problem, batches, options, keep_trace)
             more = [*collect.summers(estimate), *summers]
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)

@@ -41,7 +41,7 @@ class SavedFit:
     @property
     def columns(self) -> dict[str, int]:
         """Each coefficient's place in the fingerprint."""
-        first = 0 if self.fit.method.intercept else 1
+        first = 0 if self.fit.method.has_intercept_row else 1
         return {each.term: at for at, each in enumerate(self.fit.coefficients, first)}
 
     @property
@@ -53,11 +53,8 @@ class SavedFit:
 
 def nesting_of(fitted: Fitted) -> Nesting | None:
     """For a fit without groups. None if its residual sum of squares is beyond a float."""
-    moments, estimate, covariance = (
-        fitted.problem.moments.matrix,
-        fitted.estimate,
-        fitted.covariance,
-    )
+    problem, estimate, covariance = fitted.problem, fitted.estimate, fitted.covariance
+    moments = problem.whole_moments.matrix
     rss = estimate.optimal_rss.rounded()
     if not (1e-280 < rss[0] < np.inf or estimate.optimal_rss.ints[0] == 0):
         return None
@@ -84,6 +81,8 @@ def rows_differ(first: SavedFit, second: SavedFit) -> bool:
 def added_columns(smaller: SavedFit, larger: SavedFit) -> list[int] | None:
     """The larger's columns that the smaller lacks; None unless they are nested."""
     if smaller.nesting is None or larger.nesting is None:
+        return None
+    if {*smaller.fit.method.absorbed} != {*larger.fit.method.absorbed}:
         return None
     by_name, by_sums = larger.columns, {}
     for at in reversed(by_name.values()):

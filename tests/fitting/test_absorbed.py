@@ -193,6 +193,22 @@ def test_the_number_of_workers_changes_no_bit(fit, small_blocks):
     assert one == three
 
 
+def test_hypotheses_and_nested_fits_count_the_effects(fit, linreg, tmp_path):
+    frame, absorb = panel(), ("--absorb", "firm,year")
+    small, large, pooled = (tmp_path / f"{name}.json" for name in ("small", "large", "pooled"))
+    fit(frame, "--x", "x", "--save", pooled)
+    fit(frame, "--x", "x", *absorb, "--save", small)
+    tests = "--anova", "--test", "coef(x) = 2"
+    ours = fit(frame, "--x", "x,kind", *absorb, *tests, "--save", large).json
+    theirs = with_dummies(frame, "x + kind", ["firm", "year"])
+    _, p, _ = theirs.compare_f_test(with_dummies(frame, "x", ["firm", "year"]))
+    assert ours["tests"][0]["p"] == approx(theirs.f_test("x = 2").pvalue, rel=1e-9)
+    assert {each["term"]: each["p"] for each in ours["anova"]}["kind"] == approx(p, rel=1e-9)
+    nested = linreg("compare", pooled, small, large, *JSON).json["nested"]
+    assert [(each["smaller"], each["p"]) for each in nested] == [("small", approx(p, rel=1e-9))]
+    fit(frame, "--x", "x", *absorb, "--test", "coef(intercept) = 0", code=2)
+
+
 def test_python_takes_a_frame():
     result = linreg_cli.fit(panel(), y="y", x="x", absorb=["firm", "year"])
     expected = with_dummies(panel(), "x", ["firm", "year"]).fittedvalues

@@ -67,7 +67,7 @@ def _check_nesting(model: Model) -> None:
     if (nesting := model.nesting) is None:
         return
     fit = good_fits(model.summary)[0][1]
-    width = len(fit.coefficients) + (0 if fit.method.intercept else 1)
+    width = len(fit.coefficients) + (0 if fit.method.has_intercept_row else 1)
     root, problem = nesting.covariance_root, "its nesting does not match its fit"
     require(nesting.fingerprint.shape == (width + 1, width + 1), problem)
     require(nesting.rss.shape == (2,) and np.isfinite(nesting.rss).all(), problem)

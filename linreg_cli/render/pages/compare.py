@@ -9,11 +9,12 @@ from linreg_cli.render.pages.hypotheses import f_columns
 from linreg_cli.render.pages.parts import LABELS, notes_part
 from linreg_cli.results import Coefficient, Comparison, Fit, NestedTest
 
-METRICS = ("r2", "adj_r2", "residual_sd", "aic", "bic")
+METRICS = ("r2", "adj_r2", "within_r2", "residual_sd", "aic", "bic")
 STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
 # How each fit was made. A row is shown if any fit has something in it.
 FACTS: dict[str, Callable[[Fit], str | None]] = {
     "Target": lambda fit: fit.target,
+    "Absorbed": lambda fit: ", ".join(each.column for each in fit.method.absorbed),
     "Weights": lambda fit: fit.method.weights,
     "Errors": lambda fit: _errors(fit.method.se),
     "Clusters": lambda fit: fit.method.cluster,
@@ -28,9 +29,9 @@ def compare_page(comparison: Comparison) -> Page:
     rows.append([""] * (len(fits) + 1))
     rows += _facts(comparison, blank="")
     rows.append(["Rows", *(figure(fit.rows.used) for fit in fits)])
-    for name in METRICS:
+    for name in _metrics(comparison):
         digits = 6 if name in ("aic", "bic") else 4
-        rows.append([LABELS[name], *(figure(fit.metrics[name], digits) for fit in fits)])
+        rows.append([LABELS[name], *(figure(fit.metrics.get(name), digits) for fit in fits)])
     labels, *cells = map(list, zip(*rows, strict=True))
     columns = [PageColumn(fit.name, own) for fit, own in zip(fits, cells, strict=True)]
     legend = ", ".join(f"{stars} p < {limit}" for stars, limit in reversed(STARS.items()))
@@ -52,7 +53,9 @@ def compare_rows(comparison: Comparison) -> CsvContent:
     ]
     rows += [[None, label.lower(), *cells] for label, *cells in _facts(comparison, blank=None)]
     rows.append([None, "rows", *(fit.rows.used for fit in fits)])
-    rows += [[None, name, *(fit.metrics[name] for fit in fits)] for name in METRICS]
+    rows += [
+        [None, name, *(fit.metrics.get(name) for fit in fits)] for name in _metrics(comparison)
+    ]
     for smaller in dict.fromkeys(test.smaller for test in comparison.nested):
         tests = {test.larger: test for test in comparison.nested if test.smaller == smaller}
         rows += [
@@ -61,6 +64,10 @@ def compare_rows(comparison: Comparison) -> CsvContent:
         ]
     header = ["term", "statistic"]
     return [*header, *beside(header, [fit.name for fit in fits])], rows
+
+
+def _metrics(comparison: Comparison) -> list[str]:
+    return [name for name in METRICS if any(name in fit.metrics for fit in comparison.models)]
 
 
 def _terms(comparison: Comparison) -> dict[str, list[Coefficient | None]]:
