@@ -1,6 +1,7 @@
 """An estimator that scikit-learn can use, and that does not need scikit-learn."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,10 +11,11 @@ from numpy.typing import ArrayLike
 from linreg_cli.data.arrays import Floats
 from linreg_cli.errors import DataError, LinregError, UsageError
 from linreg_cli.jobs.fit import run_descent
-from linreg_cli.options import DEFAULT_EPOCHS, Descent, FitOptions, Modelling, Reading
+from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 
-PARAMETERS = ("learning_rate", "epochs", "scale", "fit_intercept")
+PARAMETERS: tuple[str, ...] = ("learning_rate", "epochs", "scale", "fit_intercept")
+PARAMETERS += ("momentum", "batch_size", "shuffle", "seed")
 
 
 class NotFittedError(LinregError, ValueError, AttributeError):
@@ -24,27 +26,37 @@ class LinearRegression:
     """Linear regression by gradient descent.
 
     With no `learning_rate`, it reaches least squares without tuning. With one, it runs the
-    textbook rule on the raw columns, unless `scale` names other coordinates.
+    textbook rule on the raw columns, unless `scale` names other coordinates. Several rates race.
+    `shuffle` and `seed` order the rows of a `batch_size`.
     """
 
     intercept_: float
     coef_: Floats  # 0 for a column that repeats others
     loss_history_: Floats  # the MSE at the start, and after each epoch
+    learning_rate_: float  # the one that was used: of several, the winner
     n_iter_: int
     converged_: bool
     n_features_in_: int
 
     def __init__(
         self,
-        learning_rate: float | None = None,
-        epochs: int = DEFAULT_EPOCHS,
+        learning_rate: float | Sequence[float] | None = None,
+        epochs: int | None = None,
         scale: Literal["none", "standard", "whiten"] | None = None,
         fit_intercept: bool = True,
+        momentum: float | None = None,
+        batch_size: int | None = None,
+        shuffle: bool = True,
+        seed: int = 0,
     ) -> None:
         self.learning_rate = learning_rate
         self.epochs = epochs
         self.scale = scale
         self.fit_intercept = fit_intercept
+        self.momentum = momentum
+        self.batch_size = batch_size
+        self.shuffle = shuffle
+        self.seed = seed
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         features = _matrix(X)
@@ -54,7 +66,15 @@ class LinearRegression:
         options = FitOptions(
             Reading(missing="error"),
             Modelling("y", names, no_intercept=not self.fit_intercept, weights=weights),
-            descent=Descent(self.learning_rate, self.epochs, self.scale),
+            validation=Validation(seed=self.seed),
+            descent=Descent(
+                learning_rate=self.learning_rate,  # type: ignore[arg-type]
+                epochs=self.epochs,
+                scale=self.scale,
+                momentum=self.momentum,
+                batch_size=self.batch_size,
+                no_shuffle=not self.shuffle,
+            ),
         )
         frame = pd.DataFrame(table, columns=[*names, "y", "sample_weight"], copy=False)
         estimate = run_descent(frame, options)
@@ -63,6 +83,7 @@ class LinearRegression:
         estimates = estimate.coefficients.rounded()[0, :, 0]
         self.intercept_, self.coef_ = float(estimates[0]), estimates[1:]
         self.loss_history_ = run.trace.mse[:, 0]
+        self.learning_rate_ = float(run.rate[0])
         self.n_iter_, self.converged_ = run.epochs, bool(run.converged[0])
         self.n_features_in_ = len(names)
         vars(self).pop("feature_names_in_", None)
@@ -70,9 +91,12 @@ class LinearRegression:
         if self._columns and all(isinstance(name, str) for name in self._columns):
             self.feature_names_in_ = np.array(self._columns, object)
         if not self.converged_:
+            cure = "Raise epochs"
+            if run.batches and run.batches.noise_dominates[0]:
+                cure = "The batches' noise keeps it away: lower learning_rate, raise batch_size"
             warnings.warn(
                 f"Descent has not reached least squares after {self.n_iter_:,} epochs. "
-                "Raise epochs, or leave learning_rate and scale unset.",
+                f"{cure}, or leave learning_rate, scale, momentum and batch_size unset.",
                 stacklevel=2,
             )
         return self
@@ -117,7 +141,7 @@ class LinearRegression:
 
     def __repr__(self) -> str:
         defaults = LinearRegression().get_params()
-        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if v != defaults[k])
+        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if np.any(v != defaults[k]))
         return f"LinearRegression({', '.join(changed)})"
 
 

@@ -16,6 +16,7 @@ from linreg_cli.wording import nearest
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 SEPARATOR_NAMES |= {"space": " ", "spaces": " "}
 DEFAULT_EPOCHS = 10_000
+MOST_RATES = 12  # in a race
 LINE_LIST = "lines from 1 up, such as 2,9,120-135,400-"
 TO_THE_END = 2**62
 SCALARS: dict[type, tuple[Any, str]] = {
@@ -218,7 +219,7 @@ class Modelling(Group):
 class Validation(Group):
     holdout: float | None = option(None, "Keep this share of rows aside, to test on.", "SHARE")
     cv: str | None = option(None, "Cross-validate in K folds, or leave one out.", "K|loo")
-    seed: int = option(0, "Chooses the held-out rows, the folds and a picture's sample.", "N")
+    seed: int = option(0, "Chooses held-out rows, folds, batches and a picture's sample.", "N")
 
     def _check(self) -> None:
         self._share("holdout")
@@ -242,18 +243,49 @@ class Validation(Group):
 
 @dataclass(frozen=True)
 class Descent(Group):
-    learning_rate: float | None = option(
-        None, "The step size. Alone, it runs the textbook rule.", "A", "--learning-rate", "--lr"
+    learning_rate: Sequence[float | str] = option(
+        (),
+        "The step size. Alone, it runs the textbook rule. Several race: 0.001,0.01,0.05.",
+        "A",
+        "--learning-rate",
+        "--lr",
     )
-    epochs: int | None = option(None, f"The most updates. Default: {DEFAULT_EPOCHS}.", "N")
+    epochs: int | None = option(
+        None,
+        f"The most passes over the rows. Default: {DEFAULT_EPOCHS}; with --batch-size, up to 1000.",
+        "N",
+    )
     scale: Literal["none", "standard", "whiten"] | None = option(
-        None, "The coordinates to descend in. Default: whiten.", "none|standard|whiten"
+        None,
+        "The coordinates to descend in. Default: none with a --learning-rate, otherwise whiten.",
+        "none|standard|whiten",
     )
+    momentum: float | None = option(
+        None, "The share of each step that carries over to the next, such as 0.9.", "B"
+    )
+    batch_size: int | None = option(None, "Step after every N rows, shuffled by --seed.", "N")
+    no_shuffle: bool = option(False, "Take the batches in file order.")
 
     def _check(self) -> None:
-        self._at_least(1, "epochs")
-        rate = self.learning_rate
-        require(rate is None or 0 < rate < math.inf, "learning_rate", rate, "a number above 0")
+        self._at_least(1, "epochs", "batch_size")
+        count, momentum = len(self.rates), self.momentum
+        require(count <= MOST_RATES, "learning_rate", count, f"at most {MOST_RATES} rates")
+        require(momentum is None or 0 <= momentum < 1, "momentum", momentum, "from 0 to below 1")
+        if self.no_shuffle and self.batch_size is None:
+            raise UsageError("--no-shuffle needs --batch-size N as well.")
+
+    @property
+    def rates(self) -> tuple[float, ...]:
+        return tuple(_rate(text) for each in self.learning_rate for text in str(each).split(","))
+
+
+def _rate(text: str) -> float:
+    try:
+        rate = float(text)
+    except ValueError:
+        rate = math.nan
+    require(0 < rate < math.inf, "learning_rate", text, "a number above 0")
+    return rate
 
 
 @dataclass(frozen=True)
@@ -332,6 +364,18 @@ class FitOptions:
     validation: Validation = field(default_factory=Validation)
     descent: Descent = field(default_factory=Descent)
     workers: Workers = field(default_factory=Workers)
+
+    def __post_init__(self) -> None:
+        if self.descent.batch_size is not None and self.workers.scheduler is not None:
+            raise UsageError(
+                "Each batch's step waits for the last, so a cluster cannot share them out. "
+                "Drop --batch-size or --scheduler."
+            )
+        if self.descent.batch_size is not None and self.modelling.absorb:
+            raise UsageError(
+                "Absorbed effects are found from all the rows at once, not by batches. "
+                "Drop --batch-size, or move the --absorb columns to --x."
+            )
 
 
 FIT_GROUPS = (Reading, Modelling, Validation, Descent, Workers)

@@ -88,11 +88,24 @@ class Method:
 
 
 @dataclass
+class RaceRun:
+    learning_rate: float
+    epochs: int
+    mse: float | None  # None if it diverged
+    converged: bool
+    diverged: bool
+
+
+@dataclass
 class DescentRun:
     scale: str
     learning_rate: float
     epochs: int
     converged: bool
+    momentum: float = 0.0
+    batch_size: int | None = None
+    shuffled: bool | None = None  # of the batches
+    runs: list[RaceRun] = field(default_factory=list)  # of a race, in the order typed
 
 
 @dataclass

@@ -26,6 +26,7 @@ HELP_HEADINGS = {  # for the groups that are not shown under their class's name
 }
 LAST_WINS = ("format", "jobs")  # they change no number, so a later one may override an alias's
 ONLY_ONCE = ("y", "weights")
+ONE_LIST = ("learning_rate",)  # it takes commas, but a second one is no wish for a race
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 PICTURE_PANELS = (
     "fit",
@@ -132,7 +133,7 @@ def _takes_one_value(field: Field[Any]) -> bool:
 
 def _value(field: Field[Any], given: Any) -> Any:
     """Every option with a value is parsed as a list, so that none can silently replace another."""
-    if not _takes_one_value(field):
+    if not _takes_one_value(field) and field.name not in ONE_LIST:
         return given
     if not given:
         return field.default

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from linreg_cli.findings.case import Case, Caveat, Rule
-from linreg_cli.wording import counted, number
+from linreg_cli.fitting.estimate import DescentRecord
+from linreg_cli.wording import counted, listed, number
 
 PRACTICAL_EPOCHS = 1e8
 
@@ -26,19 +27,42 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
             f"{problem.columns.names[at]} is {number(reached[fit, at], 8)} where the optimum is "
             f"{number(optimum[fit, at], 8)}, and the MSE is {number(mse[fit])} against "
             f"{number(least[fit])}, so standard errors, p-values and intervals are withheld. "
-            f"{_more_epochs(max(run.epochs_needed[fit] * 1.1, run.epochs + 1))} "
-            "--scale whiten with no --learning-rate or --epochs."
+            f"{_advice(run, fit)}"
         )
         yield fit, message
 
 
-def _more_epochs(needed: float) -> str:
-    if needed > PRACTICAL_EPOCHS:
+def _advice(run: DescentRecord, fit: int) -> str:
+    given = ["--learning-rate", "--epochs"]
+    if run.momentum:
+        given.append("--momentum")
+    if run.batches:
+        given.append("--batch-size")
+        if not run.batches.shuffled:
+            given.append("--no-shuffle")
+    default = f"--scale whiten with no {listed(given, last='or')}."
+    needed = max(run.epochs_needed[fit] * 1.1, run.epochs + 1)
+    if run.batches is None:
+        swings = run.swings is not None and run.swings[fit]
+        why = "Its momentum swings it past the optimum and back. " if swings else ""
+        return f"{why}{_more_epochs(needed, PRACTICAL_EPOCHS)} {default}"
+    if run.batches.noise_dominates[fit]:
+        return (
+            "The noise of the batches keeps it away, not a lack of epochs: each batch pulls "
+            "towards its own best line. A lower --learning-rate or a larger --batch-size comes "
+            f"nearer. To arrive, use {default}"
+        )
+    goal = " to come as near as the batches allow" if run.batches.is_noisy[fit] else ""
+    return f"{_more_epochs(needed, run.batches.most_epochs, goal)} {default}"
+
+
+def _more_epochs(needed: float, most: float, goal: str = "") -> str:
+    if needed > most:
         many = "over 1e15" if needed > 1e15 else f"about {needed:.2g}"
-        return f"It would need {many} epochs, so use"
+        return f"It would need {many} epochs{goal}, so use"
     unit = 10 ** max(0, int(math.log10(needed)) - 1)
-    epochs = math.ceil(needed / unit) * unit
-    return f"It needs about {epochs:,} epochs: add --epochs {epochs} or use"
+    epochs = min(math.ceil(needed / unit) * unit, int(most))
+    return f"It needs about {epochs:,} epochs{goal}: add --epochs {epochs} or use"
 
 
 RULE = Rule(

@@ -6,6 +6,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, pairs, reciprocal
 from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.fitting.optimum import Optimum
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,20 @@ class Coordinates:
         largest = np.where(ascending[:, -1] > 0, ascending[:, -1], 1)
         dropped = np.minimum((~kept).sum(axis=1), kept.shape[1] - 1)  # each adds a zero
         return np.maximum(ascending[np.arange(len(kept)), dropped], 1e-17 * largest), largest
+
+
+def coordinates_of(optimum: Optimum, scale: str) -> Coordinates:
+    moments, kept = optimum.moments, optimum.whitening.kept
+    if scale == "standard":
+        return standard_coordinates(moments, kept, optimum.intercept)
+    if scale == "none":
+        return raw_coordinates(moments, kept)
+    whitening, root_n = optimum.whitening, moments.total_weight.sqrt()[:, None, None]
+    return Coordinates(
+        xtx=np.where(pairs(kept), np.eye(kept.shape[1]), 0),
+        xty=whitening.coordinates(moments.xtx, optimum.coefficients) * reciprocal(root_n),
+        to_data=whitening.inverse_root * root_n,
+    )
 
 
 def raw_coordinates(moments: CrossProducts, kept: Flags) -> Coordinates:

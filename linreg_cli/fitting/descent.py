@@ -19,18 +19,22 @@ def descend(
     theta: Matrix,
     gradients: Iterable[Callable[[Matrix], Matrix]],
     step_rule: StepRule,
-    tolerance: float,
+    tolerance: float | None,
     record: Callable[[Floats], None] | None = None,
+    patience: int = 1,
 ) -> tuple[Matrix, int]:
     """Step downhill from `theta`; return where that ends, and after how many steps.
 
-    There is a step for each of the `gradients`, unless one is within `tolerance` of no move at all.
+    There is a step for each of the `gradients`, until `patience` steps in a row are within
+    `tolerance` of no move at all. With no tolerance, every step is taken.
     """
-    steps = 0
+    steps = idle = 0
     for gradient in gradients:
         position = np.asarray(theta)
         step = step_rule(position, np.asarray(gradient(theta)))
-        if _is_negligible(step, position, tolerance):
+        is_idle = tolerance is not None and _is_negligible(step, position, tolerance)
+        idle = idle + 1 if is_idle else 0
+        if idle == patience:
             break
         theta = theta - step
         steps += 1
@@ -49,6 +53,18 @@ def least_squares_gradient(xtx: Matrix, xty: Matrix) -> Callable[[Matrix], Matri
 
 def plain_steps(rate: Floats | float) -> StepRule:
     return lambda _theta, gradient: rate * gradient
+
+
+def momentum_steps(rate: Floats | float, momentum: float) -> StepRule:
+    """Polyak's heavy ball, which keeps a share of its velocity. It stands still where it turns."""
+    velocity: Floats | float = 0.0
+
+    def step(_theta: Floats, gradient: Floats) -> Floats:
+        nonlocal velocity
+        velocity = momentum * velocity + gradient
+        return rate * velocity
+
+    return step if momentum else plain_steps(rate)
 
 
 def _is_negligible(step: Floats, theta: Floats, tolerance: float) -> bool:

@@ -1,5 +1,6 @@
 """What every way to fit returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +19,28 @@ class Trace:
 
     coefficients: Floats  # epoch, fit, column
     mse: Floats  # epoch, fit
+    val_mse: Floats | None = None  # the same, of the held-out rows
+
+    def table_of(self, fit: int) -> Floats:
+        """For each epoch: the MSE, the coefficients, and any validation MSE."""
+        curve = [] if self.val_mse is None else [self.val_mse[:, fit]]
+        return np.column_stack([self.mse[:, fit], self.coefficients[:, fit], *curve])
+
+    def of_fits(self, fits: Flags) -> "Trace":
+        val_mse = None if self.val_mse is None else self.val_mse[:, fits]
+        return Trace(self.coefficients[:, fits], self.mse[:, fits], val_mse)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchRecord:
+    """What is particular to descent in mini-batches."""
+
+    size: int
+    shuffled: bool
+    safe_rate: Floats  # at which no batch's step overshoots
+    is_noisy: Flags  # the batches disagree, even at the optimum
+    noise_dominates: Flags  # it is that, and not a lack of epochs, which keeps descent away
+    most_epochs: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +55,16 @@ class DescentRecord:
     diverged: Flags
     epochs_needed: Floats  # to converge at this rate
     trace: Trace | None = None
+    momentum: float = 0
+    swings: Flags | None = None  # it is the momentum that keeps descent from settling
+    batches: BatchRecord | None = None
+    race: Sequence["Runner"] = ()  # a run for each rate, if there were several
+
+
+@dataclass(frozen=True)
+class Runner:
+    record: DescentRecord
+    mse: Floats  # at its end; infinite where it diverged
 
 
 @dataclass(frozen=True)

@@ -13,16 +13,23 @@ from linreg_cli.fitting.failures import NO_COLUMNS, divergence, too_few_rows
 from linreg_cli.fitting.lines import lines_of
 from linreg_cli.fitting.optimum import Optimum, find_optimum
 from linreg_cli.fitting.problem import Problem
+from linreg_cli.fitting.race import Run, run_race
 from linreg_cli.fitting.schedule import Schedule, run_schedule
 
 
-def fit_least_squares(problem: Problem, schedule: Schedule) -> Estimate:
+def fit_least_squares(
+    problem: Problem, schedule: Schedule, descend: Run = run_schedule
+) -> Estimate:
     failures = problem.impossible | too_few_rows(problem)
     wanted = problem.columns.wanted.copy()
     wanted[list(failures)] = False
 
     optimum = find_optimum(problem.moments, wanted)
-    reached, run = run_schedule(optimum, schedule)
+    if schedule.race:
+        reached, run = run_race(descend, optimum, schedule)
+        schedule = replace(schedule, rate=run.rate.repeat(problem.folds))  # for the folds
+    else:
+        reached, run = descend(optimum, schedule)
 
     has_columns = optimum.whitening.kept.any(axis=1)
     for fit in np.flatnonzero(~has_columns).tolist():
@@ -41,14 +48,14 @@ def fit_least_squares(problem: Problem, schedule: Schedule) -> Estimate:
         df=df,
         residual_sd=residual_sd(optimum.rss, df),
         descent=run,
-        folds=_fit_folds(problem, optimum, schedule) if problem.folds > 1 else None,
+        folds=_fit_folds(problem, optimum, schedule, descend) if problem.folds > 1 else None,
         failures=failures,
     )
 
 
-def _fit_folds(problem: Problem, whole: Optimum, schedule: Schedule) -> FoldFits:
+def _fit_folds(problem: Problem, whole: Optimum, schedule: Schedule, descend: Run) -> FoldFits:
     wanted = whole.whitening.kept.repeat(problem.folds, axis=0)
     optimum = find_optimum(problem.training_moments(), wanted)
-    reached, run = run_schedule(optimum, replace(schedule, keep_trace=False))
+    reached, run = descend(optimum, replace(schedule, keep_trace=False))
     diverged = np.any(run.diverged.reshape(-1, problem.folds), axis=1)
     return FoldFits(lines_of(problem, optimum.whitening, reached), diverged)

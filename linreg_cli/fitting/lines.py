@@ -96,9 +96,7 @@ def lines_of(problem: Problem, whitening: Whitening, coefficients: Exact) -> Lin
     """There may be several fits to each of the problem's groups, such as one for each fold."""
     each = len(whitening.kept) // len(problem.groups)
     model, target = problem.columns, problem.encoding.target
-    basis = problem.basis
-    if each > 1:
-        basis = Basis(basis.columns, basis.centre.repeat(each, axis=0))
+    basis = problem.basis_for(len(whitening.kept))
     target_centre = np.zeros(coefficients.ints.shape)
     target_centre[:, 0, 0] = basis.centre[:, target]
 

@@ -71,6 +71,13 @@ class Problem:
         centre = np.nan_to_num(self.extents.mean, posinf=0, neginf=0)
         return Basis.about(centre, self.columns.columns)
 
+    def basis_for(self, fits: int) -> Basis:
+        """There may be several fits to each group, such as one for each fold."""
+        each = fits // len(self.groups)
+        if each == 1:
+            return self.basis
+        return Basis(self.basis.columns, self.basis.centre.repeat(each, axis=0))
+
     def training_moments(self) -> CrossProducts:
         """For each group and then each fold, those of the other folds: the total less that one."""
         others = self.moments.matrix[:, None] - self.by_fold

@@ -1,7 +1,7 @@
 """Descent as the user asked for it: its coordinates, rate and epochs, and where that ends."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from linreg_cli.data.arrays import Floats, reciprocal
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.convergence import CONVERGED, Curvature, distance_from
-from linreg_cli.fitting.coordinates import Coordinates, raw_coordinates, standard_coordinates
-from linreg_cli.fitting.descent import StepRule, descend, least_squares_gradient, plain_steps
+from linreg_cli.fitting.coordinates import Coordinates, coordinates_of
+from linreg_cli.fitting.descent import StepRule, descend, least_squares_gradient, momentum_steps
 from linreg_cli.fitting.estimate import DescentRecord, Trace
 from linreg_cli.fitting.optimum import EXACT_TOLERANCE, Optimum
 from linreg_cli.options import DEFAULT_EPOCHS, Descent
@@ -23,19 +23,28 @@ Record = Callable[[Floats], None] | None
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
     scale: str = "whiten"
-    rate: float | None = None
+    rate: Floats | float | None = None  # for all fits, or for each
+    race: tuple[float, ...] = ()  # rates to try in its place
+    momentum: float = 0
     epochs: int = DEFAULT_EPOCHS
     keep_trace: bool = False
 
     @staticmethod
     def of(options: Descent, keep_trace: bool) -> "Schedule":
-        rate, epochs = options.learning_rate, options.epochs or DEFAULT_EPOCHS
-        scale = options.scale or ("whiten" if rate is None else "none")
-        return Schedule(scale=scale, rate=rate, epochs=epochs, keep_trace=keep_trace)
+        rates = options.rates
+        return Schedule(
+            scale=options.scale or ("none" if rates else "whiten"),
+            rate=rates[0] if len(rates) == 1 else None,
+            race=rates if len(rates) > 1 else (),
+            momentum=options.momentum or 0,
+            epochs=options.epochs or DEFAULT_EPOCHS,
+            keep_trace=keep_trace,
+        )
 
     def is_that_of(self, optimum: Optimum) -> bool:
         """Whether it is the very descent that found the optimum, as it is by default."""
-        return self.scale == "whiten" and self.rate in (None, 1) and self.epochs >= optimum.epochs
+        is_plain = not self.momentum and (self.rate is None or bool(np.all(self.rate == 1)))
+        return self.scale == "whiten" and is_plain and self.epochs >= optimum.epochs
 
 
 def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRecord]:
@@ -44,16 +53,16 @@ def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRe
         return optimum.coefficients, _default_run(optimum)
 
     space = _space(optimum, schedule.scale)
-    curvature = space.curvature
+    curvature = replace(space.curvature, momentum=schedule.momentum)
     rate = 1 / curvature.steepest
     if schedule.rate is not None:
         rate = np.full_like(rate, schedule.rate)
     safe_rate, epoch_limit = curvature.before_overflow(rate, schedule.epochs)
 
     path = _Path(optimum) if schedule.keep_trace else None
-    reached, epochs_run = space.descend(
-        plain_steps(safe_rate[:, None, None]), epoch_limit, path.record if path else None
-    )
+    rule = momentum_steps(safe_rate[:, None, None], schedule.momentum)
+    patience = 2 if schedule.momentum else 1  # one idle step may be only the turn of a swing
+    reached, epochs_run = space.descend(rule, epoch_limit, path.record if path else None, patience)
     if schedule.is_that_of(optimum):
         reached = optimum.coefficients  # with its true zeros
 
@@ -61,6 +70,8 @@ def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRe
     return reached, DescentRecord(
         scale=schedule.scale,
         rate=rate,
+        momentum=schedule.momentum,
+        swings=curvature.swings(rate),
         epochs=epochs_run,
         largest_stable_rate=curvature.largest_stable_rate,
         converged=(distance <= CONVERGED) & ~diverged,
@@ -92,9 +103,13 @@ class _Whitened:
         self.curvature = Curvature(flattest=ones, steepest=ones)
         self.to_data = optimum.whitening.transform.rounded()
 
-    def descend(self, rule: StepRule, epochs: int, record: Record) -> tuple[Exact, int]:
+    def descend(
+        self, rule: StepRule, epochs: int, record: Record, patience: int
+    ) -> tuple[Exact, int]:
         gradients = repeat(least_squares_gradient(self._whitening.gram, self._xty), epochs)
-        theta, epochs_run = descend(self._xty * 0.0, gradients, rule, EXACT_TOLERANCE, record)
+        theta, epochs_run = descend(
+            self._xty * 0.0, gradients, rule, EXACT_TOLERANCE, record, patience
+        )
         return self._whitening.transform @ theta, epochs_run
 
 
@@ -105,20 +120,19 @@ class _InFloats:
         self._xtx, self._xty, self.to_data = coordinates.xtx, coordinates.xty, coordinates.to_data
         self.curvature = Curvature(*coordinates.curvatures(optimum.whitening.kept))
 
-    def descend(self, rule: StepRule, epochs: int, record: Record) -> tuple[Exact, int]:
+    def descend(
+        self, rule: StepRule, epochs: int, record: Record, patience: int
+    ) -> tuple[Exact, int]:
         gradients = repeat(least_squares_gradient(self._xtx, self._xty), epochs)
         start = np.zeros_like(self._xty)
-        theta, epochs_run = descend(start, gradients, rule, FLOAT_TOLERANCE, record)
+        theta, epochs_run = descend(start, gradients, rule, FLOAT_TOLERANCE, record, patience)
         return Exact.of(np.nan_to_num(self.to_data @ theta)), epochs_run
 
 
 def _space(optimum: Optimum, scale: str) -> _Whitened | _InFloats:
-    moments, kept = optimum.moments, optimum.whitening.kept
-    if scale == "standard":
-        return _InFloats(standard_coordinates(moments, kept, optimum.intercept), optimum)
-    if scale == "none":
-        return _InFloats(raw_coordinates(moments, kept), optimum)
-    return _Whitened(optimum)
+    if scale == "whiten":
+        return _Whitened(optimum)
+    return _InFloats(coordinates_of(optimum, scale), optimum)
 
 
 class _Path:
@@ -132,11 +146,15 @@ class _Path:
         self._thetas.extend(theta.tobytes())
 
     def trace(self, to_data: Floats, reached: Exact) -> Trace:
-        """MSE(b) = MSE(optimum) + |T'X'X (b - optimum)|^2 / n: squares, so nothing cancels."""
-        optimum, moments = self._optimum, self._optimum.moments
         visited = to_data @ np.frombuffer(self._thetas).reshape(-1, *reached.ints.shape)
         visited[-1] = reached.rounded()
-        to_whitened = (optimum.whitening.transform.transposed @ moments.xtx).rounded()
-        gaps = to_whitened @ (visited - optimum.coefficients.rounded())
-        excess = np.square(gaps).sum(axis=(2, 3)) * reciprocal(moments.total_weight.rounded())
-        return Trace(visited[..., 0], optimum.rss.over(moments.total_weight) + excess)
+        return trace_of(self._optimum, visited)
+
+
+def trace_of(optimum: Optimum, visited: Floats) -> Trace:
+    """MSE(b) = MSE(optimum) + |T'X'X (b - optimum)|^2 / n: squares, so nothing cancels."""
+    moments = optimum.moments
+    to_whitened = (optimum.whitening.transform.transposed @ moments.xtx).rounded()
+    gaps = to_whitened @ (visited - optimum.coefficients.rounded())
+    excess = np.square(gaps).sum(axis=(2, 3)) * reciprocal(moments.total_weight.rounded())
+    return Trace(visited[..., 0], optimum.rss.over(moments.total_weight) + excess)

@@ -8,9 +8,12 @@ from linreg_cli.encoding.precedent import Bases
 from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.least_squares import fit_least_squares
+from linreg_cli.fitting.mini_batches import fit_in_mini_batches
 from linreg_cli.fitting.problem import Problem, pose_problem
 from linreg_cli.fitting.schedule import Schedule
+from linreg_cli.fitting.validation_curve import with_validation_curve
 from linreg_cli.options import FitOptions
+from linreg_cli.running.passes import Progress
 
 # The others judge by fitting the sample again, which has too few of each absorbed level's rows.
 ABSORBED_FINDINGS = ("sentinel", "not_converged", "aliased", "collinear")
@@ -28,10 +31,29 @@ def pose_as_asked(
 
 
 def fit_as_asked(
-    problem: Problem, batches: Batches, options: FitOptions, keep_trace: bool
+    problem: Problem,
+    batches: Batches,
+    options: FitOptions,
+    keep_trace: bool,
+    progress: Progress | None = None,
 ) -> Estimate:
     """A way that needs more than the moments makes its own passes over the `batches`."""
-    estimate = fit_least_squares(problem, Schedule.of(options.descent, keep_trace))
-    return (
-        replace(estimate, findings=frozenset(ABSORBED_FINDINGS)) if problem.absorbed else estimate
-    )
+    estimate = _fit(problem, batches, options, keep_trace, progress)
+    if problem.absorbed:
+        return replace(estimate, findings=frozenset(ABSORBED_FINDINGS))
+    if estimate.descent.trace and options.validation.holdout is not None:
+        return with_validation_curve(estimate, batches)
+    return estimate
+
+
+def _fit(
+    problem: Problem,
+    batches: Batches,
+    options: FitOptions,
+    keep_trace: bool,
+    progress: Progress | None,
+) -> Estimate:
+    schedule = Schedule.of(options.descent, keep_trace)
+    if options.descent.batch_size is not None:
+        return fit_in_mini_batches(problem, batches, options, schedule, progress)
+    return fit_least_squares(problem, schedule)

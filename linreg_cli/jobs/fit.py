@@ -54,7 +54,7 @@ def run_fit(
                 plan, first, EncodedBlocks(passes, plan.encoder), bases
             )
             hypotheses = [test.bound_to(problem) for test in tests]
-            estimate = fit_as_asked(problem, batches, options, keep_trace)
+            estimate = fit_as_asked(problem, batches, options, keep_trace, progress)
             more = [*collect.summers(estimate), *summers]
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
             if row_sink is not None and not estimate.failed.all():

@@ -29,6 +29,7 @@ class History:
     groups: list[str]
     terms: list[str]
     trace: Trace  # NaN for a term that a group has no estimate of
+    race: list[tuple[float, Trace]]  # each rate's, if there were several
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,14 +113,20 @@ class FitRun:
     @property
     def history(self) -> History | None:
         problem, trace, kept = self.fitted.problem, self.estimate.descent.trace, self.estimate.kept
-        ran = kept.any(axis=1)
+        ran = np.asarray(kept.any(axis=1))
         if trace is None or not ran.any():
             return None
         first = 0 if problem.reported[:, 0].any() else 1
-        coefficients = np.where(kept, trace.coefficients, np.nan)[:, ran, first:]
+
+        def shown(trace: Trace) -> Trace:
+            coefficients = np.where(kept, trace.coefficients, np.nan)[:, :, first:]
+            return replace(trace, coefficients=coefficients).of_fits(ran)
+
+        runs = [each.record for each in self.estimate.descent.race]
         return History(
             by=self.plan.by,
             groups=[problem.groups[at] for at in np.flatnonzero(ran)],
             terms=problem.columns.names[first:],
-            trace=Trace(coefficients, trace.mse[:, ran]),
+            trace=shown(trace),
+            race=[(float(run.rate[ran][0]), shown(run.trace)) for run in runs if run.trace],
         )

@@ -11,6 +11,7 @@ from linreg_cli.data.arrays import Array
 from linreg_cli.encoding.account import Account
 from linreg_cli.findings.case import Case
 from linreg_cli.findings.collect import findings_of
+from linreg_cli.fitting.estimate import Runner
 from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.inference import diagnostics
 from linreg_cli.inference.coefficients import coefficient_table
@@ -210,9 +211,29 @@ def _absorbed(fitted: Fitted) -> list[list[results.AbsorbedColumn]]:
 def _descents(fitted: Fitted) -> list[results.DescentRun]:
     run = fitted.estimate.descent
     return [
-        results.DescentRun(run.scale, rate, run.epochs, converged)
-        for rate, converged in zip(run.rate.tolist(), run.converged.tolist(), strict=True)
+        results.DescentRun(
+            scale=run.scale,
+            learning_rate=rate,
+            epochs=run.epochs,
+            converged=bool(run.converged[fit]),
+            momentum=float(run.momentum),
+            batch_size=run.batches.size if run.batches else None,
+            shuffled=run.batches.shuffled if run.batches else None,
+            runs=[_race_run(each, fit) for each in run.race],
+        )
+        for fit, rate in enumerate(run.rate.tolist())
     ]
+
+
+def _race_run(runner: Runner, fit: int) -> results.RaceRun:
+    run = runner.record
+    return results.RaceRun(
+        learning_rate=float(run.rate[fit]),
+        epochs=run.epochs,
+        mse=defined(runner.mse[fit]),
+        converged=bool(run.converged[fit]),
+        diverged=bool(run.diverged[fit]),
+    )
 
 
 def _validations(fitted: Fitted, validation: Validation) -> list[results.Validated | None]:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
-import numpy as np
 import orjson
 
 from linreg_cli.group_labels import group_levels
@@ -146,17 +145,22 @@ def column_rows(facts: FileFacts) -> CsvContent:
 
 
 def history_csv(history: History, verbatim: bool) -> Iterator[str]:
-    by = beside(["epoch", "mse", *history.terms], history.by)
-    header = [*by, "epoch", "mse", *beside(["epoch", "mse"], history.terms)]
-    figures = np.concatenate([history.trace.mse[:, :, None], history.trace.coefficients], axis=2)
+    before = ["learning_rate"] if history.race else []
+    after = [] if history.trace.val_mse is None else ["val_mse"]
+    own = [*before, "epoch", "mse", *after]
+    by = beside([*own, *history.terms], history.by)
+    header = [*before, *by, "epoch", "mse", *beside(own, history.terms), *after]
+    runs = [([rate], trace) for rate, trace in history.race] or [([], history.trace)]
     rows = (
         [
+            *rate,
             *group_levels(group, len(by)),
             epoch,
             *(value if math.isfinite(value) else None for value in row.tolist()),
         ]
+        for rate, trace in runs
         for at, group in enumerate(history.groups)
-        for epoch, row in enumerate(figures[:, at])
+        for epoch, row in enumerate(trace.table_of(at))
     )
     return as_csv(header, rows, verbatim)
 

@@ -16,6 +16,7 @@ from linreg_cli.render.document import (
     probability,
 )
 from linreg_cli.render.folding import Folded, crowded_terms, folded_table, names_of, without
+from linreg_cli.render.pages.descent import manner, race_part
 from linreg_cli.render.pages.hypotheses import f_columns, tests_part
 from linreg_cli.render.pages.parts import (
     LABELS,
@@ -61,6 +62,7 @@ def fit_page(summary: Summary, diagnostics: bool = False, to_unfold: str | None 
         body = _groups(summary, diagnostics, folded)
     if folded:  # below the equation and the coefficients
         body[2:2] = [folded_table(summary, folded), Paragraph(str(to_unfold), "quiet")]
+    body += race_part(summary)
     return [*body, *remarks_part("Findings", findings_of(summary)), *notes_part(summary.notes)]
 
 
@@ -195,7 +197,7 @@ def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
         Remark("Rows", rows_text(rows)),
         Remark(
             "Descent",
-            f"{ended} after {epochs} (scale {descent.scale}, rate {rate})",
+            f"{ended} after {epochs} (scale {descent.scale}, rate {rate}{manner(descent)})",
         ),
     ]
     if method.absorbed:
