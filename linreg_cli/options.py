@@ -320,7 +320,7 @@ class Predicting(Group):
             )
 
 
-ALLOWABLE = ("drift", "scatter", "wild", "dropped", "levels", "groups", "few-rows")
+ALLOWABLE = ("drift", "scatter", "wild", "values", "dropped", "levels", "groups", "few-rows")
 
 
 @dataclass(frozen=True)

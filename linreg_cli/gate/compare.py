@@ -8,25 +8,27 @@ import numpy as np
 from linreg_cli.gate.aliased import check_aliased
 from linreg_cli.gate.drift import check_drift
 from linreg_cli.gate.dropped import check_dropped
+from linreg_cli.gate.effects import shared_effects
 from linreg_cli.gate.enough_rows import CHECK as ENOUGH_ROWS
 from linreg_cli.gate.enough_rows import KIND as FEW_ROWS
-from linreg_cli.gate.enough_rows import check_enough_rows
+from linreg_cli.gate.enough_rows import check_group_sizes
 from linreg_cli.gate.evidence import FALSE_ALARMS, Pair, Side
-from linreg_cli.gate.levels import check_levels, common_levels
+from linreg_cli.gate.levels import check_levels
 from linreg_cli.gate.scatter import check_scatter
+from linreg_cli.gate.values import check_columns
 from linreg_cli.gate.wild import LargestResidual, check_other_groups, check_residuals, check_values
 from linreg_cli.model.baseline import rough_yardsticks
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.options import Rules
-from linreg_cli.results import FailedGroup, Summary, Verdict, each_fit, good_fits
+from linreg_cli.results import Summary, Verdict, each_fit, good_fits
 from linreg_cli.wording import listed, quoted, typed
 
 SUMMERS = (LargestResidual.of,)
 FORMAT_1 = (
-    "The baseline has model format 1, which does not keep its largest residual or the length of "
-    "its tails. So it cannot be checked for a moderately wild value, only for a gross one. Every "
-    "other check holds. Fit and save it again to check for both."
+    "The baseline has model format 1, which keeps little of its residuals and columns. So it "
+    "cannot be checked for a moderately wild value, a column's spread, or one value that piles "
+    "up. Every other check holds. Fit and save it again to check for all."
 )
 
 
@@ -44,26 +46,16 @@ def compare(baseline: Model, run: FitRun, rules: Rules) -> Compared:
     found: list[tuple[str | None, Verdict]] = [
         (None, each) for each in _of_whole_table(baseline, run.summary)
     ]
-    common = {*common_levels({label or "": side.rows for label, side in old.items()})}
+    sizes = check_group_sizes(old, new, run.summary)
     problem, tails = run.fitted.problem, FALSE_ALARMS / len(old)
     unjudged = []
     for label, fit in each_fit(run.summary):
         group, verdicts = label or "", []
         if label in old and label is not None:
             verdicts.append(check_dropped(old[label].fit.rows, fit.rows, tails))
-        enough = None
-        if label in old and isinstance(fit, FailedGroup):
-            enough = Verdict("the group can be fitted", "fail", None, fit.error, kind=FEW_ROWS)
-        elif label in old:
-            enough = check_enough_rows(old[label], new[label].rows, new[label].df)
-        if enough and group in common:
-            verdicts.append(enough)
-        if (
-            enough
-            and label in new
-            and new[label].df
-            and (group in common or enough.status == "pass")
-        ):
+        if label in sizes:
+            verdicts.append(sizes[label])
+        if label in sizes and label in new and new[label].df:
             at = problem.index[group]
             pair = Pair(old=old[label], new=new[label], run=run, fit_in_run=at, tails=tails)
             verdicts += _of_pair(pair, rules.drift_share)
@@ -104,13 +96,15 @@ def _of_whole_table(baseline: Model, summary: Summary) -> Iterator[Verdict]:
 
 def _of_pair(pair: Pair, share: float) -> Iterator[Verdict]:
     counts = zip(pair.old.level_counts, pair.new.level_counts, strict=True)
-    for column, (old, new) in zip(pair.old.model.encoding.categories, counts, strict=True):
+    for column, (old, new) in zip(pair.old.encoding.categories, counts, strict=True):
         yield from check_levels("levels", column, old, new, pair.tails)
     yield from check_values(pair)
+    effects = list(shared_effects(pair))
+    yield from check_columns(pair, effects)
     yield check_residuals(pair)
     yield check_scatter(pair)
     yield from check_aliased(pair)
-    yield from check_drift(pair, share)
+    yield from check_drift(pair, effects, share)
 
 
 def _excused(verdict: Verdict, rules: Rules) -> Verdict:

@@ -8,7 +8,7 @@ from scipy import special
 
 from linreg_cli.data.rows import Rows
 from linreg_cli.fitting.lines import Evaluation
-from linreg_cli.gate.effects import Effect, shared_effects
+from linreg_cli.gate.effects import Effect
 from linreg_cli.gate.evidence import Pair, Side, defined, judged, root_mean_square
 from linreg_cli.results import Verdict
 from linreg_cli.wording import number
@@ -17,13 +17,12 @@ KIND = "drift"
 MOST_EXCUSE = 2  # times the baseline's scatter: new data's own noise counts no further
 
 
-def check_drift(pair: Pair, share: float) -> Iterator[Verdict]:
+def check_drift(pair: Pair, effects: list[Effect], share: float) -> Iterator[Verdict]:
     """Predictions may move by `share` of the SD of the baseline's target."""
     if not all(np.isfinite(side.model.residual_sd[side.at]) for side in (pair.old, pair.new)):
         fault = "A fit has no standard errors, so drift cannot be told from noise."
         yield Verdict(_title("all predictions", share), "fail", None, fault, kind=KIND)
         return
-    effects = list(shared_effects(pair))
     for effect in effects:
         yield _of_effect(pair, effect, share, pair.tails / len(effects))
     yield _of_all_predictions(pair, share)
@@ -75,7 +74,7 @@ def _of_all_predictions(pair: Pair, share: float) -> Verdict:
 
 def _predicted(side: Side, rows: Rows) -> Evaluation:
     """Without absorbed effects, which have no errors to be judged by."""
-    lines = replace(side.model.lines, covariance_root=side.model.drift_root, effects=None)
+    lines = replace(side.lines, covariance_root=side.model.drift_root, effects=None)
     return lines.evaluate(rows, np.full(len(rows), side.at), with_error=True)
 
 

@@ -12,7 +12,7 @@ from math import prod
 import numpy as np
 
 from linreg_cli.data.arrays import Floats, row_lengths
-from linreg_cli.data.rows import Cell, Monomial
+from linreg_cli.data.rows import CONSTANT, Cell, Monomial
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.gate.evidence import Pair, Side, root_mean_square
@@ -26,6 +26,7 @@ class Effect:
     """A prediction, slope or bend; overall, or for some levels."""
 
     name: str
+    monomial: Monomial
     size: float  # how far a change of 1 in it moves a typical prediction
     old: float
     new: float
@@ -36,12 +37,12 @@ class Effect:
 def shared_effects(pair: Pair) -> Iterator[Effect]:
     """Those that the rows of both sides determine."""
     old, new = pair.old, pair.new
-    centre, shares = old.model.lines.basis.centre[old.at], _shared_levels(pair)
+    centre, shares = old.centre, _shared_levels(pair)
     if not all(shares):
         return
     centred = pair.sample.rows.values - centre[:, None]
     lines = _CentredLine(old, centre), _CentredLine(new, centre)
-    terms = [((), ()), *pair.run.fitted.problem.columns.columns]
+    terms = [CONSTANT, *pair.columns.values()]
     for monomial, categories in dict.fromkeys((m, tuple(c for c, _ in cell)) for m, cell in terms):
         column = prod((centred[v] ** power for v, power in monomial), start=np.ones(len(centred.T)))
         size = root_mean_square(column)
@@ -51,7 +52,13 @@ def shared_effects(pair: Pair) -> Iterator[Effect]:
             if was and now and size:
                 name = _name(old, monomial, cell)
                 yield Effect(
-                    name=name, size=size, old=was[0], new=now[0], old_error=was[1], new_error=now[1]
+                    name=name,
+                    monomial=monomial,
+                    size=size,
+                    old=was[0],
+                    new=now[0],
+                    old_error=was[1],
+                    new_error=now[1],
                 )
 
 
@@ -69,12 +76,12 @@ class _CentredLine:
     """A side's coefficients, their noise and their null space, on columns about a given centre."""
 
     def __init__(self, side: Side, centre: Floats) -> None:
-        lines, at = side.model.lines, side.at
+        lines, at = side.lines, side.at
         root = np.nan_to_num(side.model.drift_root[at])
         own = np.column_stack([lines.coefficients[at], root, lines.null_space[at]])
-        basis = Basis.about((centre - lines.basis.centre[at])[None], lines.basis.columns)
+        basis = Basis.about((centre - side.centre)[None], lines.basis.columns)
         carried = basis.to_working(lines.basis.columns, Exact.of(own[None])).rounded()[0]
-        carried[0, 0] += lines.basis.centre[at, lines.target]
+        carried[0, 0] += side.centre[lines.target]
         self.coefficients, self.root, self.null_space = np.hsplit(carried, [1, 1 + root.shape[1]])
         self.cells: dict[Monomial, dict[int, Cell]] = {}
         for place, (monomial, cell) in enumerate(basis.columns):
@@ -94,7 +101,7 @@ class _CentredLine:
 
 
 def _name(side: Side, monomial: Monomial, cell: Cell) -> str:
-    encoding = side.model.encoding
+    encoding = side.encoding
     levels = [f"{encoding.categories[category]}[{level}]" for category, level in cell]
     if not monomial:
         where = f"for {':'.join(levels)}" if levels else "at the baseline's mean"

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from scipy import special
-
-from linreg_cli.gate.evidence import judged
+from linreg_cli.gate.evidence import chance_of_so_few, judged
 from linreg_cli.results import Verdict
 from linreg_cli.wording import listed, quoted
 
@@ -33,22 +31,18 @@ def check_levels(
     def now(level: str) -> float:
         return new.get(level, 0) / new_rows
 
-    def chance(few: float, many: float, part: float) -> float:
-        """That a side with this `part` of all rows gets so few of a level's."""
-        return special.bdtr(few, int(few + many), part)
-
     common = common_levels(old)
     gone = [
         level
         for level in common
         if now(level) < was(level) / COLLAPSE
-        and chance(new.get(level, 0), old[level], 1 - old_part) < tails / len(common)
+        and chance_of_so_few(new.get(level, 0), old[level], 1 - old_part) < tails / len(common)
     ]
     arrived = [level for level in new if was(level) < now(level) / COLLAPSE]
     # Levels that the baseline saw once show how often an unseen one turns up (Good and Turing).
     expected = sum(count for level, count in old.items() if count == 1 or level in arrived)
     found = sum(new[level] for level in arrived)
-    if found < COMMON * new_rows or chance(expected, found, old_part) >= tails:
+    if found < COMMON * new_rows or chance_of_so_few(expected, found, old_part) >= tails:
         arrived = []
 
     title = f"same {kind} of {column}"

@@ -1,12 +1,14 @@
-"""Do the new rows lie much further from their line than the baseline's did from theirs?"""
+"""Do the new rows lie much further from their line, or much nearer, than the baseline's did?"""
 
 import numpy as np
+from scipy import special
 
 from linreg_cli.gate.evidence import Pair, Side, judged, normal_quantile
 from linreg_cli.results import Verdict
 from linreg_cli.wording import number
 
-LEAST_RATIO = 1.5
+LEAST_RATIO, LEAST_FALL = 1.5, 0.5
+EXACT = 1e-6  # of the target's SD: scatter so small is rounding, which may vanish
 
 
 def check_scatter(pair: Pair) -> Verdict:
@@ -20,14 +22,25 @@ def check_scatter(pair: Pair) -> Verdict:
     cv_squared = (old.scatter / was) ** 2
     log_error = np.sqrt(cv_squared * np.reciprocal([float(old.df), float(new.df)]).sum())
     ratio = np.maximum(LEAST_RATIO, np.exp(normal_quantile(pair.tails) * log_error))
+    fault = (
+        f"Rows miss their line by {number(now, 3)} on average, "
+        f"and the baseline's missed by {number(was, 3)}."
+    )
+    limit = was * (ratio - 1)
+    # Few rows can lie very near their line, so a fall is judged by the F with that log variance.
+    df_new, df_old = np.array([new.df, old.df]) / (2 * cv_squared)
+    fall = np.fmax(LEAST_FALL, 1 - np.sqrt(special.fdtri(df_new, df_old, pair.tails / 2)))
+    if falls := bool(now < was and was > EXACT * old.target_sd + old.rounding):
+        limit = was * fall
+        fault += " Targets may have been filled in from a model, or rows repeated."
     return judged(
         "scatter about the line",
         "scatter",
         old=was,
         new=now,
-        limit=was * (ratio - 1),
-        fault=f"Rows miss their line by {number(now, 3)} on average, "
-        f"and the baseline's missed by {number(was, 3)}.",
+        limit=limit,
+        falls=falls,
+        fault=fault,
     )
 
 

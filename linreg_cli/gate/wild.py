@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
-from linreg_cli.gate.evidence import FALSE_ALARMS, Pair, judged
+from linreg_cli.gate.evidence import FALSE_ALARMS, Pair, Ranges, centres, judged
 from linreg_cli.model.baseline import HEAVIEST_TAIL
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
@@ -37,17 +37,8 @@ class LargestResidual(SumsByFit):
         return LargestResidual(residuals.segments.keys, np.nan_to_num(largest))
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Ranges:
-    """For each column of numbers."""
-
-    low: Floats
-    middle: Floats
-    high: Floats
-
-
 def check_residuals(pair: Pair) -> Verdict:
-    old, largest = pair.old, pair.run.fitted.totals[LargestResidual].squared_standardised
+    old, largest = pair.old, pair.fitted.totals[LargestResidual].squared_standardised
     furthest = np.sqrt(largest[pair.fit_in_run])
     was = np.maximum(old.yardsticks.largest_residual[old.at], old.scatter)
     now = furthest * pair.new.scatter
@@ -66,27 +57,25 @@ def check_residuals(pair: Pair) -> Verdict:
 
 
 def check_values(pair: Pair) -> Iterator[Verdict]:
-    old, model = pair.old, pair.old.model
-    numbers = len(model.encoding.numbers)
-    middle = model.lines.basis.centre[old.at, :numbers]
-    ranges = _Ranges(low=model.low[old.at], middle=middle, high=model.high[old.at])
+    old = pair.old
     tails = old.yardsticks.column_tails[old.at]
-    stretch = _stretch(tails, pair.new.rows / old.rows, 2 * pair.tails / numbers)
-    return _check_ranges(ranges, stretch, pair.run, [pair.fit_in_run], pair.sample)
+    stretch = _stretch(tails, pair.new.rows / old.rows, 2 * pair.tails / len(tails))
+    return _check_ranges(old.ranges, stretch, pair.run, [pair.fit_in_run], pair.sample)
 
 
 def check_other_groups(baseline: Model, run: FitRun, fits: list[int]) -> Iterator[Verdict]:
     """Groups that have no line to be judged by are held to the whole baseline's ranges."""
     numbers = len(baseline.encoding.numbers)
-    ranges = _Ranges(
+    ranges = Ranges(
         low=baseline.low.min(axis=0),
-        middle=baseline.lines.basis.centre[:, :numbers].mean(axis=0),
+        middle=centres(baseline)[:, :numbers].mean(axis=0),
         high=baseline.high.max(axis=0),
     )
     old_rows = sum(fit.rows.used for _, fit in good_fits(baseline.summary))
-    more_rows = run.fitted.problem.rows[fits].sum() / old_rows
+    fitted = run.fitted
+    more_rows = fitted.problem.rows[fits].sum() / old_rows
     stretch = _stretch(np.full(numbers, HEAVIEST_TAIL), more_rows, FALSE_ALARMS)
-    return _check_ranges(ranges, stretch, run, fits, run.fitted.sample)
+    return _check_ranges(ranges, stretch, run, fits, fitted.sample)
 
 
 def _stretch(tail: Floats, more_rows: float, chance: float) -> Floats:
@@ -94,7 +83,7 @@ def _stretch(tail: Floats, more_rows: float, chance: float) -> Floats:
 
 
 def _check_ranges(
-    old: _Ranges, stretch: Floats, run: FitRun, fits: list[int], sample: Sample
+    old: Ranges, stretch: Floats, run: FitRun, fits: list[int], sample: Sample
 ) -> Iterator[Verdict]:
     """Where a whole column has moved, as dates do, its limits move with it: drift judges that."""
     problem = run.fitted.problem
@@ -124,5 +113,5 @@ def _check_ranges(
 def _place(run: FitRun, sample: Sample, rows: Flags) -> str:
     if not rows.any():
         return ""
-    origin, first = sample.rows.origin, rows.argmax()
-    return f" ({run.plan.encoder.line_prefixes[origin.file[first]]} {origin.line[first]})"
+    encoder, origin, first = run.plan.encoder, sample.rows.origin, rows.argmax()
+    return f" ({encoder.line_prefixes[origin.file[first]]} {origin.line[first]})"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.sandwich import RowScores
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection
 from linreg_cli.residual_pass.run import SumResiduals
-from linreg_cli.residual_pass.sample import LEAST_OF_A_GROUP, MOST_ROWS
+from linreg_cli.residual_pass.sample import LEAST_OF_A_GROUP, MOST_ROWS, Sample
 from linreg_cli.results import Fit, Summary, good_fits
 from linreg_cli.terms.design import Encoding
 
@@ -31,12 +32,15 @@ class Yardsticks:
     largest_residual: Floats  # standardised, and then in the target's units
     residual_tail: Floats
     column_tails: Floats  # group, column of numbers
+    column_spreads: Floats  # see spread_of
+    column_leads: Floats  # see commonest
 
 
 def measure_yardsticks(fitted: Fitted, summary: Summary) -> Yardsticks:
     problem, sample = fitted.problem, fitted.sample
     numbers, target = len(problem.encoding.numbers), problem.encoding.target
     sampled, sds, largest, tails = [], [], [], []
+    spreads, leads = [], []
     for label, fit in good_fits(summary):
         at = problem.index[label or ""]
         own = sample.take(slice(*sample.fits.searchsorted([at, at + 1])))
@@ -47,6 +51,9 @@ def measure_yardsticks(fitted: Fitted, summary: Summary) -> Yardsticks:
         sds.append(np.hypot.reduce(centred[target] * np.sqrt(shares / shares.sum()), initial=0))
         largest.append(misses.max(initial=0))
         tails.append(_tail_indices(np.vstack([misses, np.abs(centred[:numbers])])))
+        columns = typical_values(own, fitted.sample_share[at])[:numbers]
+        spreads.append([spread_of(values) for values in columns])
+        leads.append([commonest(values).lead for values in columns])
     indices = np.reshape(tails, (len(tails), 1 + numbers))
     return Yardsticks(
         sampled_rows=np.array(sampled, float),
@@ -54,7 +61,33 @@ def measure_yardsticks(fitted: Fitted, summary: Summary) -> Yardsticks:
         largest_residual=np.array(largest),
         residual_tail=indices[:, 0],
         column_tails=indices[:, 1:],
+        column_spreads=np.reshape(spreads, (len(tails), numbers)),
+        column_leads=np.reshape(leads, (len(tails), numbers)),
     )
+
+
+def typical_values(sample: Sample, share: float) -> Floats:
+    """Of one fit, by variable. A partial sample holds too many of the rows that stand out."""
+    is_partial = share < 1 and not sample.stands_out.all()
+    return sample.rows.values[:, ~sample.stands_out] if is_partial else sample.rows.values
+
+
+def spread_of(values: Floats) -> float:
+    """From the first decile to the last."""
+    ordered, tenth = np.sort(values), len(values) // 10
+    return ordered[-1 - tenth] - ordered[tenth]
+
+
+class Commonest(NamedTuple):
+    value: float
+    share: float
+    lead: float  # of its share over the next commonest value's
+
+
+def commonest(values: Floats) -> Commonest:
+    distinct, counts = np.unique(values, return_counts=True)
+    second, first = np.sort(np.append(counts, 0))[-2:] / len(values)
+    return Commonest(distinct[counts.argmax()], first, first - second)
 
 
 def rough_yardsticks(summary: Summary, encoding: Encoding, ranges: Floats) -> Yardsticks:
@@ -72,6 +105,8 @@ def rough_yardsticks(summary: Summary, encoding: Encoding, ranges: Floats) -> Ya
         largest_residual=np.array([_residual_bound(fit) for fit in fits]),
         residual_tail=np.full(len(fits), UNKNOWN_TAIL),
         column_tails=np.full(ranges.shape, HEAVIEST_TAIL),
+        column_spreads=np.full(ranges.shape, np.nan),
+        column_leads=np.full(ranges.shape, np.nan),
     )
 
 

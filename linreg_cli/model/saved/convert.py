@@ -191,6 +191,8 @@ def _saved_yardsticks(yardsticks: Yardsticks) -> schema.Yardsticks:
         largest_residual=yardsticks.largest_residual.tolist(),
         residual_tail=yardsticks.residual_tail.tolist(),
         column_tails=yardsticks.column_tails.tolist(),
+        column_spreads=yardsticks.column_spreads.tolist(),
+        column_leads=yardsticks.column_leads.tolist(),
     )
 
 
@@ -201,6 +203,8 @@ def _yardsticks(saved: schema.Yardsticks) -> Yardsticks:
         largest_residual=_floats(saved.largest_residual),
         residual_tail=_floats(saved.residual_tail),
         column_tails=_floats(saved.column_tails),
+        column_spreads=_floats(saved.column_spreads),
+        column_leads=_floats(saved.column_leads),
     )
 
 

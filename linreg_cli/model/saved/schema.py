@@ -101,6 +101,8 @@ class Yardsticks:
     largest_residual: Array
     residual_tail: Array
     column_tails: Array
+    column_spreads: Array
+    column_leads: Array
 
 
 @dataclass(kw_only=True)

@@ -49,7 +49,7 @@ def check_arrays(saved: schema.Document) -> None:
     for name, array in vars(saved.yardsticks).items() if saved.yardsticks else ():
         values, shape = (
             np.array(array, float),
-            (groups, numbers) if name == "column_tails" else (groups,),
+            (groups, numbers) if name.startswith("column_") else (groups,),
         )
         require(values.shape == shape, f"yardsticks.{name} must have the shape {shape}")
         require((values >= 0).all(), f"yardsticks.{name} must hold numbers, none negative")
