@@ -23,6 +23,10 @@ class CrossProducts:
     def xtx(self) -> Exact:
         return self.matrix[:, :-1, :-1]
 
+    @property
+    def noise_of_x(self) -> Floats | None:
+        return None if self.noise is None else self.noise[:, :, :-1]
+
     @cached_property
     def xty(self) -> Exact:
         return self.matrix[:, :-1, -1:]

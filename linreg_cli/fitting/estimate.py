@@ -92,6 +92,11 @@ class Estimate:
     errors_withheld: str | None = None  # why there are no standard errors, tests or intervals
     findings: frozenset[str] | None = None  # the codes of those that apply, if not all do
 
+    @property
+    def is_testable(self) -> Flags:
+        """Whether it is at the least-squares optimum, which tests assume."""
+        return self.descent.converged & (self.errors_withheld is None)
+
     def can_have(self, finding: str) -> bool:
         return self.findings is None or finding in self.findings
 

@@ -33,9 +33,7 @@ class Optimum:
 
 def find_optimum(moments: CrossProducts, wanted: Flags) -> Optimum:
     """`wanted` (fit, column) marks the columns to fit. Column 0 is the intercept."""
-    whitening = whiten(
-        moments.xtx, wanted, None if moments.noise is None else moments.noise[:, :, :-1]
-    )
+    whitening = whiten(moments.xtx, wanted, moments.noise_of_x)
     whitened_xty = whitening.transform.transposed @ moments.xty
     gradients = repeat(least_squares_gradient(whitening.gram, whitened_xty), EXACT_EPOCHS)
     theta, epochs = descend(whitened_xty * 0.0, gradients, plain_steps(1), EXACT_TOLERANCE)

@@ -19,6 +19,7 @@ from linreg_cli.fitting.whitening import whiten
 from linreg_cli.inference.covariance import Covariance
 from linreg_cli.terms.design import BoundTerm
 
+ROUNDING = 1e-15  # of the target's length
 SINGULAR = 1e-6  # of the largest singular value, as when there are too few clusters
 
 
@@ -50,9 +51,11 @@ def term_test(estimate: Estimate, covariance: Covariance, term: BoundTerm) -> FT
 
 def term_sum_of_squares(estimate: Estimate, term: BoundTerm) -> Floats:
     """By how much the term lowers the residual sum of squares, in its Type II test."""
-    unit = np.where(estimate.descent.converged, 1, np.nan)
+    unit = np.where(estimate.is_testable, 1, np.nan)
     test = term_test(estimate, Covariance(kind="classic", sd=unit, df=unit), term)
-    return np.where(test.df > 0, test.f * test.df, np.nan)
+    squares, noise = test.f * test.df, ROUNDING * estimate.problem.moments.lengths[:, -1]
+    is_exact = estimate.optimal_rss.ints == 0  # then rounding is all that an idle term explains
+    return np.where(is_exact & (np.sqrt(squares) < noise), 0, squares)
 
 
 def joint_test(estimate: Estimate, covariance: Covariance, columns: list[int]) -> FTest:
@@ -87,7 +90,7 @@ def _beyond_the_rest(estimate: Estimate, columns: list[int]) -> tuple[Floats, Fl
     if not (rest & ~estimate.kept).any():
         return _directions(estimate, columns)
     gram = estimate.problem.moments.xtx
-    smaller = whiten(gram, rest)
+    smaller = whiten(gram, rest, estimate.problem.moments.noise_of_x)
     reached = whitening.coordinates(gram, smaller.transform) @ smaller.polish  # orthonormal columns
     projection = np.eye(rest.shape[1]) * estimate.kept[:, None, :] - reached @ reached.mT
     _, sizes, directions = np.linalg.svd(projection, hermitian=True)

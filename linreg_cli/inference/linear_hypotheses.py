@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, row_lengths
+from linreg_cli.exact.cross_products import EXACT_ZERO
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.whitening import whiten
@@ -55,7 +56,7 @@ def contrast(
 ) -> dict[str, Floats]:
     """For one equation: its left side less its right, with an error and an interval."""
     directions, gaps = _directions_and_gaps(estimate, hypothesis)
-    is_estimable = ~hypothesis.lacking(estimate).any(axis=1) & estimate.descent.converged
+    is_estimable = ~hypothesis.lacking(estimate).any(axis=1) & estimate.is_testable
     is_defined = is_estimable & (len(hypothesis.values) == 1)
     value = np.where(is_defined, gaps.rounded()[:, 0, 0], np.nan)
     root = covariance.root_in(directions.rounded() @ estimate.whitening.polish)
@@ -74,7 +75,11 @@ def _directions_and_gaps(estimate: Estimate, hypothesis: Hypothesis) -> tuple[Ex
     fits = len(estimate.kept)
     weights = _for_each_fit(hypothesis.weights, fits)
     values = _for_each_fit([[value] for value in hypothesis.values], fits)
-    return weights @ estimate.whitening.transform, weights @ estimate.optimum - values
+    gaps = weights @ estimate.optimum - values
+    # What descent leaves of a true zero is zero, as it is for a coefficient.
+    errors = np.abs(weights.rounded()) @ estimate.whitening.unit_errors[:, :, None]
+    noise = EXACT_ZERO * estimate.problem.moments.lengths[:, -1, None, None] * errors
+    return weights @ estimate.whitening.transform, gaps.where(np.abs(gaps.rounded()) > noise)
 
 
 def _for_each_fit(rows: Sequence[Sequence[Fraction]], fits: int) -> Exact:

@@ -12,7 +12,7 @@ from scipy import special
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike
 from linreg_cli.model.model import Model
-from linreg_cli.model.nesting import SavedFit, added_columns, nested_f, rows_differ
+from linreg_cli.model.nesting import SavedFit, added_columns, added_df, nested_f, rows_differ
 from linreg_cli.reading.names import loose
 from linreg_cli.results import Comparison, Fit, NamedFit, NestedTest
 from linreg_cli.wording import listed, quoted
@@ -36,7 +36,7 @@ def run_compare(models: Mapping[str, Model]) -> Comparison:
     fits = [_saved_fit(name, model) for name, model in models.items()]
     nested, notes = [], []
     for smaller, larger in permutations(fits, 2):
-        count = len(larger.estimates) - len(smaller.estimates)
+        count = added_df(smaller, larger)
         if count <= 0 or (added := added_columns(smaller, larger)) is None:
             continue
         test = NestedTest(
@@ -49,13 +49,14 @@ def run_compare(models: Mapping[str, Model]) -> Comparison:
         )
         nested.append(test)
         pair = f"{quoted(smaller.name)} against {quoted(larger.name)}"
-        if not all(each.fit.descent.converged for each in (smaller, larger)):
-            notes.append(f"There is no test of {pair}, since descent did not converge.")
+        # A fit that is not at the least-squares optimum has no errors.
+        if any(np.isnan(models[each.name].residual_sd[0]) for each in (smaller, larger)):
+            notes.append(f"There is no test of {pair}, since one has no standard errors.")
         elif math.isfinite(f := nested_f(smaller, larger, added)):
             test.f, test.p = f, float(special.fdtrc(count, models[larger.name].df[0], f))
         else:
             notes.append(
-                f"There is no test of {pair}: the added coefficients have no errors, or a "
+                f"There is no test of {pair}: what it adds has no errors of that kind, or a "
                 "covariance that is singular or nearly so."
             )
     if len(fits) > 1:
@@ -86,8 +87,6 @@ def _why_no_tests(fits: list[SavedFit], any_nested: bool) -> Iterator[str]:
         )
     elif not any_nested:
         yield "There is no F test: no fit only adds columns to another on the same rows."
-    if len({frozenset(each.fit.method.absorbed) for each in fits}) > 1:
-        yield "Fits that absorb different effects are not tested against each other."
 
 
 def _warnings(fits: list[SavedFit]) -> Iterator[str]:

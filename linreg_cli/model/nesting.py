@@ -41,7 +41,7 @@ class SavedFit:
     @property
     def columns(self) -> dict[str, int]:
         """Each coefficient's place in the fingerprint."""
-        first = 0 if self.fit.method.has_intercept_row else 1
+        first = first_column(self.fit)
         return {each.term: at for at, each in enumerate(self.fit.coefficients, first)}
 
     @property
@@ -49,6 +49,15 @@ class SavedFit:
         """By column, but for those that are aliased."""
         pairs = zip(self.columns.values(), self.fit.coefficients, strict=True)
         return {at: each.estimate for at, each in pairs if each.estimate is not None}
+
+
+def first_column(fit: Fit) -> int:
+    """That of its first coefficient. The constant is always there, but not always reported."""
+    return 0 if fit.method.has_intercept_row else 1
+
+
+def added_df(smaller: SavedFit, larger: SavedFit) -> int:
+    return int((smaller.fit.metrics["df"] or 0) - (larger.fit.metrics["df"] or 0))
 
 
 def nesting_of(fitted: Fitted) -> Nesting | None:
@@ -82,9 +91,11 @@ def added_columns(smaller: SavedFit, larger: SavedFit) -> list[int] | None:
     """The larger's columns that the smaller lacks; None unless they are nested."""
     if smaller.nesting is None or larger.nesting is None:
         return None
-    if {*smaller.fit.method.absorbed} != {*larger.fit.method.absorbed}:
+    if any(each not in larger.fit.method.absorbed for each in smaller.fit.method.absorbed):
         return None
     by_name, by_sums = larger.columns, {}
+    if larger.fit.method.absorbed:
+        by_sums[_sums(larger.nesting, CONSTANT)] = CONSTANT
     for at in reversed(by_name.values()):
         by_sums[_sums(larger.nesting, at)] = at
     shared, estimated = [], smaller.estimates
@@ -102,13 +113,14 @@ def added_columns(smaller: SavedFit, larger: SavedFit) -> list[int] | None:
 def nested_f(smaller: SavedFit, larger: SavedFit, added: list[int]) -> float:
     """That of R's `anova`; with robust errors, the larger's Wald test, as `lmtest::waldtest`."""
     assert smaller.nesting and larger.nesting
-    count = len(larger.estimates) - len(smaller.estimates)
+    count = added_df(smaller, larger)
     if (root := larger.nesting.covariance_root) is None:
         left, df = larger.nesting.exact_rss, int(larger.fit.metrics["df"] or 0)
         gain = max(Fraction(0), smaller.nesting.exact_rss - left)
         return float(gain * df / (left * count)) if left else np.nan
     errors, estimates = row_lengths(root[None, added])[0], larger.estimates
-    if len(added) != count or not (errors > 0).all():
+    adds_effects = len(larger.fit.method.absorbed) > len(smaller.fit.method.absorbed)
+    if adds_effects or len(added) != count or not (errors > 0).all():
         return np.nan
     gaps = np.array([estimates[at] for at in added]) / errors
     spread = root[added] / errors[:, None]

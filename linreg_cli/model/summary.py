@@ -146,6 +146,8 @@ def _tests(
                 note = f"no estimate of {listed(names)}"
             elif np.isnan(covariance.sd[fit]):
                 note = "the fit has no standard errors"
+            elif covariance.sd[fit] == 0:
+                note = "the fit is exact"
             elif own["f"] is None:
                 note = "its covariance is singular"
             elif hypothesis.redundant:

@@ -128,6 +128,31 @@ def test_anova_is_withheld_short_of_the_optimum():
     assert table[["ss", "f", "p"]].isna().all(axis=None)
 
 
+def test_an_exact_fit_has_exact_zeros():
+    result = fit(FRAME.assign(y=FRAME.x * 2), "y", "x,z", test="coef(x) = 2", anova=True)
+    assert (result.tests.estimate[0], result.anova.ss[1]) == (0, 0)
+    assert result.tests.note[0] == "the fit is exact"
+
+
+def test_absorbed_effects_give_the_tests_of_their_dummies():
+    frame, options = random_frame(6), {"test": "coef(x) = coef(z)", "anova": True, "se": "hc1"}
+    absorbed = fit(frame, "y", "x*a,z", absorb="firm", **options)
+    dummies = fit(frame, "y", "x*a,z,cat(firm)", **options)
+    assert_allclose(absorbed.tests.f, dummies.tests.f, rtol=1e-8)
+    assert_allclose(
+        absorbed.anova.f, dummies.anova.set_index("term").f[absorbed.anova.term], rtol=1e-8
+    )
+    with pytest.raises(UsageError, match="no coefficient"):
+        fit(frame, "y", "x", absorb="firm", test="coef(intercept) = 0")
+
+
+def test_a_swallowed_predictor_stays_out_of_the_anova():
+    frame = random_frame(6).assign(size=lambda d: d.firm / 7)
+    both, one = (fit(frame, "y", x, absorb="firm,many", anova=True).anova for x in ("size,x", "x"))
+    assert list(both.df) == [0, 1]
+    assert both.f[1] == pytest.approx(one.f[0])
+
+
 def test_each_group_is_tested_as_if_alone():
     frame, options = random_frame(3), {"test": "coef(a[c]) = coef(x)", "anova": True, "se": "hc1"}
     frame = frame[(frame.g == "G") | (frame.a != "c")]

@@ -76,7 +76,32 @@ def test_an_aliased_column_adds_no_degree_of_freedom():
 def test_a_fit_short_of_its_optimum_is_not_tested():
     found = compare(fit(FRAME, "y", "x", epochs=2, learning_rate=0.001), fit(FRAME, "y", "x,z"))
     assert [each.f for each in found.nested] == [None]
-    assert "did not converge" in found.notes[0]
+    assert "did not converge" in found.warnings[0]
+
+
+@pytest.mark.parametrize("errors", [{}, {"se": "hc1"}])
+def test_absorbed_effects_are_compared_as_their_dummies(saved, errors):
+    frame, models = random_frame(5), [("x", []), ("x", ["firm"]), ("x,z,a", ["firm"])]
+    absorbed = compare(
+        [saved(f"m{at}", frame, "y", x, absorb=e, **errors) for at, (x, e) in enumerate(models)]
+    )
+    dummies = compare(
+        [fit(frame, "y", [x, *(f"cat({n})" for n in e)], **errors) for x, e in models]
+    )
+    expected = [each.f for each in dummies.nested]
+    if errors:  # the effects have no robust covariance
+        expected[:2] = None, None
+    assert [each.f for each in absorbed.nested] == [f and pytest.approx(f) for f in expected]
+    assert [each.df for each in absorbed.nested] == [39, 42, 3]
+    assert absorbed.warnings == []
+    assert "Absorbed" in repr(absorbed)
+
+
+def test_other_absorbed_effects_are_not_nested():
+    frame = random_frame(5)
+    assert not compare(
+        fit(frame, "y", "x", absorb="a"), fit(frame, "y", "x,z", absorb="firm")
+    ).nested
 
 
 def test_format_1_opens_and_groups_are_refused(linreg, data):

@@ -4,6 +4,7 @@ import numpy as np
 
 from linreg_cli.data.rows import CONSTANT
 from linreg_cli.model.model import Model
+from linreg_cli.model.nesting import first_column
 from linreg_cli.model.saved import schema
 from linreg_cli.options import Reading
 from linreg_cli.results import DIAGNOSTICS, METRICS, GroupedFit, good_fits
@@ -67,7 +68,7 @@ def _check_nesting(model: Model) -> None:
     if (nesting := model.nesting) is None:
         return
     fit = good_fits(model.summary)[0][1]
-    width = len(fit.coefficients) + (0 if fit.method.has_intercept_row else 1)
+    width = len(fit.coefficients) + first_column(fit)
     root, problem = nesting.covariance_root, "its nesting does not match its fit"
     require(nesting.fingerprint.shape == (width + 1, width + 1), problem)
     require(nesting.rss.shape == (2,) and np.isfinite(nesting.rss).all(), problem)

@@ -75,6 +75,10 @@ def _terms(comparison: Comparison) -> dict[str, list[Coefficient | None]]:
     return {term: [each.get(term) for each in by_term] for own in by_term for term in own}
 
 
+def _metrics(comparison: Comparison) -> list[str]:
+    return [name for name in METRICS if any(name in fit.metrics for fit in comparison.models)]
+
+
 def _facts(comparison: Comparison, blank: str | None) -> list[list[Any]]:
     rows = {label: [fact(fit) for fit in comparison.models] for label, fact in FACTS.items()}
     return [[label, *(cell or blank for cell in row)] for label, row in rows.items() if any(row)]
