@@ -205,7 +205,8 @@ def test_hypotheses_and_nested_fits_count_the_effects(fit, linreg, tmp_path):
     assert ours["tests"][0]["p"] == approx(theirs.f_test("x = 2").pvalue, rel=1e-9)
     assert {each["term"]: each["p"] for each in ours["anova"]}["kind"] == approx(p, rel=1e-9)
     nested = linreg("compare", pooled, small, large, *JSON).json["nested"]
-    assert [(each["smaller"], each["p"]) for each in nested] == [("small", approx(p, rel=1e-9))]
+    assert [each["smaller"] for each in nested] == ["pooled", "pooled", "small"]
+    assert nested[-1]["p"] == approx(p, rel=1e-9)
     fit(frame, "--x", "x", *absorb, "--test", "coef(intercept) = 0", code=2)
 
 

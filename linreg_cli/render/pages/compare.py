@@ -66,10 +66,6 @@ def compare_rows(comparison: Comparison) -> CsvContent:
     return [*header, *beside(header, [fit.name for fit in fits])], rows
 
 
-def _metrics(comparison: Comparison) -> list[str]:
-    return [name for name in METRICS if any(name in fit.metrics for fit in comparison.models)]
-
-
 def _terms(comparison: Comparison) -> dict[str, list[Coefficient | None]]:
     by_term = [{each.term: each for each in fit.coefficients} for fit in comparison.models]
     return {term: [each.get(term) for each in by_term] for own in by_term for term in own}
