@@ -179,6 +179,9 @@ class Modelling(Group):
     x: Sequence[str] = option(
         (), "A predictor. Repeats, and takes a comma list. Default: all other numbers.", "TERM"
     )
+    where: Sequence[str] = option(
+        (), "Keep only the rows for which this holds, such as 'price > 0'. Repeats.", "EXPR"
+    )
     no_intercept: bool = option(False, "Fit a line through the origin.")
     weights: str | None = option(None, "Each row's weight, such as n or sd^-2.", "TERM")
     by: Sequence[str] = option(

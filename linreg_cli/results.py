@@ -18,8 +18,14 @@ class RowCounts:
     read: int
     used: int
     dropped: int
+    filtered: int = field(default=0, kw_only=True)  # by --where
     held_out: int
     dropped_by: dict[str, int]  # a row may count under several columns
+
+    @property
+    def selected(self) -> int:
+        """The rows that the filter left, of which the dropped are a share."""
+        return self.read - self.filtered
 
 
 @dataclass
@@ -80,6 +86,7 @@ class Method:
     clusters: int | None  # of two columns, the fewer
     clusters_by_column: dict[str, int] = field(default_factory=dict)
     level: float
+    where: str | None = None
     absorbed: list[AbsorbedColumn] = field(default_factory=list)
 
     @property

@@ -25,6 +25,13 @@ class Coded:
         return Coded(np.zeros(rows, np.int64), [""])
 
     @staticmethod
+    def of_numbers(values: Floats) -> "Coded":
+        """Each distinct number is a level, and NaN is a gap."""
+        distinct = np.unique(values[~np.isnan(values)]) + 0.0  # no negative zero
+        codes = np.where(np.isnan(values), -1, distinct.searchsorted(values))
+        return Coded(codes, [repr(each).removesuffix(".0") for each in distinct.tolist()])
+
+    @staticmethod
     def merged(codes: Ints, labels: Sequence[str | None]) -> "Coded":
         """Equal labels become one level, and None becomes a gap."""
         index: dict[str, int] = {}
@@ -82,7 +89,7 @@ class Rows:
     categories: tuple[Coded, ...]
     group: Coded
     origin: Origin
-    texts: Mapping[str, Coded] = field(default_factory=dict)  # clusters, hue and absorbed columns
+    texts: Mapping[str, Coded] = field(default_factory=dict)  # by column: all other levels
 
     def __len__(self) -> int:
         return self.values.shape[1]

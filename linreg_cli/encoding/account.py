@@ -20,6 +20,7 @@ class Fate(Enum):
     READ = auto()
     USED = auto()
     HELD_OUT = auto()
+    FILTERED = auto()
 
 
 Counted = Fate | str
@@ -56,7 +57,12 @@ class Account:
 
     @property
     def groups(self) -> list[str]:
-        return [group for group in self.counts.axes[0] if group is not None]
+        """Without those that the filter removes whole."""
+        groups = [group for group in self.counts.axes[0] if group is not None]
+        if Fate.FILTERED not in self.counts.axes[1]:
+            return groups
+        counts = zip(groups, self.of_groups(groups), strict=True)
+        return [group for group, rows in counts if rows.selected]
 
     def used(self, groups: Sequence[str]) -> Ints:
         return self.counts.rows(groups)[:, self.counts.axes[1][Fate.USED]]
@@ -69,22 +75,29 @@ class Account:
 
     def _row_counts(self, counts: list[int]) -> RowCounts:
         named = dict(zip(self.counts.axes[1], counts, strict=True))
-        read, used, held_out = (named.pop(what, 0) for what in Fate)
+        read, used, held_out, filtered = (named.pop(what, 0) for what in Fate)
         return RowCounts(
             read=read,
             used=used,
-            dropped=read - used - held_out,
+            dropped=read - used - held_out - filtered,
+            filtered=filtered,
             held_out=held_out,
             dropped_by={reason: count for reason, count in named.items() if count},
         )
 
-    def require_rows(self, data: str) -> None:
-        """`data` is the name to blame."""
+    def require_rows(self, data: str, hints: Sequence[str] = ()) -> None:
+        """`data` is the name to blame, and the `hints` say why a filter may have left no row."""
         rows = self.of_all()
         if rows.held_out and not rows.used:
             raise NoFitError("Every usable row was held out. Use a smaller --holdout.")
         if not rows.read:
             raise DataError(f"{data} has a header, but no rows of data.")
+        if rows.filtered and not rows.used:
+            gaps = listed([*map(quoted, rows.dropped_by)])
+            rest = f", and the others were dropped, for {gaps}" if rows.dropped else ""
+            removed = f"--where removes {rows.filtered:,} of {counted(rows.read, 'row')}{rest}"
+            hint = " ".join(hints) or "`linreg columns` shows each column's levels and range."
+            raise DataError(f"{data} has no row left: {removed}. {hint}")
         if not rows.used:
             causes = [f"{quoted(name)} ({count:,})" for name, count in rows.dropped_by.items()]
             raise DataError(

@@ -13,17 +13,19 @@ from linreg_cli.encoding import packing
 from linreg_cli.encoding.account import Account, Counted, Fate
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.encoding.folds import is_held_out
+from linreg_cli.encoding.scope import RowScope
+from linreg_cli.encoding.undefined import Refusal
+from linreg_cli.encoding.where import RowFilter
 from linreg_cli.errors import DataError
 from linreg_cli.group_labels import renamed_group
-from linreg_cli.options import Validation
+from linreg_cli.options import Reading, Validation
 from linreg_cli.reading.cells.spellings import Respell, count_spellings
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input
 from linreg_cli.running.spill import Packed
-from linreg_cli.terms.design import Encoding, Variable
-from linreg_cli.terms.tree import Call, Column
-from linreg_cli.wording import listed, number, printable, quoted
+from linreg_cli.terms.design import Encoding, compared_columns
+from linreg_cli.wording import quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +33,11 @@ class Encoder:
     encoding: Encoding
     numbers: Sequence[str]  # the columns of numbers to read; a prediction needs only some
     line_prefixes: Sequence[str]  # for each file, what stands before a line's number
-    refuse_gaps: bool
+    reading: Reading
+    compared: Sequence[str] = ()  # the columns to read for their quoted levels
+    spare: frozenset[str] = frozenset()  # those of them that a row can do without
+    filters: bool = False  # whether the encoding's filter holds
+    takes_where: bool = False  # whether the command has that option, to advise
     clusters: Sequence[str] = ()
     hue: str | None = None
     optional: frozenset[str] = frozenset()  # columns whose gaps drop no row
@@ -43,21 +49,36 @@ class Encoder:
     def of(encoding: Encoding, dataset: Dataset) -> "Encoder":
         return Encoder(
             encoding=encoding,
-            numbers=encoding.numbers,
+            numbers=[*encoding.filter_numbers, *encoding.numbers],
+            compared=compared_columns(encoding.expressions),
+            filters=True,
             line_prefixes=[f"{source.name}, {source.place}" for source in dataset.sources],
-            refuse_gaps=dataset.options.missing == "error",
+            reading=dataset.options,
         )
 
     @cached_property
     def texts(self) -> list[str]:
         """The columns to read as levels."""
-        return list(dict.fromkeys([*self.encoding.categories, *self._carried, *self.encoding.by]))
+        named = [*self.encoding.category_columns, *self._carried, *self.encoding.by, *self.compared]
+        return list(dict.fromkeys(named))
 
-    @property
+    @cached_property
     def _carried(self) -> list[str]:
         """Those that go with the rows by name."""
-        named = (*self.clusters, self.hue, *self.encoding.absorbed)
+        of_terms = [each for each in compared_columns(self.encoding.variables) if each in self.compared]
+        named = (*self.clusters, self.hue, *self.encoding.absorbed, *of_terms)
         return [name for name in named if name is not None]
+
+    @cached_property
+    def row_filter(self) -> RowFilter | None:
+        if not self.filters or self.encoding.where is None:
+            return None
+        return RowFilter(
+            condition=self.encoding.where.expression,
+            numbers=self.numbers,
+            texts=self.texts,
+            reading=self.reading,
+        )
 
     def inputs(
         self,
@@ -78,13 +99,15 @@ class Encoder:
                 rough=[position(name) for name in self.optional if name == self.hue],
                 every_row=every_row,
                 positions=self.validation.splits_rows,
+                removes=self.row_filter.removes if self.row_filter else None,
             )
             inputs.append(Input(source, request, file))
         return inputs
 
     def __call__(self, block: Block) -> Batch:
         """The rows to fit or score."""
-        rows, usable, dropped = self.all_rows(block)
+        removed, filtered = self._filter(block)
+        rows, usable, dropped = self.all_rows(block, removed)
         if (weight := self.encoding.weight) is not None and not rows.values[weight].all():
             weightless = usable & (rows.values[weight] == 0)
             dropped[f"a zero weight ({self.encoding.variables[weight].name})"] = weightless
@@ -96,10 +119,16 @@ class Encoder:
             held = usable & is_held_out(positions, share, self.validation.seed)
             held_out, usable = rows.take(held), usable & ~held
             fates |= {Fate.USED: usable, Fate.HELD_OUT: held}
+        groups = rows.group
+        if removed is not None and filtered is not None:
+            fates[Fate.FILTERED] = filtered
+            dropped = {reason: flags & ~filtered for reason, flags in dropped.items()}
+            if self.encoding.by:  # a row that is both removed and dropped brings in no group
+                groups = Coded(np.where(removed & ~filtered, -1, groups.codes), groups.labels)
         fates.update(dropped.items())
 
         account = self._account(block)
-        account.count(rows.group, fates)
+        account.count(groups, fates)
         used = rows if usable.all() else rows.take(usable).compact()
         batch = Batch(used, account, held_out, block.rows_before)
         if used.values is block.numbers:
@@ -128,36 +157,52 @@ class Encoder:
             texts={column: respelt(column, text) for column, text in rows.texts.items()},
         )
 
-    def all_rows(self, block: Block) -> tuple[Rows, Flags, dict[str, Flags]]:
-        """Every row; which are complete; and the gaps of each column that has any."""
+    def _filter(self, block: Block) -> tuple[Flags, Flags] | tuple[None, None]:
+        """The rows that the filter removes, and of those the ones with no gap in its columns."""
+        if self.row_filter is None or (where := self.encoding.where) is None:
+            return None, None
+        scope = self.row_filter.scope(block)
+        holds, complete = where.expression.evaluate(scope), ~scope.lacks_input(where.expression)
+        if (undefined := complete & np.isnan(holds)).any():
+            raise self._refusal(scope, _origin(block)).undefined([(where, undefined)])
+        removed = holds == 0
+        return removed, removed & complete
+
+    def all_rows(
+        self, block: Block, removed: Flags | None = None
+    ) -> tuple[Rows, Flags, dict[str, Flags]]:
+        """Every row; which are complete and not `removed`; and the gaps, by column."""
         gaps = self._gaps(block)
-        if gaps and self.refuse_gaps:
-            row, name = min((int(flags.argmax()), name) for name, flags in gaps.items())
+        kept = np.ones(len(block), bool) if removed is None else ~removed
+        complete = kept & ~np.any([*gaps.values()], axis=0)
+        if self.reading.missing == "error" and (kept & ~complete).any():
+            row = int((kept & ~complete).argmax())
+            name = min(name for name, flags in gaps.items() if flags[row])
             raise DataError(
                 f"{self.line_prefixes[block.file]} {block.lines[row]}, column {quoted(name)}: the "
                 "value is missing. Fill it in, or add --missing drop to leave such rows out."
             )
-        complete = ~np.any([np.zeros(len(block), bool), *gaps.values()], axis=0)
         texts = dict(zip(self.texts, block.texts, strict=True))
         rows = Rows(
             values=self._in_the_models_order(block.numbers),
-            categories=tuple(texts[name] for name in self.encoding.categories),
+            categories=(),
             group=combine([texts[name] for name in self.encoding.by], len(block)),
-            origin=Origin(
-                file=np.broadcast_to(np.int64(block.file), len(block)),
-                line=block.lines,
-                position=np.arange(block.first_row, block.first_row + len(block)),
-            ),
+            origin=_origin(block),
             texts={name: texts[name] for name in self._carried},
         )
-        rows = self._respelt(rows) if self.respell else rows
-        return self.derive(rows, complete), complete, gaps
+        rows = self.derive(rows, complete)
+        for name, variable in self.encoding.computed_categories.items():
+            texts[name] = Coded.of_numbers(np.where(complete, rows.values[variable], np.nan))
+        rows = replace(rows, categories=tuple(texts[name] for name in self.encoding.categories))
+        return self._respelt(rows) if self.respell else rows, complete, gaps
 
     def _in_the_models_order(self, numbers: Floats) -> Floats:
         """With NaN for a column that was not read."""
         wanted = self.encoding.numbers
         if self.numbers == wanted:
             return numbers
+        if self.row_filter:  # its own columns come first
+            return numbers[len(self.numbers) - len(wanted) :]
         values = np.full((len(wanted), numbers.shape[1]), np.nan)
         values[[wanted.index(name) for name in self.numbers]] = numbers
         return values
@@ -167,9 +212,8 @@ class Encoder:
         found = {self.numbers[at]: np.isnan(block.numbers[at]) for at in has_any}
         for name, text in zip(self.texts, block.texts, strict=True):
             found[name] = found.get(name, False) | (text.codes < 0)
-        return {
-            name: gaps for name, gaps in found.items() if name not in self.optional and gaps.any()
-        }
+        optional = self.optional | self.spare
+        return {name: gaps for name, gaps in found.items() if name not in optional and gaps.any()}
 
     def _account(self, block: Block) -> Account:
         prefix = self.line_prefixes[block.file]
@@ -185,38 +229,32 @@ class Encoder:
 
     def derive(self, rows: Rows, usable: Flags) -> Rows:
         """With the variables that are computed from the columns."""
-        encoding = self.encoding
-        made = []
-        for at in range(len(encoding.numbers), len(encoding.variables)):
-            made.append(encoding.compute(at, rows.values))
-            sources = rows.values[encoding.sources(at)]
-            undefined = usable & np.isnan(made[-1]) & ~np.isnan(sources).any(axis=0)
-            if undefined.any():
-                variable = encoding.variables[at]
-                problem = f"{printable(variable.name)} has no finite value"
-                is_log_of_zero = _takes_a_log(variable) and sources[0, undefined.argmax()] == 0
-                self._refuse(rows, undefined, at, problem, "try log1p, " if is_log_of_zero else "")
+        encoding, numbers = self.encoding, self.encoding.numbers
+        scope = RowScope.of(rows, encoding, self.reading)
+        made, undefined = [], []
+        for variable in encoding.variables[len(numbers) :]:
+            made.append(variable.expression.evaluate(scope))
+            if (wrong := usable & np.isnan(made[-1])).any():
+                wrong &= ~scope.lacks_input(variable.expression)
+                undefined += [(variable, wrong)] if wrong.any() else []
+        if undefined:
+            raise self._refusal(scope, rows.origin).undefined(undefined)
         if made:
             rows = replace(rows, values=np.vstack([rows.values, *made]))
         if encoding.weight is not None:
             negative = usable & (rows.values[encoding.weight] < 0)
             if negative.any():
-                self._refuse(rows, negative, encoding.weight, "the weight is negative")
+                weight = encoding.variables[encoding.weight]
+                raise self._refusal(scope, rows.origin).negative_weight(weight, negative)
         return rows
 
-    def _refuse(
-        self, rows: Rows, wrong: Flags, variable: int, problem: str, cure: str = ""
-    ) -> None:
-        row, sources = int(wrong.argmax()), self.encoding.sources(variable)
-        names = [quoted(self.encoding.numbers[at]) for at in sources]
-        values = [number(rows.values[at, row], 15) for at in sources]
-        if len(sources) == 1:
-            columns, way_out = f"column {names[0]}", f"add --na {values[0]} to treat it as a gap"
-        else:
-            columns, way_out = f"columns {listed(names)}", "leave the row out"
-        raise DataError(
-            f"{self.line_prefixes[rows.origin.file[row]]} {rows.origin.line[row]}, {columns}: "
-            f"at {listed(values)}, {problem}. Correct it, {cure}or {way_out}."
+    def _refusal(self, scope: RowScope, origin: Origin) -> Refusal:
+        return Refusal(
+            scope=scope,
+            origin=origin,
+            line_prefixes=self.line_prefixes,
+            where=self.encoding.where,
+            takes_where=self.takes_where,
         )
 
 
@@ -227,8 +265,9 @@ def group_respeller(by: Sequence[str], respell: Mapping[str, Respell]) -> Respel
     return partial(renamed_group, [respell.get(column, str) for column in by])
 
 
-def _takes_a_log(variable: Variable) -> bool:
-    """Of its only column, as that was read."""
-    first, *others = map(Column, variable.expression.columns())
-    logs = {Call(name, first) for name in ("log", "log2", "log10")}
-    return not others and not logs.isdisjoint(variable.expression.walk())
+def _origin(block: Block) -> Origin:
+    return Origin(
+        file=np.broadcast_to(np.int64(block.file), len(block)),
+        line=block.lines,
+        position=np.arange(block.first_row, block.first_row + len(block)),
+    )

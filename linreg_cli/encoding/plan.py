@@ -4,7 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.encoding.limits import MOST_COLUMNS, check_size
+from linreg_cli.encoding.literals import LiteralBinder
 from linreg_cli.encoding.precedent import Precedent
+from linreg_cli.encoding.where import parse_filter
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.reading.cells.levels import normal_level
@@ -12,8 +14,9 @@ from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
 from linreg_cli.reading.dataset import Dataset, Measure
 from linreg_cli.reading.names import names_listed_in
 from linreg_cli.running.passes import Input
-from linreg_cli.terms.design import Design, bind
+from linreg_cli.terms.design import Design, Variable, bind, compared_columns
 from linreg_cli.terms.syntax import parse_terms, parse_value, possible_names
+from linreg_cli.terms.tree import Column
 from linreg_cli.wording import listed, quoted
 
 ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
@@ -58,6 +61,16 @@ def make_plan(
     target = parse_value(str(modelling.y), is_column)
     weight = None if modelling.weights is None else parse_value(modelling.weights, is_column)
     terms = [term for text in modelling.x for term in parse_terms(text, is_column)]
+    where = parse_filter(modelling.where, is_column)
+
+    def kind(typed: str) -> str:
+        was_text = precedent and header_name(typed) in precedent.compared
+        return TEXT if was_text else dataset.kind(typed)
+
+    literals = LiteralBinder(is_column, header_name, kind)
+    values = [target[0], *(factor.value for term in terms for factor in term)]
+    for value in [*values, *(weight[:1] if weight else []), *([where.expression] if where else [])]:
+        literals.advise_quotes(value)
     of_target = [*map(header_name, target[0].columns())]
     others = [*of_target, *map(header_name, weight[0].columns() if weight else [])]
     hue = hue and header_name(hue)
@@ -82,11 +95,21 @@ def make_plan(
         notes.append(note)
 
     factors = [factor for term in terms for factor in term]
-    in_terms = [name for f in factors if not f.category for name in f.value.columns()]
+    as_numbers = [f.value for f in factors if not (f.category and isinstance(f.value, Column))]
+    as_numbers += [where.expression] if where else []
+    in_terms = [name for value in as_numbers for name in value.columns()]
     used = {*others, *map(header_name, in_terms)}
     measures = precedent.measures if precedent else {}
     known = {header_name(name): each for name, each in measures.items() if is_column(name)}
     dataset.settle(used, known)
+    target = literals.bind(*target), target[1]
+    weight = weight and (literals.bind(*weight), weight[1])
+    terms = [
+        tuple(replace(f, value=literals.bind(f.value, f.text)) for f in each) for each in terms
+    ]
+    if where:
+        condition = literals.bind(where.expression, where.name)
+        where = Variable(condition.renamed(header_name), where.name)
     design = bind(
         target,
         terms,
@@ -95,19 +118,22 @@ def make_plan(
         not modelling.no_intercept,
         header_name,
         lambda typed: dataset.kind(header_name(typed)) == TEXT,
+        where,
     )
     for at, base in design.bases.items():
         design.bases[at] = normal_level(base, options.reading.merge_levels)
     encoding = replace(design.encoding, absorbed=absorbed)
     design = replace(design, encoding=encoding)
     check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
-    _refuse_text(dataset, encoding.numbers, of_target)
+    _refuse_text(dataset, [*encoding.numbers, *encoding.filter_numbers], of_target)
     encoding.require_dates(lambda name: dataset.kind(name) in (DATE, EMPTY))
     if precedent:
         _hold_to(precedent, dataset, encoding.categories)
     only_colours = hue is not None and hue not in (
         *encoding.numbers,
         *encoding.categories,
+        *encoding.filter_numbers,
+        *compared_columns(encoding.expressions),
         *by,
         *clusters,
         *absorbed,
@@ -119,13 +145,14 @@ def make_plan(
         optional=frozenset([str(hue)] if only_colours else []),
         validation=options.validation,
         counts_spellings=True,
+        takes_where=precedent is None,
     )
     return Plan(
         design=design,
         encoder=encoder,
         inputs=encoder.inputs(dataset, words_only=design.inferred, still_empty=still_empty),
         files=[source.name for source in dataset.sources],
-        measures=dataset.measures(encoding.numbers),
+        measures=dataset.measures(encoder.numbers),
         predictors=predictors,
         chose_predictors=not modelling.x,
         by=by_as_typed,

@@ -13,6 +13,7 @@ Bases = Mapping[tuple[str, int], str]  # the base level, by group and category
 class Precedent:
     measures: dict[str, Measure]
     categories: list[str]
+    compared: list[str]  # the columns that are read only as text, for a quoted level
     bases: Bases
     respell: Mapping[str, Respell]  # by column: from the data's spellings to the model's
     matches_levels: bool  # whether other spellings of a level are taken for it

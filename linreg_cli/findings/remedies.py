@@ -127,7 +127,8 @@ def _interactions(case: Case, trial: Trial) -> Iterator[Term]:
     for name, category in zip(design.encoding.categories, trial.rows.categories, strict=True):
         levels = np.unique(category.codes)
         if len(levels) <= MOST_LEVELS:
-            text = quote_name(name) if name in design.inferred else f"cat({quote_name(name)})"
+            text = name if name in design.encoding.computed_categories else quote_name(name)
+            text = text if name in design.inferred else f"cat({text})"
             factors.append(Term(text, (category.codes == levels[:, None]).astype(float)))
     for one, other in combinations(factors[:MOST_CROSSED], 2):
         products = (one.columns[:, None] * other.columns).reshape(-1, len(trial.rows))

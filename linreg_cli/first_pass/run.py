@@ -6,6 +6,7 @@ from linreg_cli.encoding.batches import EncodedBlocks
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.errors import DataError
+from linreg_cli.first_pass.quoted_levels import check_quoted_levels
 from linreg_cli.first_pass.spellings import join_spellings
 from linreg_cli.first_pass.totals import FirstPass, add_up
 from linreg_cli.reading.cells.gaps import may_be_a_code
@@ -27,6 +28,8 @@ def run_first_pass(
                 f"{place}, column {quoted(column)}: among codes such as {quoted(others[0])}, "
                 "'NA' may be a level or a gap. Add --keep-na for a level, or --na NA for a gap."
             )
-    first.account.require_rows(dataset.name)
+    unseen = check_quoted_levels(encoder.encoding, first.account.spellings, dataset)
+    first.account.require_rows(dataset.name, unseen)
+    plan = replace(plan, warnings=[*plan.warnings, *unseen])
     plan = replace(plan, measures=dataset.measures(encoder.numbers))  # with marks met far down
     return first, join_spellings(first, plan, dataset, precedent)

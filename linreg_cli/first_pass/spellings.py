@@ -53,14 +53,15 @@ def join_spellings(
         first.rename(by_position, group_respeller(encoding.by, names))
     if not keeps_apart:
         for at, base in bases.items():
-            are_numbers = dataset.holds_numbers(encoding.categories[at])
+            name = encoding.categories[at]
+            are_numbers = name in encoding.computed_categories or dataset.holds_numbers(name)
             bases[at] = KnownLevels(sorted(first.levels[at]), are_numbers)(base)
     return replace(
         plan,
         design=replace(plan.design, bases=bases),
         encoder=replace(plan.encoder, respell=names, counts_spellings=False),
         notes=[*plan.notes, *notes],
-        warnings=warnings,
+        warnings=[*plan.warnings, *warnings],
     )
 
 

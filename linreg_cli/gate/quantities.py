@@ -37,7 +37,7 @@ OF_A_FIT: dict[str, Callable[[Fit, str], Number]] = {
     **{f"val_{each}": lambda fit, name: getattr(fit.validation, name[4:], None) for each in ERRORS},
     "rows": lambda fit, _: fit.rows.used,
     "dropped": lambda fit, _: fit.rows.dropped,
-    "dropped_share": lambda fit, _: fit.rows.dropped / fit.rows.read,
+    "dropped_share": lambda fit, _: fit.rows.dropped / fit.rows.selected,
 }
 OF_A_TERM = {"coef": "estimate", "se": "std_error"} | {
     name: name for name in ("t", "p", "ci_low", "ci_high", "vif")

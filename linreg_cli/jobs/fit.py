@@ -61,7 +61,9 @@ def run_fit(
                 send_residual_rows(estimate, batches, plan, options.workers, progress, row_sink)
         case = collect.open_case(fitted, dataset, plan)
     extents = problem.extents.low.min(axis=0), problem.extents.high.max(axis=0)
-    notes = [*dataset.notes(problem.encoding.numbers, first.account.notes, extents), *plan.notes]
+    notes = dataset.notes(problem.encoding.numbers, first.account.notes, extents)
+    notes += [note for note in dataset.notes(problem.encoding.filter_numbers) if note not in notes]
+    notes += plan.notes
     if estimate.errors_withheld:
         notes.append(estimate.errors_withheld)
     return FitRun(

@@ -52,12 +52,13 @@ class PredictRun:
         needed = [encoding.numbers[at] for at in predictor.needed]
         optional = [encoding.numbers[at] for at in predictor.optional]
         _require_columns(dataset, predictor)
-        encoder = model.encoder(dataset, [*needed, *optional])
+        encoder = model.encoder(dataset, [*needed, *optional], predictor.text_columns)
         self._encoder = replace(encoder, optional=frozenset(optional))
 
     @property
     def notes(self) -> list[str]:
-        return self.dataset.notes(self._encoder.numbers, self._later_notes)
+        read = self.dataset.notes(self._encoder.numbers, self._later_notes)
+        return [*read, *self.predictor.notes]
 
     def blocks(
         self,
@@ -84,7 +85,7 @@ class PredictRun:
 
 def _require_columns(dataset: Dataset, predictor: Predictor) -> None:
     """Where there is more to say than that a column is not there."""
-    model, options, encoding = predictor.model, predictor.options, predictor.model.encoding
+    options, encoding = predictor.options, predictor.model.encoding
     of_target = [encoding.numbers[at] for at in encoding.sources(encoding.target)]
     wanted = [encoding.numbers[at] for at in (*predictor.needed, *predictor.optional)]
     weights = [encoding.numbers[at] for at in predictor.optional]
@@ -98,7 +99,7 @@ def _require_columns(dataset: Dataset, predictor: Predictor) -> None:
                 f"{source.name}: the model is weighted, so {needs} needs each row's "
                 f"weight. Add the column {quoted(column)}, or {way_out}."
             )
-        absent = [name for name in (*wanted, *model.text_columns) if name not in source.names]
+        absent = [name for name in (*wanted, *predictor.text_columns) if name not in source.names]
         if absent and source.name == TYPED:
             more = " ".join(typed("--at", f"{name}=VALUE") for name in absent)
             raise DataError(f"The model needs more values. Add {more}")

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Coded
 from linreg_cli.encoding.batches import Batch, Batches, EncodedBlocks
+from linreg_cli.terms.design import compared_columns
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.fitting.absorbed.in_levels import InLevels
 from linreg_cli.fitting.estimate import Estimate
@@ -54,8 +55,9 @@ def send_residual_rows(
     encoding, figures = plan.design.encoding, RowFigures.of(estimate)
     has_files = len(plan.files) > 1
     numbers = sorted(encoding.numbers, key=lambda name: name not in _of_target(plan))
+    compared = compared_columns(encoding.variables)
     texts = dict.fromkeys(
-        [*encoding.categories, *encoding.by, *encoding.absorbed, *plan.encoder.clusters]
+        [*encoding.categories, *compared, *encoding.by, *encoding.absorbed, *plan.encoder.clusters]
     )
     levels = [name for name in texts if name not in numbers]
 

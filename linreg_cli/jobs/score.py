@@ -22,9 +22,8 @@ from linreg_cli.running.start import start_passes
 def run_score(
     model: Model, data: Data, reading: Reading, workers: Workers, progress: Progress | None = None
 ) -> Score:
-    numbers = model.encoding.numbers
     with model.open(data, reading) as dataset:
-        encoder = model.encoder(dataset, numbers)
+        encoder = model.scoring_encoder(dataset)
         with start_passes(encoder.inputs(dataset), workers, progress) as passes:
             total = EncodedBlocks(passes, encoder).reduce(partial(_score_batch, model), _Total)
     total.account.require_rows(dataset.name)
@@ -34,7 +33,7 @@ def run_score(
         rows=total.account.of_all(),
         metrics=by_fit(total.errors.metrics(centred=intercept))[0],
         intercept=intercept,
-        notes=dataset.notes(numbers, total.account.notes),
+        notes=dataset.notes(encoder.numbers, total.account.notes),
         warnings=caveats(model.summary),
     )
 

@@ -101,6 +101,8 @@ class FitRun:
             lines=fitted.lines.of_fits(good),
             low=problem.extents.low[good, :numbers],
             high=problem.extents.high[good, :numbers],
+            derived_low=problem.extents.low[good, numbers:],
+            derived_high=problem.extents.high[good, numbers:],
             residual_sd=fitted.covariance.sd[good],
             df=fitted.covariance.df[good],
             mean_row=mean_row(fitted)[good],

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
 from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.rows import Rows
+from linreg_cli.encoding.scope import RowScope
 from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.fitting.lines import Lines
@@ -15,7 +19,7 @@ from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded
 from linreg_cli.reading.dataset import Data, Dataset, Measure
 from linreg_cli.results import Summary
-from linreg_cli.terms.design import Encoding
+from linreg_cli.terms.design import Encoding, compared_columns
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,8 @@ class Model:
     mean_row: Floats  # group, working column
     drift_root: Floats  # as the lines' covariance_root, but never below the robust errors
     bases: Ints  # group, category
+    derived_low: Floats | None = None  # group, computed variable; format 1 has none
+    derived_high: Floats | None = None
     yardsticks: Yardsticks | None = None  # format 1 has none
     nesting: Nesting | None = None  # nor has a model with groups
 
@@ -82,30 +88,72 @@ class Model:
         return {group: at for at, group in enumerate(self.groups)}
 
     @cached_property
+    def _in_columns(self) -> list[int]:
+        """The variables that the model's columns are powers of."""
+        return sorted({at for monomial, _ in self.lines.basis.columns for at, _ in monomial})
+
+    @property
+    def _predicting(self) -> list[int]:
+        return [*self._in_columns, *self.encoding.computed_categories.values()]
+
+    @cached_property
     def predictors(self) -> list[int]:
         """The columns of numbers that a prediction is made from."""
-        used = {variable for monomial, _ in self.lines.basis.columns for variable, _ in monomial}
-        return sorted({source for variable in used for source in self.encoding.sources(variable)})
+        return sorted({source for at in self._predicting for source in self.encoding.sources(at)})
+
+    @cached_property
+    def ranges(self) -> dict[int, tuple[Floats, Floats]]:
+        """For each variable whose range bounds a prediction: each group's least and greatest."""
+        if self.derived_low is None or self.derived_high is None:
+            return {at: (self.low[:, at], self.high[:, at]) for at in self.predictors}
+        low = np.hstack([self.low, self.derived_low])
+        high = np.hstack([self.high, self.derived_high])
+        return {at: (low[:, at], high[:, at]) for at in self._in_columns}
 
     @property
     def text_columns(self) -> list[str]:
-        return [*self.encoding.categories, *self.encoding.by, *self.encoding.absorbed]
+        """Those that a prediction needs."""
+        encoding = self.encoding
+        compared = compared_columns(encoding.variables[at] for at in self._predicting)
+        named = [*encoding.category_columns, *encoding.by, *encoding.absorbed, *compared]
+        return list(dict.fromkeys(named))
+
+    def scope(self, rows: Rows) -> RowScope:
+        return RowScope.of(rows, self.encoding, self._reading)
+
+    @cached_property
+    def _reading(self) -> Reading:
+        return self.conventions.added_to(Reading())
 
     def open(self, data: Data, reading: Reading) -> Dataset:
         wanted = [*self.encoding.numbers, *self.text_columns]
         return Dataset(data, self.conventions.added_to(reading), wanted)
 
-    def encoder(self, dataset: Dataset, numbers: Sequence[str]) -> Encoder:
-        """That reads these columns of numbers, and the levels, as the fit did."""
+    def encoder(self, dataset: Dataset, numbers: Sequence[str], texts: Sequence[str]) -> Encoder:
+        """That reads these columns as the fit did, on every row."""
+        return replace(
+            self._encoder(dataset, numbers),
+            compared=[name for name in compared_columns(self.encoding.variables) if name in texts],
+            spare=frozenset(texts).difference(self.text_columns, numbers),
+            filters=False,
+        )
+
+    def scoring_encoder(self, dataset: Dataset) -> Encoder:
+        """That reads the target too, on the rows that the fit's filter keeps."""
+        return self._encoder(dataset, [*self.encoding.filter_numbers, *self.encoding.numbers])
+
+    def _encoder(self, dataset: Dataset, numbers: Sequence[str]) -> Encoder:
         dataset.settle(numbers, self.measures)
         dataset.hold_to({name: self.measures[name] for name in numbers})
         encoder = Encoder.of(self.encoding, dataset)
         return replace(encoder, numbers=numbers, respell=self._respellers(dataset))
 
     def precedent(self, dataset: Dataset) -> Precedent:
+        compared = compared_columns(self.encoding.expressions)
         return Precedent(
             measures=self.measures,
             categories=self.encoding.categories,
+            compared=[name for name in compared if name not in self.measures],
             bases={
                 (group, at): levels[base]
                 for group, bases in zip(self.groups, self.bases, strict=True)
@@ -120,7 +168,8 @@ class Model:
         if dataset.options.keep_levels:
             return {}
         encoding = self.encoding
-        columns = dict(zip(encoding.categories, self.lines.levels, strict=True))
+        each = zip(encoding.categories, self.lines.levels, strict=True)
+        columns = {name: own for name, own in each if name not in encoding.computed_categories}
         groups = (group_levels(group, len(encoding.by)) for group in self.groups)
         for name, levels in zip(encoding.by, zip(*groups, strict=True), strict=True):
             columns[name] = list(dict.fromkeys(levels))

@@ -13,6 +13,9 @@ from linreg_cli.fitting.lines import Evaluation
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
 from linreg_cli.options import Predicting
+from linreg_cli.terms.design import compared_columns
+from linreg_cli.terms.tree import Column
+from linreg_cli.wording import quoted
 from linreg_cli.terms import chains
 
 STATUSES = ("ok", "extrapolated", "missing", "unseen_level", "no_solution", "several", "unbounded")
@@ -62,6 +65,15 @@ class Predictor:
         return [at for at in dict.fromkeys(of_target + of_weight) if at not in self.needed]
 
     @property
+    def text_columns(self) -> list[str]:
+        """Those that the data must have."""
+        encoding = self.model.encoding
+        also = [encoding.target] if self.options.residuals or self.options.solve else []
+        also += [] if self.weight is None else [self.weight]
+        compared = compared_columns(encoding.variables[at] for at in also)
+        return list(dict.fromkeys([*self.model.text_columns, *compared]))
+
+    @property
     def weight(self) -> int | None:
         """The model's, where each row's own is needed."""
         is_for_a_new_row = self.options.interval == "prediction" or self.options.residuals
@@ -70,6 +82,15 @@ class Predictor:
     @cached_property
     def t(self) -> Floats:
         return t_quantile(self.model.df, 1 - (self.options.level or self.model.modelling.level))
+
+    @property
+    def notes(self) -> list[str]:
+        target = self.model.encoding.variables[self.model.encoding.target]
+        steps, predicted = chains.undone(target.expression)
+        if isinstance(predicted, Column) or self.options.solve:
+            return []
+        name = str(predicted).replace("`", "") if steps else target.name
+        return [f"The predictions are of {quoted(name)}."]
 
     @property
     def warnings(self) -> list[str]:
@@ -114,9 +135,9 @@ class Predictor:
         return np.where(found.unseen, np.nan, values), np.where(found.unseen, UNSEEN_LEVEL, status)
 
     def _is_outside(self, rows: Rows, fits: Ints, found: Evaluation) -> Flags:
-        outside, low, high = found.inestimable.copy(), self.model.low, self.model.high
-        for at in self.model.predictors:
-            outside |= (rows.values[at] < low[fits, at]) | (rows.values[at] > high[fits, at])
+        outside = found.inestimable.copy()
+        for at, (low, high) in self.model.ranges.items():
+            outside |= (rows.values[at] < low[fits]) | (rows.values[at] > high[fits])
         return outside
 
     def _error(self, rows: Rows, fits: Ints, found: Evaluation, interval: str | None) -> Floats:
@@ -136,6 +157,6 @@ class Predictor:
         miss = actual - found.fitted
         steps, predicted = chains.undone(encoding.variables[encoding.target].expression)
         if steps:
-            actual = predicted.evaluate(lambda each: rows.values[encoding.numbers.index(each.name)])
+            actual = predicted.evaluate(self.model.scope(rows))
         z = np.copysign(miss / self._error(rows, fits, found, "prediction"), actual - prediction)
         return [actual - prediction, np.where(np.isfinite(z), z, np.nan)]

@@ -28,7 +28,7 @@ from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.reading.names import loose
 from linreg_cli.terms import chains
 from linreg_cli.terms.functions import FUNCTIONS
-from linreg_cli.terms.tree import Call, Column
+from linreg_cli.terms.tree import Call, Column, Expression
 from linreg_cli.wording import listed, quoted
 
 VALUES_AT_ONCE = 2**20
@@ -52,12 +52,13 @@ class Solver(Predictor):
                 f"not {quoted(typed)}."
             )
         name = typed if typed in names else alike[0]
-        in_steps = [
+        in_steps: list[Expression] = [
             node
             for variable in encoding.variables
             for node in variable.expression.walk()
             if isinstance(node, Call) and FUNCTIONS[node.function].takes_dates
         ]
+        in_steps += [encoding.variables[at].expression for at in encoding.computed_categories.values()]
         if name in self.model.text_columns or any(name in node.columns() for node in in_steps):
             raise UsageError(
                 f"--solve cannot find {quoted(name)}: the model jumps with its levels or with the "
@@ -129,9 +130,9 @@ class Solver(Predictor):
     def _at(self, rows: Rows, fits: Ints, x: Floats, errors: bool) -> tuple[Rows, Evaluation]:
         values = rows.values.copy()
         values[self.unknown] = x
-        for at in self._moved:
-            values[at] = self.model.encoding.compute(at, values)
         rows = replace(rows, values=values)
+        for at in self._moved:
+            values[at] = self.model.encoding.variables[at].expression.evaluate(self.model.scope(rows))
         return rows, self.model.lines.evaluate(rows, fits, with_error=errors)
 
     def _solve(self, rows: Rows, fits: Ints, grid: Floats) -> tuple[Floats, Ints]:

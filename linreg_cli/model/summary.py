@@ -184,6 +184,7 @@ def _methods(fitted: Fitted, modelling: Modelling) -> list[results.Method]:
     lags = nothing if covariance.lags is None else covariance.lags.tolist()
     by_way = covariance.clusters_by_way
     clusters = [[]] * len(nothing) if by_way is None else by_way.tolist()
+    where = fitted.problem.encoding.where
     return [
         results.Method(
             intercept=not modelling.no_intercept,
@@ -195,6 +196,7 @@ def _methods(fitted: Fitted, modelling: Modelling) -> list[results.Method]:
             clusters_by_column=dict(zip(modelling.cluster, own_clusters, strict=True)),
             level=modelling.level,
             absorbed=absorbed,
+            where=where.name if where else None,
         )
         for own_lags, own_clusters, absorbed in zip(lags, clusters, _absorbed(fitted), strict=True)
     ]

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from linreg_cli.data.arrays import Ints
 from linreg_cli.data.rows import Coded, chunks
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
@@ -30,6 +31,7 @@ from linreg_cli.reading.source import (
     Request,
     Source,
     Storage,
+    forgiving_removed_rows,
     refuse_bad_cells,
 )
 
@@ -97,7 +99,10 @@ class FrameSource(Source):
         request = replace(request, words_only=words_only)
 
         def read_and_work(rows: slice) -> tuple[Dashes, R]:
-            block = self._block(request, formats, rows)
+            whole = self._block(request, formats, rows)
+            block = forgiving_removed_rows(
+                whole, request, lambda kept: self._block(request, formats, whole.lines[kept])
+            )
             refuse_bad_cells(self, block.bad)
             return Dashes.of(block, request), work(block)
 
@@ -116,8 +121,8 @@ class FrameSource(Source):
     def _holds_strings(self, position: int) -> bool:
         return self._typed_format(position) is None
 
-    def _block(self, request: Request, formats: dict[int, Format], rows: slice) -> Block:
-        lines = np.arange(*rows.indices(len(self.frame)))
+    def _block(self, request: Request, formats: dict[int, Format], rows: slice | Ints) -> Block:
+        lines = np.arange(*rows.indices(len(self.frame))) if isinstance(rows, slice) else rows
         numbers = np.empty((len(request.numbers), len(lines)))
         bad: dict[int, BadCell | None] = {}
         dashes = {}
@@ -129,12 +134,12 @@ class FrameSource(Source):
         levels = {at: self._levels(at, rows, formats[at]) for at in request.texts}
         for at in request.words_only:
             bad[at] = numbers_among_words(levels[at], self.names.columns[at])
-        block = Block(numbers, [levels[at] for at in request.texts], lines, first_row=rows.start)
+        block = Block(numbers, [levels[at] for at in request.texts], lines, first_row=int(lines[0]))
         block.bad = {at: cell.among(lines) for at, cell in bad.items() if cell}
         block.dashes = dashes
         return block
 
-    def _values(self, position: int, rows: slice, form: Format) -> Values:
+    def _values(self, position: int, rows: slice | Ints, form: Format) -> Values:
         cells = self._column(position).array[rows]
         if cells.dtype.kind == "M":
             return Values(days_since_1970(pd.Series(cells)))
@@ -149,7 +154,7 @@ class FrameSource(Source):
             return Values(values)
         return Values(values, BadCell(row := int(infinite.argmax()), not_finite(str(values[row]))))
 
-    def _levels(self, position: int, rows: slice, form: Format) -> Coded:
+    def _levels(self, position: int, rows: slice | Ints, form: Format) -> Coded:
         codes, kinds = pd.factorize(self._column(position).array[rows])
         texts = [str(kind).removesuffix(" 00:00:00") for kind in kinds]
         return read_levels(codes, texts, form, self.options, self._strings.gaps)

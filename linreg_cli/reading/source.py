@@ -1,12 +1,12 @@
 """What every source of data offers: named columns, and their rows in typed blocks."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
-from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
@@ -42,6 +42,7 @@ class Request:
     every_row: bool = False  # keep the records, and any row that may be data, to write back
     positions: bool = False  # each block must know how many rows came before it
     lenient: bool = False  # report bad cells, and do not refuse them
+    removes: Callable[["Block"], Flags] | None = None  # rows that may be totals or have bad cells
 
 
 @dataclass
@@ -106,6 +107,20 @@ class Source(Protocol):
 
     def close(self) -> None:
         return
+
+
+def forgiving_removed_rows(block: Block, request: Request, read: Callable[[Flags], Block]) -> Block:
+    """Without the bad cells of rows that the filter removes. `read` parses the others again."""
+    if request.removes is None or not (block.bad or block.dashes):
+        return block
+    kept = ~request.removes(block)
+    if kept.all():
+        return block
+    if not kept.any():
+        return replace(block, bad={}, dashes={})
+    again, numbers = read(kept), block.numbers.copy()
+    numbers[:, kept] = again.numbers
+    return replace(block, numbers=numbers, bad=again.bad, dashes=again.dashes)
 
 
 def refuse_bad_cells(source: Source, bad: Mapping[int, BadCell]) -> None:

@@ -13,7 +13,7 @@ from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.scenes.scene import MOST_CURVES, MOST_LEVELS, Axis, Curve, commonest
 from linreg_cli.terms.columns import sorted_levels
-from linreg_cli.terms.design import Design, Encoding
+from linreg_cli.terms.design import Design, Encoding, compared_columns
 
 CURVE_POINTS = 120
 
@@ -21,6 +21,8 @@ CURVE_POINTS = 120
 def only_column(design: Design) -> int | None:
     """The column of numbers that all the numeric predictors are made from, if there is one."""
     encoding = design.encoding
+    if compared_columns(encoding.variables[each] for each in design.highest_powers()):
+        return None
     sources = {source for each in design.highest_powers() for source in encoding.sources(each)}
     return sources.pop() if len(sources) == 1 else None
 

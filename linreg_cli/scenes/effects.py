@@ -14,6 +14,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Coded, Rows, chunks
+from linreg_cli.encoding.scope import RowScope
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.lines import NULL_TOLERANCE
@@ -66,10 +67,12 @@ def _predictors(plan: Plan, rows: Rows) -> list[_Predictor]:
     def set_variable(variable: int, rows: Rows, places: Floats) -> Rows:
         values = rows.values.copy()
         values[variable] = places
+        rows = replace(rows, values=values)
+        scope = RowScope.of(rows, encoding, plan.encoder.reading)
         for at in used:
             if at != variable and variable in encoding.sources(at):
-                values[at] = encoding.compute(at, values)
-        return replace(rows, values=values)
+                values[at] = encoding.variables[at].expression.evaluate(scope)
+        return rows
 
     def set_level(category: int, levels: list[str], rows: Rows, places: Floats) -> Rows:
         categories = list(rows.categories)

@@ -1,6 +1,6 @@
 """A model's terms, bound to the data's columns: all that can be known before reading the rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -37,6 +37,12 @@ class Variable:
         return chains.undo(self.expression, values)
 
 
+def compared_columns(variables: Iterable[Variable]) -> list[str]:
+    """The columns of text that these compare with a quoted level."""
+    derived = (variable.expression for variable in variables if not variable.is_column)
+    return list(dict.fromkeys(name for each in derived for name in each.level_columns()))
+
+
 @dataclass(frozen=True)
 class Encoding:
     """The frozen recipe that turns columns into variables, for fitting and predicting alike."""
@@ -47,6 +53,8 @@ class Encoding:
     weight: int | None
     by: list[str]
     absorbed: list[str] = field(default_factory=list)  # columns of fixed effects
+    computed_categories: dict[str, int] = field(default_factory=dict)  # each one's variable
+    where: Variable | None = None
 
     @property
     def numbers(self) -> list[str]:
@@ -58,14 +66,24 @@ class Encoding:
         numbers = self.numbers
         return [numbers.index(name) for name in self.variables[variable].expression.columns()]
 
-    def compute(self, variable: int, numbers: Floats) -> Floats:
-        """Its value on each row, or NaN where it has none. `numbers` is (column, row)."""
-        names, expression = self.numbers, self.variables[variable].expression
-        return expression.evaluate(lambda column: numbers[names.index(column.name)])
+    @property
+    def category_columns(self) -> list[str]:
+        """The categories that are read, not computed."""
+        return [name for name in self.categories if name not in self.computed_categories]
+
+    @property
+    def expressions(self) -> list[Variable]:
+        return [*self.variables, self.where] if self.where else self.variables
+
+    @property
+    def filter_numbers(self) -> list[str]:
+        """The columns of numbers that only the filter reads."""
+        numbers, columns = self.numbers, self.where.expression.columns() if self.where else []
+        return [name for name in columns if name not in numbers]
 
     def require_dates(self, holds_dates: Callable[[str], bool]) -> None:
         """`month(x)` of plain numbers would read them as days since 1970."""
-        for variable in self.variables:
+        for variable in self.expressions:
             for node in variable.expression.walk():
                 is_calendar = isinstance(node, Call) and FUNCTIONS[node.function].takes_dates
                 if is_calendar and not any(map(holds_dates, node.columns())):
@@ -140,15 +158,22 @@ def bind(
     intercept: bool,
     header_name: Callable[[str], str],
     holds_text: Callable[[str], bool],
+    where: Variable | None = None,
 ) -> Design:
+    def is_computed(factor: Factor) -> bool:
+        return not isinstance(factor.value, Column)
+
     def column_of(factor: Factor) -> str:
+        """Or for a category that is computed, its variable's name."""
+        if is_computed(factor):
+            return known[factor.value.renamed(header_name)].name
         return header_name(factor.value.columns()[0])
 
     def is_category(factor: Factor) -> bool:
         return factor.category or (factor.bare and holds_text(column_of(factor)))
 
     factors = [factor for term in terms for factor in term]
-    values = [(f.value, f.text) for f in factors if not is_category(f)]
+    values = [(f.value, f.text) for f in factors if is_computed(f) or not is_category(f)]
     values += [target, *([weight] if weight else [])]
     columns = [(Column(name), name) for value, _ in values for name in value.columns()]
     known: dict[Expression, Variable] = {}
@@ -182,6 +207,8 @@ def bind(
         variable(target[0]),
         variable(weight[0]) if weight else None,
         [*map(header_name, by)],
+        {column_of(f): variable(f.value) for f in factors if f.category and is_computed(f)},
+        where,
     )
     coded = _choose_bases(sorted(distinct.values(), key=len), intercept)
     return Design(encoding, coded, intercept, bases, frozenset(categories) - asked)

@@ -3,7 +3,7 @@
     list    = crossed ("," crossed)*
     crossed = term ("*" term)*
     term    = factor (":" factor)*
-    factor  = "poly(" expression "," N ")" | "cat(" name ["," "base=" level] ")" | expression
+    factor  = "poly(" expression "," N ")" | "cat(" expression ["," "base=" level] ")" | expression
 
 Outside all brackets, `*` crosses terms and `+` is refused. parser.py has the rest of the grammar.
 """
@@ -16,10 +16,19 @@ from linreg_cli.errors import UsageError
 from linreg_cli.terms.chains import unchain
 from linreg_cli.terms.parser import MOST_POWER, Parser, no_column
 from linreg_cli.terms.tokens import DIGITS, IsColumn, Tokens
-from linreg_cli.terms.tree import Arithmetic, Column, Expression, Number, Precedence, Text
+from linreg_cli.terms.tree import (
+    Arithmetic,
+    Column,
+    Comparison,
+    Expression,
+    Number,
+    Precedence,
+    Text,
+)
 from linreg_cli.wording import quoted, typed
 
 MOST_TERMS = 4096
+RESERVED = ("and", "or", "not", "in", "pi")
 NUMERAL = re.compile(rf"[-+]?{DIGITS}%?")
 
 
@@ -44,9 +53,9 @@ def parse_terms(text: str, is_column: IsColumn) -> list[Term]:
     return _TermParser(text, is_column, crosses=True).terms()
 
 
-def parse_value(text: str, is_column: IsColumn) -> tuple[Expression, str]:
+def parse_value(text: str, is_column: IsColumn, what: str = "term") -> tuple[Expression, str]:
     """A single column of numbers, as a target or weight is, and its name."""
-    parser = _TermParser(text, is_column, crosses=False)
+    parser = _TermParser(text, is_column, crosses=False, what=what)
     named = parser.value()
     parser.finish()
     return named
@@ -76,9 +85,19 @@ def bracketed(value: Expression, text: str, precedence: int) -> str:
     return text if has_brackets else f"({text})"
 
 
+def plain_text(value: Expression) -> str:
+    """As a person would type it. Inside arithmetic a name keeps its backticks: a-b may be one."""
+    match value:
+        case Column(name) if name.isidentifier() and name not in RESERVED:
+            return name
+        case Comparison((sign,), (left, Number() as right)) if left.precedence >= Precedence.SUM:
+            return f"{plain_text(left)} {sign} {right}"
+    return str(value)
+
+
 class _TermParser(Parser):
-    def __init__(self, text: str, is_column: IsColumn, crosses: bool) -> None:
-        super().__init__(text, is_column)
+    def __init__(self, text: str, is_column: IsColumn, crosses: bool, what: str = "term") -> None:
+        super().__init__(text, is_column, what)
         self.crosses = crosses
         self.bare_signs: list[int] = []  # where + or - stands outside all brackets
         self.typed: list[tuple[Expression, str, int]] = []  # each operand, its name and its place
@@ -147,13 +166,17 @@ class _TermParser(Parser):
 
     def category(self) -> Factor:
         tokens, start = self.tokens, self.tokens.at
-        (value, _), base = self.value(), None
+        (value, name), base = self.value(), None
         if tokens.take(r",\s*base\s*="):
             base = re.sub(r"^([`'\"])(.*)\1$", r"\2", tokens.take_raw_argument())
-        if not isinstance(value, Column) or base == "" or not tokens.take_sign(")"):
-            problem = "cat takes a column and perhaps a base: cat(species,base=Gentoo)"
+        if base == "" or not tokens.take_sign(")"):
+            problem = (
+                "cat takes a column or an expression, and perhaps a base: cat(species,base=Gentoo)"
+            )
             raise tokens.error(problem, start)
-        return Factor(value, value.name, (), category=True, base=base)
+        return Factor(
+            value, value.name if isinstance(value, Column) else name, (), category=True, base=base
+        )
 
     def value(self) -> tuple[Expression, str]:
         """An expression that has a number for each row, and its name."""
@@ -168,10 +191,6 @@ class _TermParser(Parser):
             del self.bare_signs[signs:]  # more likely a misspelt name, such as covid-19
             name = tokens.text[start : tokens.at].strip()
             return Column(name), name
-        if any(isinstance(node, Text) for node in value.walk()):
-            raise tokens.error(
-                "a term cannot hold quoted text; quote a name with `backticks`", start
-            )
         if not isinstance(unchain(value)[1], Column):
             self._refuse_numerals_that_are_names()
         return value, name

@@ -9,7 +9,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 from functools import reduce
 from itertools import pairwise
@@ -18,10 +18,11 @@ from typing import Any
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
-from linreg_cli.data.rows import Coded
 from linreg_cli.terms.functions import FUNCTIONS
 
-# Gives the values of a Column (numbers, days since 1970, or Coded levels) or of a Quantity.
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+# Gives the values of a Column (numbers, or days since 1970), an IsLevel or a Quantity.
 Scope = Callable[[Any], Any]
 
 
@@ -59,26 +60,37 @@ class Expression(ABC):
         """In brackets if it binds less tightly than its place needs."""
         return str(self) if self.precedence >= precedence else f"({self})"
 
+    def children(self) -> list["Expression"]:
+        parts = [getattr(self, each.name) for each in fields(self)]
+        flat = [each for part in parts for each in (part if isinstance(part, tuple) else [part])]
+        return [each for each in flat if isinstance(each, Expression)]
+
     def walk(self) -> Iterator["Expression"]:
         """This node and all below it, from left to right."""
         yield self
-        for part in (getattr(self, each.name) for each in fields(self)):
-            for child in part if isinstance(part, tuple) else [part]:
-                if isinstance(child, Expression):
-                    yield from child.walk()
+        for child in self.children():
+            yield from child.walk()
 
     def columns(self) -> list[str]:
+        """Once quoted text is bound, these are the columns of numbers and dates."""
         return list(dict.fromkeys(node.name for node in self.walk() if isinstance(node, Column)))
 
-    def renamed(self, rename: Callable[[str], str]) -> "Expression":
-        """With each column's name replaced."""
+    def level_columns(self) -> list[str]:
+        return list(dict.fromkeys(node.column for node in self.walk() if isinstance(node, IsLevel)))
+
+    def mapped(self, change: Callable[["Expression"], "Expression"]) -> "Expression":
+        """With each child replaced."""
 
         def visit(part: Any) -> Any:
             if isinstance(part, tuple):
                 return tuple(map(visit, part))
-            return part.renamed(rename) if isinstance(part, Expression) else part
+            return change(part) if isinstance(part, Expression) else part
 
         return replace(self, **{name: visit(part) for name, part in vars(self).items()})
+
+    def renamed(self, rename: Callable[[str], str]) -> "Expression":
+        """With each column's name replaced."""
+        return self.mapped(lambda child: child.renamed(rename))
 
 
 @dataclass(frozen=True)
@@ -126,19 +138,42 @@ class Number(Expression):
 
 @dataclass(frozen=True)
 class Text(Expression):
-    """A level beside a column of levels. Anywhere else it is an ISO date, in days since 1970."""
+    """As parsed. Beside a column it is bound to a level, a date or a number."""
 
     text: str
 
-    def evaluate(self, scope: Scope) -> Floats:
+    @property
+    def days(self) -> float:
+        """Since 1970 if it is an ISO date, and otherwise NaN."""
         try:
             moment = datetime.fromisoformat(self.text)
         except ValueError:
-            return np.asarray(np.nan)
-        return np.asarray(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400)
+            return np.nan
+        return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) / timedelta(days=1)
+
+    def evaluate(self, scope: Scope) -> Floats:
+        return np.asarray(self.days)
 
     def __str__(self) -> str:
         return _enclosed(self.text, '"')
+
+
+@dataclass(frozen=True)
+class IsLevel(Expression):
+    """Whether a column of text has one of these levels."""
+
+    column: str
+    levels: tuple[str, ...]
+
+    def evaluate(self, scope: Scope) -> Floats:
+        return np.asarray(scope(self), float)
+
+    @property
+    def precedence(self) -> int:
+        return Precedence.COMPARISON
+
+    def __str__(self) -> str:
+        return str(Membership(Column(self.column), tuple(map(Text, self.levels))))
 
 
 @dataclass(frozen=True)
@@ -285,13 +320,5 @@ def _either(left: Floats, right: Floats) -> Floats:
 
 
 def _compare(sign: str, left: Expression, right: Expression, scope: Scope) -> Floats:
-    holds = COMPARISONS[sign]
-    for column, text in ((left, right), (right, left)):
-        is_pair = isinstance(column, Column) and isinstance(text, Text)
-        if is_pair and isinstance(levels := scope(column), Coded):
-            assert isinstance(text, Text)
-            pairs = [(label, text.text) for label in levels.labels]
-            by_level = [holds(*(pair if column is left else pair[::-1])) for pair in pairs]
-            return np.array([*by_level, np.nan])[levels.codes]  # a gap's code is -1
     first, second = left.evaluate(scope), right.evaluate(scope)
-    return _where_defined(holds(first, second), first, second)
+    return _where_defined(COMPARISONS[sign](first, second), first, second)

@@ -87,8 +87,6 @@ def test_random_expressions_agree_with_python_and_parse_back():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ('g == "east"', [1, 0, np.nan]),
-        ("g not in ('east', 'x')", [0, 1, np.nan]),
         ('day >= "2024-07-01"', [0, 1, 1]),
         ("year(day)*100 + month(day)", [196912, 202407, 202412]),
         ("weekday(day)", [3, 1, 7]),
@@ -98,9 +96,9 @@ def test_random_expressions_agree_with_python_and_parse_back():
         ("x*5%", [0, 0.05, 0.1]),
     ],
 )
-def test_levels_dates_and_undefined_values(text, expected):
+def test_dates_and_undefined_values(text, expected):
     days = [-1 / 24, 19905 + 7 / 24, 20086]  # Wed 1969-12-31, Mon 2024-07-01, Sun 2024-12-29
-    columns = {"g": Coded(np.array([0, 1, -1]), ["east", "west"]), "day": days, "x": [0, 1, 2]}
+    columns = {"day": days, "x": [0, 1, 2]}
     tree = parse_expression(text, columns.__contains__)
     assert parse_expression(str(tree)) == tree
     with np.errstate(all="ignore"):
@@ -145,7 +143,7 @@ def test_the_longest_name_is_the_operand(text, canonical):
         ("log(a))", "character 7"),
         ("a-1", "--no-intercept"),
         ("2*a", "crosses"),
-        ('a=="x"', "quoted text"),
+        ("a" + " " * 200_000, "longer than"),
         ("(" * 500 + "a" + ")" * 500, "nested"),
         ("/".join("a" * 500), "at most 100"),
     ],

@@ -1,6 +1,6 @@
 """The term language, and the columns that terms give."""
 
-from contextlib import suppress
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from linreg_cli import DataError, UsageError, fit
+from linreg_cli.terms.parser import parse_expression
 from linreg_cli.terms.syntax import parse_terms, parse_value
 from linreg_cli.terms.tree import Arithmetic, Call, Column, Number
 
@@ -60,10 +61,15 @@ def test_a_columns_exact_name_needs_no_quotes(name):
 
 
 @given(st.lists(st.sampled_from([*"x,:*^()` -2.", "log(", "poly(", "cat(", "base="]), max_size=12))
-def test_any_text_parses_or_is_a_usage_error(pieces):
-    with suppress(UsageError):
+def test_any_text_is_refused_at_a_place_or_gives_terms_that_parse_back(pieces):
+    try:
         terms = parse_terms("".join(pieces), "x".__eq__)
-        assert terms and all(factor.value.columns() for term in terms for factor in term)
+    except UsageError as error:
+        assert re.match(r"Cannot read the term .* at (character \d+|its end)", str(error))
+        return
+    values = [factor.value for term in terms for factor in term]
+    assert values and all(value.columns() for value in values)
+    assert [parse_expression(str(value)) for value in values] == values
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from linreg_cli.data.arrays import Array
+from linreg_cli.encoding.literals import restore_levels
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.group_labels import group_label, group_levels
@@ -41,6 +42,7 @@ def to_document(model: Model) -> schema.Document:
             level=modelling.level,
             test=tuple(modelling.test),
             anova=modelling.anova,
+            where=list(modelling.where),
         ),
         conventions=schema.Conventions(
             na=conventions.na,
@@ -54,19 +56,19 @@ def to_document(model: Model) -> schema.Document:
         ),
         measures={name: _saved_measure(each) for name, each in model.measures.items()},
         encoding=schema.Encoding(
-            variables=[
-                schema.Variable(expression=str(each.expression), name=each.name)
-                for each in encoding.variables
-            ],
+            variables=[*map(_saved_variable, encoding.variables)],
             categories=encoding.categories,
             target=encoding.target,
             weight=encoding.weight,
             by=encoding.by,
+            computed_categories=encoding.computed_categories,
+            where=_saved_variable(encoding.where) if encoding.where else None,
         ),
         groups=[group_levels(group, len(encoding.by)) for group in model.groups],
         levels=[list(each) for each in model.lines.levels],
         working_columns=model.lines.basis.columns,
         arrays=_saved_arrays(model),
+        derived_ranges=_saved_ranges(model),
         yardsticks=_saved_yardsticks(model.yardsticks) if model.yardsticks else None,
         nesting=_saved_nesting(model.nesting) if model.nesting else None,
         absorbed=saved_effects(model.lines.effects),
@@ -76,7 +78,9 @@ def to_document(model: Model) -> schema.Document:
 
 def to_model(saved: schema.Document) -> Model:
     """A ValueError says what in the file does not hold together."""
-    check_arrays(saved)
+    encoding = _encoding(saved.encoding, [each.column for each in saved.absorbed])
+    ranges = saved.derived_ranges
+    check_arrays(saved, numbers=len(encoding.numbers))
     arrays, modelling, conventions = saved.arrays, saved.modelling, saved.conventions
     model = Model(
         summary=_summaries().validate_python(saved.fit),
@@ -87,6 +91,7 @@ def to_model(saved: schema.Document) -> Model:
             weights=modelling.weights,
             by=modelling.by,
             absorb=modelling.absorb,
+            where=modelling.where,
             se=modelling.se,  # type: ignore[arg-type]  # Modelling checks it
             lags=modelling.lags,
             cluster=modelling.cluster,
@@ -105,11 +110,13 @@ def to_model(saved: schema.Document) -> Model:
             date_format=conventions.date_format,
         ),
         measures={name: _measure(each) for name, each in saved.measures.items()},
-        encoding=_encoding(saved.encoding, [each.column for each in saved.absorbed]),
+        encoding=encoding,
         groups=[*map(group_label, saved.groups)],
         lines=_lines(saved),
         low=_floats(arrays.low),
         high=_floats(arrays.high),
+        derived_low=_floats(ranges.low) if ranges else None,
+        derived_high=_floats(ranges.high) if ranges else None,
         residual_sd=_floats(arrays.residual_sd),
         df=_floats(arrays.df),
         mean_row=_floats(arrays.mean_row),
@@ -154,14 +161,30 @@ def _measure(saved: schema.Measure) -> Measure:
     )
 
 
+def _saved_variable(variable: Variable) -> schema.Variable:
+    return schema.Variable(expression=str(variable.expression), name=variable.name)
+
+
+def _variable(saved: schema.Variable) -> Variable:
+    return Variable(restore_levels(parse_expression(saved.expression)), saved.name)
+
+
+def _saved_ranges(model: Model) -> schema.Ranges | None:
+    if model.derived_low is None or model.derived_high is None:
+        return None
+    return schema.Ranges(low=model.derived_low.tolist(), high=model.derived_high.tolist())
+
+
 def _encoding(saved: schema.Encoding, absorbed: list[str]) -> Encoding:
     return Encoding(
-        variables=[Variable(parse_expression(v.expression), v.name) for v in saved.variables],
+        variables=[*map(_variable, saved.variables)],
         categories=saved.categories,
         target=saved.target,
         weight=saved.weight,
         by=saved.by,
         absorbed=absorbed,
+        computed_categories=saved.computed_categories,
+        where=_variable(saved.where) if saved.where else None,
     )
 
 

@@ -31,6 +31,7 @@ class Modelling:
     test: tuple[str, ...] = ()
     anova: bool = False
     absorb: list[str] = field(default_factory=list)
+    where: list[str] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
@@ -75,6 +76,8 @@ class Encoding:
     target: int
     weight: int | None
     by: list[str]
+    computed_categories: dict[str, int] = field(default_factory=dict)
+    where: Variable | None = None
 
 
 @dataclass(kw_only=True)
@@ -124,6 +127,12 @@ class Absorbed:
 
 
 @dataclass(kw_only=True)
+class Ranges:
+    low: Array
+    high: Array
+
+
+@dataclass(kw_only=True)
 class Document:
     format: int = MODEL_FORMAT
     kind: str = KIND
@@ -136,6 +145,7 @@ class Document:
     levels: list[list[str]]
     working_columns: list[tuple[Powers, Levels]]
     arrays: Arrays
+    derived_ranges: Ranges | None = None
     yardsticks: Yardsticks | None = None
     nesting: Nesting | None = None
     absorbed: list[Absorbed] = field(default_factory=list)

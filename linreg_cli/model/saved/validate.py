@@ -18,9 +18,10 @@ def require(holds: object, problem: str) -> None:
         raise ValueError(problem)
 
 
-def check_arrays(saved: schema.Document) -> None:
+def check_arrays(saved: schema.Document, numbers: int) -> None:
+    """`numbers` is how many of its variables are columns."""
     arrays = {name: np.array(array, float) for name, array in vars(saved.arrays).items()}
-    groups, working, numbers = len(saved.groups), len(saved.working_columns), len(saved.measures)
+    groups, working = len(saved.groups), len(saved.working_columns)
     levels = [len(each) for each in saved.levels]
     nullity = len(arrays["null_is_a_level"])
     width = np.atleast_3d(arrays["covariance_root"]).shape[-1]
@@ -43,6 +44,10 @@ def check_arrays(saved: schema.Document) -> None:
         require(arrays[name].shape == shape, f"arrays.{name} must have the shape {shape}")
         is_defined = np.isfinite(arrays[name]).all()
         require(is_defined or name in MAY_BE_UNDEFINED, f"arrays.{name} must hold numbers")
+    for name, array in vars(saved.derived_ranges).items() if saved.derived_ranges else ():
+        values, shape = np.array(array, float), (groups, len(saved.encoding.variables) - numbers)
+        require(values.shape == shape, f"derived_ranges.{name} must have the shape {shape}")
+        require(np.isfinite(values).all(), f"derived_ranges.{name} must hold numbers")
     has_levels = all(len(each) == len(saved.encoding.by) and all(each) for each in saved.groups)
     require(has_levels, "each of its groups needs a level of each `by` column")
     bases = arrays["bases"]
@@ -80,12 +85,17 @@ def _check_encoding(model: Model) -> None:
     variables, numbers = encoding.variables, encoding.numbers
     columns_come_first = all(each.is_column for each in variables[: len(numbers)])
     require(
-        columns_come_first and numbers == list(model.measures),
+        columns_come_first and [*encoding.filter_numbers, *numbers] == list(model.measures),
         "its variables must start with the columns in measures",
     )
     for variable in variables:
         columns = variable.expression.columns()
-        require(columns and model.measures.keys() >= {*columns}, "a variable's column is unknown")
+        require(set(numbers).issuperset(columns), "a variable's column is unknown")
+    for variable in encoding.expressions:
+        reads = variable.expression.columns() or variable.expression.level_columns()
+        require(reads, "a variable or the filter names no column")
+    for name, at in encoding.computed_categories.items():
+        require(name in encoding.categories and 0 <= at < len(variables), "a category is unknown")
     roles = [encoding.target] if encoding.weight is None else [encoding.target, encoding.weight]
     require(all(0 <= at < len(variables) for at in roles), "its target or weight is no variable")
     require(len(encoding.categories) == len(model.lines.levels), "each category needs its levels")

@@ -42,6 +42,7 @@ from linreg_cli.reading.source import (
     Request,
     Source,
     Storage,
+    forgiving_removed_rows,
     refuse_bad_cells,
 )
 from linreg_cli.wording import quoted
@@ -209,6 +210,8 @@ class CsvSource(Source):
             first = raw.first_line == self.layout.data_line
             known = None if first or raw.last else block.extents.take(summed)
             evidence.ledger = Ledger.of(block.numbers[summed], records, first, raw.last, known)
+            if request.removes and len(noted := evidence.ledger.entries.position):
+                evidence.ledger.entries.removed[:] = request.removes(block)[noted]
         return block, evidence
 
     def _without_totals(
@@ -221,17 +224,22 @@ class CsvSource(Source):
         if ledger.rows == len(records) <= MOST_ROWS and not request.every_row:
             totals = sorted(totals + self._totals_in_other_columns(block, parser, totals))
         left_out = certain_totals(totals, records, for_output=request.every_row)
+        removed = set(ledger.entries.line[ledger.entries.removed].tolist())
         doubtful = [row for row in totals if row not in left_out]
         if any(row.is_complete for row in doubtful) and not request.every_row:
             listed = self._with_every_subtotal(totals, block, ledger, parser)
-            asked = question(listed, self._rules.dropped) if listed else too_many(totals)
-            if not request.lenient:
-                raise DataError(f"{self.name}, {asked}")
-            notes.append(f"On {asked}")
+            fitted = [row for row in listed or totals if row.line not in removed]
+            if any(row.is_complete and row not in left_out for row in fitted):
+                asked = question(fitted, self._rules.dropped) if listed else too_many(fitted)
+                if not request.lenient:
+                    raise DataError(f"{self.name}, {asked}")
+                notes.append(f"On {asked}")
         if not left_out:
             return block, evidence
         kept = ~np.isin(records.lines, [row.line for row in left_out])
         below = records.lines > left_out[-1].line
+        if removed.issuperset(row.line for row in left_out) and not below.any():
+            return block, evidence  # they count as filtered
         if np.isnan(block.numbers[:, below]).all():  # remarks below closing totals
             kept &= ~below
         # Parsed again, since a label may have been a bad cell.
@@ -255,6 +263,8 @@ class CsvSource(Source):
             found = all_subtotals(numbers, np.searchsorted(lines, known_lines))
             if found is not None:
                 forgotten = {*lines[found].tolist()} - {row.line for row in totals}
+                if removes := parser.request.removes:
+                    forgotten -= {line for b in blocks for line in b.lines[removes(b)].tolist()}
                 return totals + [
                     replace(known[0], line=line, text="") for line in sorted(forgotten)
                 ]
@@ -324,6 +334,7 @@ class CsvSource(Source):
 
 def _parsed(parser: BlockParser, records: Records, notes: list[str]) -> tuple[Block, _Evidence]:
     block, marks = parser.parse(records)
+    block = forgiving_removed_rows(block, parser.request, lambda kept: parser.parse(records.keep(kept))[0])
     block.records = records
     placed = {at: (mark, cell.among(block.lines)) for at, (mark, cell) in marks.items()}
     return block, _Evidence(notes, placed, Dashes.of(block, parser.request))

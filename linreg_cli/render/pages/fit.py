@@ -1,6 +1,8 @@
 """The page of a fit, or of a fit for each group."""
 
 import math
+import re
+from itertools import pairwise
 from collections.abc import Sequence
 
 from linreg_cli.render.bases import bases_note
@@ -43,6 +45,8 @@ from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, listed, number
 
 EQUATION_TERMS = 12
+ENCLOSED = re.compile(r"""\([^()]*\)|\[[^\[\]]*\]|"[^"]*"|'[^']*'|`[^`]*`""")
+LOOSE = re.compile(r"[<>=]|\w[-+]\w|^not | (and|or|in) ")  # binds less tightly than a product
 GROUPS_WITH_FULL_FINDINGS = 5
 DIAGNOSTICS = {
     "reset_p": ("RESET p", "small if the line bends"),
@@ -100,7 +104,7 @@ def equation(fit: Fit) -> str:
     shown = [each for each in terms if each[0] not in crowded][:EQUATION_TERMS] or terms[:1]
     pieces = [
         f"{'-' if value < 0 else '+'} {number(abs(value), digits)}"
-        + ("" if term == INTERCEPT else f" × {term}")
+        + ("" if term == INTERCEPT else f" × {_as_factor(term)}")
         for term, value in shown
     ]
     if len(terms) > len(shown):
@@ -109,7 +113,24 @@ def equation(fit: Fit) -> str:
         pieces.append(f"+ effects of {listed(absorbed)}")
     right = " ".join(pieces)
     sign = "-" if right.startswith("-") else ""
-    return f"{fit.target} = {sign}{right[2:]}"
+    target = f"({fit.target})" if re.search("[<>=]", _outside_brackets(fit.target)) else fit.target
+    return f"{target} = {sign}{right[2:]}"
+
+
+def _as_factor(term: str) -> str:
+    """Each comparison or sum in a coefficient's name is bracketed, to follow a ×."""
+    outside = _outside_brackets(term)
+    edges = [-1, *(colon.start() for colon in re.finditer(":", outside)), len(term)]
+    parts = [slice(start + 1, end) for start, end in pairwise(edges)]
+    return ":".join(f"({term[at]})" if LOOSE.search(outside[at]) else term[at] for at in parts)
+
+
+def _outside_brackets(text: str) -> str:
+    """With all that is bracketed or quoted blanked out."""
+    found = 1
+    while found:
+        text, found = ENCLOSED.subn(lambda match: "_" * len(match[0]), text)
+    return text
 
 
 def _coefficients(fit: Fit, diagnostics: bool) -> PageTable:
@@ -203,6 +224,8 @@ def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
     if method.absorbed:
         items.append(Remark("Absorbed", _absorbed_text(method, alone=len(fits) == 1)))
         items.append(Remark("Untested", "outlying rows, curvature, unequal variance and row order"))
+    if method.where:
+        items.insert(0, Remark("Where", method.where))
     if method.weights:
         items.append(Remark("Weights", method.weights))
     if method.se != "classic":

@@ -59,5 +59,6 @@ def _interval_digits(low: float | None, high: float | None) -> int:
 def rows_text(rows: RowCounts) -> str:
     causes = ", ".join(f"{name}: {count:,}" for name, count in rows.dropped_by.items())
     held = f"{rows.held_out:,} held out, " if rows.held_out else ""
-    text = f"{rows.read:,} read, {rows.used:,} used, {held}{rows.dropped:,} dropped"
+    filtered = f"{rows.filtered:,} filtered out, " if rows.filtered else ""
+    text = f"{rows.read:,} read, {filtered}{rows.used:,} used, {held}{rows.dropped:,} dropped"
     return f"{text} ({causes})" if causes else text

@@ -23,6 +23,7 @@ class Entries:
     line: Ints
     text: np.ndarray  # of bytes
     size: Floats  # in ordinary rows; infinite near the table's ends, so that those are kept
+    removed: Flags  # by the filter, so that it does no harm if it holds totals
 
     def take(self, chosen: Flags | Ints) -> "Entries":
         return Entries(**{name: values[..., chosen] for name, values in vars(self).items()})
