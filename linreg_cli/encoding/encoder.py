@@ -65,7 +65,9 @@ class Encoder:
     @cached_property
     def _carried(self) -> list[str]:
         """Those that go with the rows by name."""
-        of_terms = [each for each in compared_columns(self.encoding.variables) if each in self.compared]
+        of_terms = [
+            each for each in compared_columns(self.encoding.variables) if each in self.compared
+        ]
         named = (*self.clusters, self.hue, *self.encoding.absorbed, *of_terms)
         return [name for name in named if name is not None]
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.data.rows import Coded, Rows
-from linreg_cli.terms.design import Encoding
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.levels import normal_level
 from linreg_cli.reading.cells.spellings import Relation, level_key, relation
+from linreg_cli.terms.design import Encoding
 from linreg_cli.terms.tree import Column, Expression, IsLevel
 
 
@@ -41,7 +41,9 @@ class RowScope:
 
     @staticmethod
     def of(rows: Rows, encoding: Encoding, reading: Reading) -> "RowScope":
-        return RowScope(names=encoding.numbers, numbers=rows.values, texts=rows.texts, reading=reading)
+        return RowScope(
+            names=encoding.numbers, numbers=rows.values, texts=rows.texts, reading=reading
+        )
 
     def __call__(self, node: Column | IsLevel) -> Floats:
         """NaN for a gap, and for a column of levels that was not read."""

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Coded
 from linreg_cli.encoding.batches import Batch, Batches, EncodedBlocks
-from linreg_cli.terms.design import compared_columns
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.fitting.absorbed.in_levels import InLevels
 from linreg_cli.fitting.estimate import Estimate
@@ -17,6 +16,7 @@ from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.residual_pass.row_figures import FIGURES, RowFigures
 from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
+from linreg_cli.terms.design import compared_columns
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.data.rows import Rows
-from linreg_cli.encoding.scope import RowScope
 from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.encoding.precedent import Precedent
+from linreg_cli.encoding.scope import RowScope
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.group_labels import group_levels
 from linreg_cli.model.baseline import Yardsticks

@@ -13,10 +13,10 @@ from linreg_cli.fitting.lines import Evaluation
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
 from linreg_cli.options import Predicting
+from linreg_cli.terms import chains
 from linreg_cli.terms.design import compared_columns
 from linreg_cli.terms.tree import Column
 from linreg_cli.wording import quoted
-from linreg_cli.terms import chains
 
 STATUSES = ("ok", "extrapolated", "missing", "unseen_level", "no_solution", "several", "unbounded")
 OK, EXTRAPOLATED, MISSING, UNSEEN_LEVEL, NO_SOLUTION, SEVERAL, UNBOUNDED = range(len(STATUSES))

@@ -58,7 +58,9 @@ class Solver(Predictor):
             for node in variable.expression.walk()
             if isinstance(node, Call) and FUNCTIONS[node.function].takes_dates
         ]
-        in_steps += [encoding.variables[at].expression for at in encoding.computed_categories.values()]
+        in_steps += [
+            encoding.variables[at].expression for at in encoding.computed_categories.values()
+        ]
         if name in self.model.text_columns or any(name in node.columns() for node in in_steps):
             raise UsageError(
                 f"--solve cannot find {quoted(name)}: the model jumps with its levels or with the "
@@ -132,7 +134,9 @@ class Solver(Predictor):
         values[self.unknown] = x
         rows = replace(rows, values=values)
         for at in self._moved:
-            values[at] = self.model.encoding.variables[at].expression.evaluate(self.model.scope(rows))
+            values[at] = self.model.encoding.variables[at].expression.evaluate(
+                self.model.scope(rows)
+            )
         return rows, self.model.lines.evaluate(rows, fits, with_error=errors)
 
     def _solve(self, rows: Rows, fits: Ints, grid: Floats) -> tuple[Floats, Ints]:

@@ -14,8 +14,8 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Coded, Rows, chunks
-from linreg_cli.encoding.scope import RowScope
 from linreg_cli.encoding.plan import Plan
+from linreg_cli.encoding.scope import RowScope
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.lines import NULL_TOLERANCE
 from linreg_cli.inference.coefficients import t_quantile

@@ -202,13 +202,15 @@ def bind(
     bases = {categories.index(column_of(f)): f.base for f in factors if f.base}
     asked = {column_of(factor) for factor in factors if factor.category}
     encoding = Encoding(
-        list(known.values()),
-        categories,
-        variable(target[0]),
-        variable(weight[0]) if weight else None,
-        [*map(header_name, by)],
-        {column_of(f): variable(f.value) for f in factors if f.category and is_computed(f)},
-        where,
+        variables=list(known.values()),
+        categories=categories,
+        target=variable(target[0]),
+        weight=variable(weight[0]) if weight else None,
+        by=[*map(header_name, by)],
+        computed_categories={
+            column_of(f): variable(f.value) for f in factors if f.category and is_computed(f)
+        },
+        where=where,
     )
     coded = _choose_bases(sorted(distinct.values(), key=len), intercept)
     return Design(encoding, coded, intercept, bases, frozenset(categories) - asked)

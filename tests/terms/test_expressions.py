@@ -12,7 +12,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from linreg_cli import DataError, UsageError, fit, load
-from linreg_cli.data.rows import Coded
 from linreg_cli.gate.quantities import QuantityParser
 from linreg_cli.terms.parser import parse_expression
 from linreg_cli.terms.syntax import parse_terms, possible_names

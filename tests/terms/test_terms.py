@@ -76,7 +76,7 @@ def test_any_text_is_refused_at_a_place_or_gives_terms_that_parse_back(pieces):
     "term",
     [
         *("log(x", "x,,z", "x**2", "x^", "x^0", "x^51", "x+z", "tan(x)", "`x", "y", "y:x"),
-        *("poly(x)", "poly(x,0)", "poly(x,1.5)", "log(x,z)", "cat(log(x))", "cat(a,b)"),
+        *("poly(x)", "poly(x,0)", "poly(x,1.5)", "log(x,z)", "cat(x,3)", "cat(a,b)"),
     ],
 )
 def test_bad_terms(term):

@@ -334,7 +334,9 @@ class CsvSource(Source):
 
 def _parsed(parser: BlockParser, records: Records, notes: list[str]) -> tuple[Block, _Evidence]:
     block, marks = parser.parse(records)
-    block = forgiving_removed_rows(block, parser.request, lambda kept: parser.parse(records.keep(kept))[0])
+    block = forgiving_removed_rows(
+        block, parser.request, lambda kept: parser.parse(records.keep(kept))[0]
+    )
     block.records = records
     placed = {at: (mark, cell.among(block.lines)) for at, (mark, cell) in marks.items()}
     return block, _Evidence(notes, placed, Dashes.of(block, parser.request))

@@ -2,8 +2,8 @@
 
 import math
 import re
-from itertools import pairwise
 from collections.abc import Sequence
+from itertools import pairwise
 
 from linreg_cli.render.bases import bases_note
 from linreg_cli.render.document import (
@@ -118,7 +118,7 @@ def equation(fit: Fit) -> str:
 
 
 def _as_factor(term: str) -> str:
-    """Each comparison or sum in a coefficient's name is bracketed, to follow a ×."""
+    """Each comparison or sum in a coefficient's name is bracketed, to stand in a product."""
     outside = _outside_brackets(term)
     edges = [-1, *(colon.start() for colon in re.finditer(":", outside)), len(term)]
     parts = [slice(start + 1, end) for start, end in pairwise(edges)]

@@ -71,6 +71,7 @@ class Ledger:
             line=records.lines[at],
             text=text,
             size=size,
+            removed=np.zeros(len(at), bool),
         )
         squares = np.einsum("ij,ij->i", filled, filled)
         return Ledger(
