@@ -94,6 +94,7 @@ def _beyond_the_rest(estimate: Estimate, columns: list[int]) -> tuple[Floats, Fl
     reached = whitening.coordinates(gram, smaller.transform) @ smaller.polish  # orthonormal columns
     projection = np.eye(rest.shape[1]) * estimate.kept[:, None, :] - reached @ reached.mT
     _, sizes, directions = np.linalg.svd(projection, hermitian=True)
+    directions[rest[:, 0], :, 0] = 0  # the constant is among the rest
     used = sizes > 0.5  # each is 1 or 0
     return np.where(used[:, :, None], directions, 0), used
 
@@ -108,6 +109,7 @@ def _directions(estimate: Estimate, columns: list[int]) -> tuple[Floats, Flags]:
     else:
         to_unit = reciprocal(whitening.unit_errors[:, columns, None])
         directions = np.linalg.svd(whitening.inverse_root[:, columns] * to_unit, False).Vh
+        directions[:, :, : columns[0]] = 0  # as in R; rounding here would let in a huge mean
     used = np.arange(len(columns)) < kept.sum(axis=1, keepdims=True)
     return np.where(used[:, :, None], directions, 0), used
 

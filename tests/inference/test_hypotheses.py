@@ -128,6 +128,13 @@ def test_anova_is_withheld_short_of_the_optimum():
     assert table[["ss", "f", "p"]].isna().all(axis=None)
 
 
+@pytest.mark.parametrize("x", ["x*a,z", "x,cat(firm),half,z"])
+def test_anova_does_not_depend_on_the_targets_mean(x):
+    frame = FRAME.assign(half=FRAME.firm < 3)
+    near, far = (fit(frame.assign(y=frame.y + m), "y", x, anova=True) for m in (0, 2.0**40))
+    assert_allclose(far.anova.f, near.anova.f, rtol=1e-11)
+
+
 def test_an_exact_fit_has_exact_zeros():
     result = fit(FRAME.assign(y=FRAME.x * 2), "y", "x,z", test="coef(x) = 2", anova=True)
     assert (result.tests.estimate[0], result.anova.ss[1]) == (0, 0)
