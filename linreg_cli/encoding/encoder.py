@@ -44,6 +44,7 @@ class Encoder:
     validation: Validation = field(default_factory=Validation)
     respell: Mapping[str, Respell] = field(default_factory=dict)  # by column
     counts_spellings: bool = False
+    needs_target: bool = True  # if not, it may be undefined, as log(y) is at 0
 
     @staticmethod
     def of(encoding: Encoding, dataset: Dataset) -> "Encoder":
@@ -236,6 +237,8 @@ class Encoder:
         made, undefined = [], []
         for variable in encoding.variables[len(numbers) :]:
             made.append(variable.expression.evaluate(scope))
+            if not self.needs_target and variable is encoding.variables[encoding.target]:
+                continue
             if (wrong := usable & np.isnan(made[-1])).any():
                 wrong &= ~scope.lacks_input(variable.expression)
                 undefined += [(variable, wrong)] if wrong.any() else []

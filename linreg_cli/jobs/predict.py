@@ -53,7 +53,7 @@ class PredictRun:
         optional = [encoding.numbers[at] for at in predictor.optional]
         _require_columns(dataset, predictor)
         encoder = model.encoder(dataset, [*needed, *optional], predictor.text_columns)
-        self._encoder = replace(encoder, optional=frozenset(optional))
+        self._encoder = replace(encoder, optional=frozenset(optional), needs_target=False)
 
     @property
     def notes(self) -> list[str]:

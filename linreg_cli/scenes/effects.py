@@ -24,6 +24,9 @@ from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.scenes.curves import in_order, is_crowded, series_code, sweep
 from linreg_cli.scenes.scene import MOST_CURVES, Axis, Curve, Effect
+from linreg_cli.terms.design import Variable
+from linreg_cli.terms.functions import FUNCTIONS
+from linreg_cli.terms.tree import Call
 
 MOST_EFFECTS = 6
 AVERAGED_VALUES = 2**23  # of working columns, for one curve
@@ -56,20 +59,25 @@ def effects_of(run: FitRun, drawn: Sample, series: Coded | None) -> tuple[list[E
 
 
 def _predictors(plan: Plan, rows: Rows) -> list[_Predictor]:
-    """A variable stands for itself, as log(x) or a/b, unless another shares a column with it."""
+    """A variable stands for itself, as log(x) or a/b, unless another shares a column with it.
+
+    A season, as month(day), always does: it is no part of the trend in its date.
+    """
     encoding, used = plan.design.encoding, list(plan.design.highest_powers())
-    sources = [source for variable in used for source in encoding.sources(variable)]
+    smooth = [at for at in used if not _is_season(encoding.variables[at])]
+    sources = [source for variable in smooth for source in encoding.sources(variable)]
     variables: list[int] = []
     for variable in used:
         own = encoding.sources(variable)
-        variables += [variable] if all(sources.count(each) == 1 for each in own) else own
+        is_shared = variable in smooth and any(sources.count(each) > 1 for each in own)
+        variables += own if is_shared else [variable]
 
     def set_variable(variable: int, rows: Rows, places: Floats) -> Rows:
         values = rows.values.copy()
         values[variable] = places
         rows = replace(rows, values=values)
         scope = RowScope.of(rows, encoding, plan.encoder.reading)
-        for at in used:
+        for at in smooth:
             if at != variable and variable in encoding.sources(at):
                 values[at] = encoding.variables[at].expression.evaluate(scope)
         return rows
@@ -90,6 +98,11 @@ def _predictors(plan: Plan, rows: Rows) -> list[_Predictor]:
             axis = Axis(name, text.codes.astype(float), levels=text.labels)
             found.append(_Predictor(axis, partial(set_level, at, text.labels)))
     return found
+
+
+def _is_season(variable: Variable) -> bool:
+    calls = (node for node in variable.expression.walk() if isinstance(node, Call))
+    return any(FUNCTIONS[call.function].takes_dates for call in calls)
 
 
 def _curve(run: FitRun, fit: int, rows: Rows, predictor: _Predictor, places: Floats) -> Curve:

@@ -120,3 +120,11 @@ def test_a_repeated_at_gives_a_grid_up_to_a_limit(linreg, frame, tmp_path):
     np.testing.assert_allclose(found.prediction, smf.ols("y ~ x + z", frame).fit().predict(found))
     many = [f"--at={name}={value}" for name in "xz" for value in range(400)]
     assert "100,000" in linreg("predict", model, *many, code=2).err
+
+
+def test_a_target_that_has_no_log_has_a_residual_but_no_z_and_no_solution(frame):
+    result = fit(frame, "log(y)", "x")
+    found = result.predict(at={"y": 0, "x": 3}, residuals=True).iloc[0]
+    assert found.residual == -found.prediction
+    assert np.isnan(found.z)
+    assert list(result.predict(at={"y": [0, 15]}, solve="x").status) == ["no_solution", "ok"]
