@@ -69,3 +69,13 @@ def number(value: float | None, digits: int = 6) -> str:
 
 def p_value(p: float) -> str:
     return "p < 1e-300" if p < 1e-300 else f"p = {p:.2g}"
+
+
+def manner_of_descent(momentum: float, batch_size: int | None, shuffled: bool) -> str:
+    """What follows the rate, if the steps were not plain ones."""
+    text = f", momentum {number(momentum)}" if momentum else ""
+    if batch_size and shuffled:
+        text += f", shuffled batches of {batch_size:,}"
+    elif batch_size:
+        text += f", batches of {batch_size:,} in file order"
+    return text

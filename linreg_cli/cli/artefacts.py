@@ -34,6 +34,18 @@ class Artefacts:
     def __post_init__(self) -> None:
         if not self.draws and (self.pictures.hue or self.pictures.panels):
             raise UsageError("--hue and --panels need a picture: --plot, --plot-file or --report.")
+        if (
+            self.pictures.panels
+            and self._animates
+            and not (self.pictures.plot or self.files.report)
+        ):
+            raise UsageError(
+                "An animation has two panels of its own. Drop --panels, or use a .png."
+            )
+
+    @property
+    def _animates(self) -> bool:
+        return (self.pictures.plot_file or "").lower().endswith(".gif")
 
     @cached_property
     def draws(self) -> bool:
@@ -69,7 +81,11 @@ class Artefacts:
         """A run that diverged has no model, but its history and pictures are the lesson."""
         files, pictures = self.files, self.pictures
         self._scenes = self._scenes_of(runs) if self.draws else []
-        if pictures.plot_file and self._scenes:
+        if pictures.plot_file and self._scenes and self._animates:
+            from linreg_cli.render.pictures.animation import animation_bytes
+
+            write_file(pictures.plot_file, animation_bytes(self._scenes[0]))
+        elif pictures.plot_file and self._scenes:
             from linreg_cli.render.pictures.figure import figure_bytes
 
             kind = Path(pictures.plot_file).suffix.lower()[1:]

@@ -27,7 +27,7 @@ HELP_HEADINGS = {  # for the groups that are not shown under their class's name
 LAST_WINS = ("format", "jobs")  # they change no number, so a later one may override an alias's
 ONLY_ONCE = ("y", "weights")
 ONE_LIST = ("learning_rate",)  # it takes commas, but a second one is no wish for a race
-PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".gif")
 PICTURE_PANELS = (
     "fit",
     "effects",
@@ -87,7 +87,9 @@ class Files(Group):
 @dataclass(frozen=True)
 class Pictures(Group):
     plot: bool = option(False, "Draw in the terminal.")
-    plot_file: str | None = option(None, "Draw into a .png, .svg or .pdf file.", "FILE")
+    plot_file: str | None = option(
+        None, "Draw into a .png, .svg or .pdf file, or animate the descent in a .gif.", "FILE"
+    )
     hue: str | None = option(None, "Colour the points by this column.", "COL")
     panels: Sequence[str] = option((), f"Draw only these: {', '.join(PICTURE_PANELS)}.", "LIST")
 
@@ -98,7 +100,7 @@ class Pictures(Group):
                 raise UsageError(f"--panels takes {', '.join(PICTURE_PANELS)}; not {name!r}.")
         if self.plot_file is not None and not self.plot_file.lower().endswith(PICTURE_SUFFIXES):
             raise UsageError(
-                f"--plot-file must end in .png, .svg or .pdf, unlike {self.plot_file!r}."
+                f"--plot-file must end in .png, .svg, .pdf or .gif, unlike {self.plot_file!r}."
             )
 
 

@@ -9,6 +9,7 @@ from linreg_cli.scenes.curves import axis_of, cells_of, curves_of, in_order, is_
 from linreg_cli.scenes.descent import surface_of, trail_of
 from linreg_cli.scenes.effects import effects_of
 from linreg_cli.scenes.points import points_of, thinned
+from linreg_cli.scenes.replay import FitReplay
 from linreg_cli.scenes.scene import Scene
 
 
@@ -56,6 +57,7 @@ def scene_of(run: FitRun, name: str | None = None) -> Scene | None:
         effects_left_out=effects_left_out,
         level=run.options.modelling.level,
         rank=ranks.pop() if len(ranks) == 1 else None,
+        replay=FitReplay(run, drawn, cells),
         trail=trail_of(run, shown),
         surface=surface_of(estimate),
     )

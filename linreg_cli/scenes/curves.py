@@ -78,7 +78,7 @@ def curves_of(run: FitRun, drawn: Sample, cells: Coded, series: Coded | None) ->
     curves = []
     for code in commonest(cells.codes, MOST_CURVES):
         own = np.flatnonzero(cells.codes == code)
-        fit, (grid, x) = drawn.fits[own[0]], _grid(run.plan, drawn.rows.take(own))
+        fit, (grid, x) = drawn.fits[own[0]], grid_along_axis(run.plan, drawn.rows.take(own))
         fits = np.full(len(grid), fit)
         found = lines.evaluate(grid, fits, with_error=True)
         arrived = estimate.descent.converged[fit] or run.has_failed
@@ -107,7 +107,7 @@ def sweep(values: Floats) -> Floats:
     return np.sort(np.r_[even, np.quantile(values, np.linspace(0, 1, CURVE_POINTS // 2))])
 
 
-def _grid(plan: Plan, rows: Rows) -> tuple[Rows, Floats]:
+def grid_along_axis(plan: Plan, rows: Rows) -> tuple[Rows, Floats]:
     """Rows that sweep the axis, with this cell's levels, and where each lies along it."""
     column = only_column(plan.design)
     if column is None:

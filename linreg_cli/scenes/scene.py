@@ -1,6 +1,7 @@
 """What a picture of a fit shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -70,6 +71,18 @@ class Surface:
     least_mse: float
     mean: float  # of the predictor
     variance: float
+    standardised_by: tuple[float, float] | None = None  # the mean and SD in the data's units
+
+    def on_plane(self, lines: Floats) -> Floats:
+        """From (..., 2) intercepts and slopes in the data's units, to the surface's own."""
+        mean, sd = self.standardised_by or (0, 1)
+        return lines @ np.array([[1, 0], [mean, sd]])
+
+    def standardised(self) -> "Surface":
+        """Over the coefficients of (x - mean) / sd, where it is a round bowl."""
+        bowl = replace(self, mean=0, variance=1, standardised_by=(self.mean, self.variance**0.5))
+        intercept, slope = bowl.on_plane(np.array(self.optimum)).tolist()
+        return replace(bowl, optimum=(intercept, slope))
 
     def mse(self, intercept: Floats, slope: Floats) -> Floats:
         tilt = slope - self.optimum[1]
@@ -85,6 +98,25 @@ class Surface:
         return self.optimum[0] + lift - tilt * self.mean, self.optimum[1] + tilt
 
 
+@dataclass(frozen=True)
+class Lane:
+    """One rate's run in a race."""
+
+    rate: float
+    path: Trace
+    diverged: Flags  # for each group
+
+
+class Replay(Protocol):
+    """The fit as it stood after an epoch."""
+
+    def curves(self, epoch: int) -> list[Floats]:
+        """The y of each of the scene's curves."""
+
+    def fitted(self, epoch: int) -> Floats:
+        """For each of the scene's points."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trail:
     """The descent of each group that is shown."""
@@ -94,8 +126,10 @@ class Trail:
     path: Trace
     optimum: Trace  # where it was heading, with no axis for the epoch
     scale: str
-    rate: float
-    was_chosen: bool  # the user named a rate, a scale or epochs
+    rate: float | None  # None if the groups differ in it
+    manner: str  # any momentum and batches, in words
+    race: list[Lane]
+    was_chosen: bool  # the user named one of descent's options
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +153,7 @@ class Scene:
     level: float
     rank: int | None  # None if the groups differ in it
     trail: Trail
+    replay: Replay
     surface: Surface | None
 
     def residual_at_cook_one(self, leverage: Floats) -> Floats:

@@ -2,16 +2,11 @@
 
 from linreg_cli.render.document import Page, PageColumn, PageTable, figure
 from linreg_cli.results import DescentRun, GroupedFit, RaceRun, Summary, good_fits
-from linreg_cli.wording import number
+from linreg_cli.wording import manner_of_descent, number
 
 
 def manner(descent: DescentRun) -> str:
-    """What follows the rate, if the steps were not plain ones."""
-    text = f", momentum {number(descent.momentum)}" if descent.momentum else ""
-    if descent.batch_size:
-        order = "shuffled" if descent.shuffled else "in file order"
-        text += f", batches of {descent.batch_size:,} {order}"
-    return text
+    return manner_of_descent(descent.momentum, descent.batch_size, bool(descent.shuffled))
 
 
 def race_part(summary: Summary) -> Page:

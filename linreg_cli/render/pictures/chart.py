@@ -1,6 +1,6 @@
 """What a chart is made of, whether it ends up in a file or a terminal. All text is plain."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 
 from rich.cells import cell_len, set_cell_size
 
@@ -79,6 +79,14 @@ class Chart:
     note: str = ""
     margin: list[str] = field(default_factory=list)  # a figure to the right of each name on y
     heights: tuple[Ruler, Floats, list[Floats]] | None = None  # in 3D: of a grid, and each layer
+    is_to_scale: bool = False  # a unit is as long across as up, so that a circle looks round
+
+    def shaped(self, aspect: float) -> "Chart":
+        """For axes that are `aspect` times as wide as they are high."""
+        if not self.is_to_scale:
+            return self
+        up = max(self.y.high - self.y.low, (self.x.high - self.x.low) / aspect)
+        return replace(self, x=self.x.spanning(up * aspect), y=self.y.spanning(up))
 
     @property
     def legend(self) -> list[Layer]:

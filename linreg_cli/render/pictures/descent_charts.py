@@ -23,33 +23,31 @@ from linreg_cli.render.pictures.chart import (
     sentences,
     short,
 )
+from linreg_cli.render.pictures.epochs import drawn_epochs, epoch_ruler, mse_ruler
 from linreg_cli.render.pictures.fit_charts import nuisance_terms
+from linreg_cli.render.pictures.race_charts import race
 from linreg_cli.render.pictures.ruler import Ruler
 from linreg_cli.scenes.scene import MOST_CURVES, Scene, Trail
 from linreg_cli.terms.columns import INTERCEPT
 from linreg_cli.wording import counted, number
 
-EVERY_EPOCH_UP_TO = 300
-LONG_RUN = 100  # epochs; after more, the first few would vanish on an even axis
-BLOWN_UP = 30  # times the first MSE; later epochs would shrink the start to a dot
 RINGS, RING_RATIO = 8, 3
 GRID = 31
+CLEARLY_LOWER = 0.999
 
 
 def _epochs(trail: Trail, until_blown_up: bool = False) -> Ints:
-    """Those to draw: all the early ones, then ever fewer, in pairs so that a zigzag shows."""
-    mse = trail.path.mse
-    last = len(mse) - 1
-    if until_blown_up and (blown := (mse / BLOWN_UP > mse[0]).any(axis=1)).any():
-        last = int(blown.argmax())
-    later = np.geomspace(1, max(1, last), EVERY_EPOCH_UP_TO).astype(int) // 2 * 2
-    return np.unique(np.r_[np.arange(EVERY_EPOCH_UP_TO), later, later + 1, last].clip(max=last))
+    return drawn_epochs(trail.path.mse, until_blown_up)
 
 
 def _epoch_ruler(scene: Scene, epochs: Ints) -> Ruler:
-    if epochs[-1] > LONG_RUN and scene.failure is None:
-        return Ruler.around("epoch (log scale)", epochs, kind="log_whole")
-    return Ruler.around("epoch", epochs, kind="whole")
+    return epoch_ruler(int(epochs[-1]), diverged=scene.failure is not None)
+
+
+def settings(trail: Trail) -> str:
+    if trail.rate is None:
+        return f"Scale {trail.scale}{trail.manner}"
+    return f"Rate {number(trail.rate, 3)}, scale {trail.scale}{trail.manner}"
 
 
 def _cut_short(trail: Trail, epochs: Ints) -> str:
@@ -74,26 +72,44 @@ def _over_epochs(epochs: Ints, runs: list[tuple[str, Floats, float]]) -> tuple[l
 
 def loss(scene: Scene) -> list[Chart]:
     trail, epochs = scene.trail, _epochs(scene.trail)
+    if trail.race:
+        return race(trail)
     mse, least = trail.path.mse[epochs], trail.optimum.mse
-    drawn = np.c_[mse.T, least][:MOST_CURVES]
-    positive = drawn[(drawn > 0) & np.isfinite(drawn)]
-    y = Ruler.around("MSE", drawn)
-    if len(positive) and positive.max() / 20 > positive.min() and (mse > 0).all():
-        y = Ruler.around("MSE (log scale)", positive, kind="log")
     runs = [(short(group, 28), mse[:, at], least[at]) for at, group in enumerate(trail.groups)]
     layers, left_out = _over_epochs(epochs, runs)
-    note = f"Scale {trail.scale}. Least squares is the level line."
+    note = f"{settings(trail)}. Least squares is the level line."
     if len(runs) == 1:
         layers[0] = replace(layers[0], label=f"least possible, {number(least[0], 4)}")
-        note = (
-            f"Rate {number(trail.rate, 3)}, scale {trail.scale}: {number(mse[-1, 0], 4)} after "
-            f"{counted(int(epochs[-1]), 'epoch')}."
-        )
-    return [
-        Chart(
-            "MSE by epoch", _epoch_ruler(scene, epochs), y, layers, note=sentences(note, left_out)
-        )
-    ]
+        ended = f"{number(mse[-1, 0], 4)} after {counted(int(epochs[-1]), 'epoch')}"
+        note = f"{settings(trail)}: {ended}."
+    held_out = _validation_curves(trail, epochs)
+    if held_out and len(runs) == 1:
+        layers[1] = replace(layers[1], label="fitted rows")
+    elif held_out:
+        note = sentences(note, "Thin lines are the held-out rows'.")
+    drawn = np.column_stack([mse[:, :MOST_CURVES], *(each.y for each in held_out[:MOST_CURVES])])
+    x, y = _epoch_ruler(scene, epochs), mse_ruler(drawn, least[:MOST_CURVES])
+    layers += held_out + _lowest_held_out(trail)
+    return [Chart("MSE by epoch", x, y, layers, note=sentences(note, left_out))]
+
+
+def _validation_curves(trail: Trail, epochs: Ints) -> list[Layer]:
+    if trail.path.val_mse is None or np.isnan(trail.path.val_mse[0]).all():
+        return []
+    x, curves = epochs.astype(float), trail.path.val_mse[epochs].T[:MOST_CURVES]
+    if len(curves) == 1:
+        return [Line(x, curves[0], Look(ORANGE), "held-out rows")]
+    return [Line(x, curve, look_of(at), thin=True) for at, curve in enumerate(curves)]
+
+
+def _lowest_held_out(trail: Trail) -> list[Layer]:
+    """Where a lone validation curve turns up again, which is where to stop early."""
+    curve = trail.path.val_mse
+    if curve is None or curve.shape[1] > 1 or not curve.min() < curve[-1, 0] * CLEARLY_LOWER:
+        return []
+    epoch = int(curve.argmin())
+    label = f"lowest, {number(curve[epoch, 0], 4)} at epoch {epoch:,}"
+    return [Marks(np.array([float(epoch)]), curve[epoch], Look(INK, "ring"), label)]
 
 
 def _run_label(term: str | None, group: str) -> str:
@@ -139,7 +155,7 @@ def _walk(scene: Scene) -> Chart:
     """The path in the plane of the intercept and the slope."""
     trail, epochs, cost = scene.trail, _epochs(scene.trail, until_blown_up=True), scene.surface
     assert cost is not None
-    path, mse = trail.path.coefficients[:, 0], trail.path.mse[:, 0]
+    path, mse = cost.on_plane(trail.path.coefficients[:, 0]), trail.path.mse[:, 0]
     lowest, (across, up) = int(np.nanargmin(mse)), path[epochs].T
     reached, least = f"lowest reached, {number(mse[lowest], 4)}", number(cost.least_mse, 4)
     optimum = np.array(cost.optimum)
@@ -152,7 +168,17 @@ def _walk(scene: Scene) -> Chart:
     ]
     x = Ruler.around("intercept", across, cost.optimum[0], pad=0.25)
     y = Ruler.around(f"slope of {short(trail.terms[1], 28)}", up, cost.optimum[1], pad=0.25)
-    return Chart("", x, y, layers, note=_cut_short(trail, epochs))
+    whose = (
+        f"The path is that of rate {number(trail.rate, 3)}." if trail.race and trail.rate else ""
+    )
+    walk = Chart("", x, y, layers, note=sentences(whose, _cut_short(trail, epochs)))
+    if cost.standardised_by is None:
+        return walk
+    x, y = (
+        replace(each, label=f"standardised {name}")
+        for each, name in ((x, "intercept"), (y, "slope"))
+    )
+    return replace(walk, x=x, y=y, is_to_scale=True).shaped(aspect=1)
 
 
 def _cost_grid(scene: Scene, walk: Chart) -> Floats:
@@ -165,6 +191,8 @@ def contour(scene: Scene) -> list[Chart]:
     walk, cost = _walk(scene), scene.surface
     assert cost is not None
     highest, reach = _cost_grid(scene, walk).max() - cost.least_mse, (walk.y.high - walk.y.low) / 20
+    if walk.is_to_scale:  # its rulers may yet grow, so the rings are whole
+        reach = np.inf
     slopes = walk.y.low - reach, walk.y.high + reach
     rings: list[Layer] = [
         Area(*cost.ring(highest / RING_RATIO ** (at + 0.5), slopes), Look(BLUE), outlined=True)

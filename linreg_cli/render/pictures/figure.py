@@ -37,22 +37,22 @@ NO_GLYPHS = "No installed font has all of these names' letters. An SVG leaves th
 def figure_bytes(scene: Scene, panels: Sequence[str], kind: str) -> bytes:
     chosen, shown = chosen_panels(scene, panels), set[str]()
     charts = [new_in_legend(chart, shown) for chart in charts_of(scene, chosen)]
-    with _our_settings():
+    with our_settings():
         title, subtitle = headline(scene), sentences(_gist(scene), caption(scene, panels, chosen))
         if kind != "svg" and not has_glyphs(title + subtitle + "".join(map(_names_in, charts))):
             subtitle = sentences(subtitle, NO_GLYPHS)
         rows = _in_rows(charts)
-        return _saved(_laid_out(rows, WIDTHS[len(rows[-1])], EDGE, title, subtitle), kind)
+        return _saved(laid_out(rows, WIDTHS[len(rows[-1])], EDGE, title, subtitle), kind)
 
 
 def chart_svg(chart: Chart) -> bytes:
     """One chart alone, for a page that arranges them itself."""
-    with _our_settings():
-        return _saved(_laid_out([[chart]], LONE_WIDTH, edge=10), "svg")
+    with our_settings():
+        return _saved(laid_out([[chart]], LONE_WIDTH, edge=10), "svg")
 
 
 @contextmanager
-def _our_settings() -> Iterator[None]:
+def our_settings() -> Iterator[None]:
     with matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         matplotlib.rcdefaults()  # whatever a matplotlibrc says
@@ -92,7 +92,7 @@ def _in_rows(charts: list[Chart]) -> list[list[Chart]]:
     return [[next(rest) for _ in range((len(charts) + at) // count)] for at in range(count)]
 
 
-def _laid_out(
+def laid_out(
     rows: list[list[Chart]], width: float, edge: float, title: str = "", subtitle: str = ""
 ) -> Sheet:
     inner = width - 2 * edge

@@ -80,7 +80,7 @@ def _against_predicted(scene: Scene) -> Chart:
     )
 
 
-def _curve_looks(scene: Scene) -> list[tuple[Look, str]]:
+def curve_looks(scene: Scene) -> list[tuple[Look, str]]:
     """A curve takes the look of its points, or else has its own, with a label."""
     series = series_of(scene)
     if len(scene.curves) == 1:
@@ -99,7 +99,7 @@ def _along_axis(scene: Scene, axis: Axis) -> Chart:
     actual, name = scene.points.actual, short(axis.name)
     bands: list[Layer] = []
     lines: list[Layer] = []
-    for curve, (look, label) in zip(scene.curves, _curve_looks(scene), strict=True):
+    for curve, (look, label) in zip(scene.curves, curve_looks(scene), strict=True):
         if (curve.high > curve.low).any() and len(scene.curves) <= MOST_BANDS:
             outline = np.r_[curve.x, curve.x[::-1]], np.r_[curve.low, curve.high[::-1]]
             legend = "" if bands else f"{scene.level * 100:g}% confidence"
@@ -129,7 +129,7 @@ def _by_level(scene: Scene, axis: Axis, levels: list[str]) -> Chart:
     actual = scene.points.actual
     jitter = np.arange(len(actual)) * GOLDEN % 1 * 0.4 - 0.3
     layers = row_layers(scene, actual, axis.values + jitter)
-    for at, (look, label) in enumerate(_curve_looks(scene)):
+    for at, (look, label) in enumerate(curve_looks(scene)):
         curve = scene.curves[at]
         row = curve.x + 0.12 + 0.3 * (at + 0.5) / len(scene.curves)  # in a lane below the points
         look = Look(INK, "D") if len(scene.curves) == 1 else look

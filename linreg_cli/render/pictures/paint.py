@@ -36,6 +36,7 @@ KEY_WIDTH, KEY_GAP = 16, 10
 LETTER = 0.62 * SMALL
 MANY_DOTS = 600  # more are kept as pixels in an SVG or PDF, which would otherwise be huge
 MANY_MARKS = 40
+USUAL_LABELS = 40  # the width that the vertical axis takes
 BAND_ALPHA = 0.17
 DEPTHS = LinearSegmentedColormap.from_list("depths", ["#4f9bc8", "#eef5fa"])
 
@@ -111,6 +112,7 @@ def _fitted_label(label: str, room: float) -> str:
 def _paint_flat(sheet: Sheet, chart: Chart, body: Box) -> None:
     bottom, named = body.bottom + 36, chart.y.kind == "names"
     height = body.top - bottom
+    chart = chart.shaped((body.width - USUAL_LABELS) / height)
     rows = chart.y.ticks(max(3, int(height / (SMALL if named else 26))))
     beside = max((width_of(text) for _, text in rows), default=0) + 5
     if chart.y.label:
@@ -120,6 +122,7 @@ def _paint_flat(sheet: Sheet, chart: Chart, body: Box) -> None:
     columns = chart.x.ticks(8, box.width / LETTER)
 
     axes = sheet.axes(box)
+    sheet.painted.append((axes, chart))
     axes.set_axis_off()  # its ticks cost more to make than all the rest
     lines = {"colors": GRID_COLOUR, "linewidths": 0.7, "zorder": 0}
     axes.hlines([at for at, _ in rows], 0, 1, **lines)
@@ -145,12 +148,12 @@ def _paint_flat(sheet: Sheet, chart: Chart, body: Box) -> None:
     dots = sum(len(each.x) for each in chart.layers if isinstance(each, Dots))
     for order, layer in enumerate(chart.layers, 3):
         x, y = chart.x.position(layer.x), chart.y.position(layer.y)
-        _paint_layer(axes, layer, x, y, order, dots)
+        paint_layer(axes, layer, x, y, order, dots)
         if isinstance(layer, Marks) and layer.texts:
             _paint_texts(sheet, layer.texts, box.left + x * box.width, bottom + y * height, box)
 
 
-def _paint_layer(axes: Any, layer: Layer, x: Floats, y: Floats, order: int, dots: int) -> None:
+def paint_layer(axes: Any, layer: Layer, x: Floats, y: Floats, order: int, dots: int) -> None:
     colour = layer.look.colour
     if isinstance(layer, Area):
         known = np.isfinite(x) & np.isfinite(y)

@@ -5,7 +5,7 @@ The drawing libraries see only positions from 0 to 1, so 1e300 and timestamps ca
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -56,6 +56,10 @@ class Ruler:
     def of_names(label: str, names: Sequence[str]) -> "Ruler":
         """For the vertical axis, with the first name at the top."""
         return Ruler(label, len(names) - 0.45, -0.55, kind="names", names=names)
+
+    def spanning(self, span: float) -> "Ruler":
+        middle = self.low / 2 + self.high / 2
+        return replace(self, low=middle - span / 2, high=middle + span / 2)
 
     def position(self, values: ArrayLike) -> Floats:
         """NaN where there is no position, and never far outside the chart."""

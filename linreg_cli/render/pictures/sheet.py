@@ -12,7 +12,7 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
-from linreg_cli.render.pictures.chart import INK
+from linreg_cli.render.pictures.chart import INK, Chart
 
 POINTS_PER_INCH = 72
 SMALL, NORMAL, LARGE = 8.5, 9.5, 11.5
@@ -79,6 +79,7 @@ class Sheet:
         self.width, self.height = width, height
         self.figure = Figure((width / POINTS_PER_INCH, height / POINTS_PER_INCH))
         self.points = Affine2D().scale(1 / width, 1 / height) + self.figure.transFigure
+        self.painted: list[tuple[Any, Chart]] = []  # each flat chart as drawn, with its axes
 
     def write(self, x: float, y: float, text: str, size: float = SMALL, **style: Any) -> None:
         style = {"color": INK, "va": "center_baseline"} | style

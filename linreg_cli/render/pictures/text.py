@@ -1,7 +1,9 @@
 """Charts in the terminal. Plotext draws what is inside the frame; users' names never reach it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
 from typing import IO
 
 import numpy as np
@@ -12,6 +14,7 @@ from rich.console import Console
 from rich.text import Text
 
 from linreg_cli.data.arrays import Floats
+from linreg_cli.render.pages.fit import equation
 from linreg_cli.render.pictures.chart import (
     FAINT,
     INK,
@@ -27,10 +30,15 @@ from linreg_cli.render.pictures.chart import (
 from linreg_cli.render.pictures.panels import caption, charts_of, chosen_panels
 from linreg_cli.render.pictures.ruler import Ticks
 from linreg_cli.render.terminal import UNLIMITED, console_on
+from linreg_cli.results import Fit
 from linreg_cli.scenes.scene import Scene
+from linreg_cli.wording import printable
 
 PIPE_WIDTH, LEAST_WIDTH, MOST_WIDTH = 80, 20, 100
 HEIGHT, MOST_NAMES = 14, 40
+LEAST_HEIGHT, LEAST_BESIDE, GUTTER = 6, 34, 2  # of charts that share a screen
+PROMPT_LINES, MOST_HEAD_LINES = 1, 3
+CELL_ASPECT, USUAL_LABELS = 0.5, 5  # a cell's width over its height; cells left of the frame
 MANY_DOTS = 1000
 SYMBOLS = dict(zip([*"os^DvPX*", "ring"], "•x+#v=?*O", strict=True))
 TO_ASCII = str.maketrans("│┤└─┬•·━╌", "|++-+o.*-")
@@ -46,19 +54,48 @@ def text_plots(scene: Scene, panels: Sequence[str], stream: IO[str]) -> str:
     note = caption(scene, panels, chosen)
     if "surface" in chosen:
         note = sentences(note, "A terminal shows the surface from above; --plot-file has it in 3D.")
-    screen = _Screen(console)
+    screen, prefix = _Screen(console, console.width), f"{short(scene.name)}: " if scene.name else ""
+    charts = charts_of(scene, list(flat))
+    lines = [line for chart in charts for line in (Text(), *screen.lines(chart, prefix))]
+    if note:
+        lines += [Text(), *screen.wrapped(screen.text(note, "dim"))]
+    has_height = stream.isatty() or os.environ.get("LINES", "").isdecimal()
+    if has_height and not panels and len(lines) > console.height - PROMPT_LINES:
+        lines = _one_screenful(console, scene, chosen, prefix)
     with console.capture() as captured:
-        for chart in charts_of(scene, list(flat)):
-            screen.show(chart, f"{short(scene.name)}: " if scene.name else "")
-        if note:
-            console.print()
-            console.print(screen.text(note, "dim"))
+        for line in lines:
+            console.print(line, no_wrap=True, overflow="crop")
     return "".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines())
 
 
+def _one_screenful(console: Console, scene: Scene, panels: list[str], prefix: str) -> list[Text]:
+    """The equation, and below it the fit beside its loss or its residuals; or the fit alone."""
+    whole, room = _Screen(console, console.width), console.height - PROMPT_LINES
+    head = [Text()]
+    if isinstance(scene.summary, Fit):
+        head += whole.wrapped(whole.text(printable(equation(scene.summary)), "bold"))
+    if len(head) > MOST_HEAD_LINES:
+        head = head[:1]
+    companions = [each for each in ("loss", "residuals") if each in panels]
+    layouts = [panels[:1]]
+    if companions and console.width >= 2 * LEAST_BESIDE + GUTTER:
+        layouts.insert(0, [panels[0], companions[0]])
+    for shown in layouts:
+        charts = [charts_of(scene, [each])[0] for each in shown]
+        each = _Screen(console, (console.width + GUTTER) // len(charts) - GUTTER)
+        rest = [panel for panel in panels if panel not in shown]
+        more = f"For more, add --panels {','.join(rest)}." if rest else ""
+        foot = whole.wrapped(whole.text(sentences(caption(scene, (), shown), more), "dim"))
+        for height in range(HEIGHT, LEAST_HEIGHT - 1, -1):
+            lines = [*head, *each.side_by_side(charts, prefix, height), *foot]
+            if len(lines) <= room:
+                return lines
+    return lines
+
+
 class _Screen:
-    def __init__(self, console: Console) -> None:
-        self._console, self._ascii = console, console.options.ascii_only
+    def __init__(self, console: Console, width: int) -> None:
+        self._console, self._width, self._ascii = console, width, console.options.ascii_only
 
     def text(self, text: str, style: str = "") -> Text:
         """As the stream will show it, so that its width is known."""
@@ -68,26 +105,44 @@ class _Screen:
     def _drawn(self, symbols: str, style: str = "dim") -> Text:
         return Text(symbols.translate(TO_ASCII) if self._ascii else symbols, style)
 
-    def show(self, chart: Chart, prefix: str) -> None:
-        console = self._console
+    def wrapped(self, text: Text) -> list[Text]:
+        return list(text.wrap(self._console, self._width)) if text else []
+
+    def lines(self, chart: Chart, prefix: str) -> list[Text]:
+        title = self.text(prefix + chart.title, "bold cyan")
+        heading = Text.assemble(title, self.text(f": {chart.subject}"))
+        return [*self.wrapped(heading), *self._body(chart, HEIGHT)]
+
+    def side_by_side(self, charts: list[Chart], prefix: str, height: int) -> list[Text]:
+        subjects = [self.wrapped(self.text(chart.subject)) for chart in charts]
+        depth = max(map(len, subjects))  # so that the frames line up
+        columns = [
+            [
+                self.text(short(prefix + chart.title, self._width), "bold cyan"),
+                *subject,
+                *(Text() for _ in range(depth - len(subject))),
+                *self._body(chart, height),
+            ]
+            for chart, subject in zip(charts, subjects, strict=True)
+        ]
+        for line in chain(*columns):
+            line.truncate(self._width, overflow="crop", pad=True)
+        rows = zip_longest(*columns, fillvalue=Text(" " * self._width))
+        return [Text(" " * GUTTER).join(row) for row in rows]
+
+    def _body(self, chart: Chart, height: int) -> list[Text]:
         # At this resolution a confidence band would only blur its line, and close contours merge.
         rings = [each for each in chart.layers if isinstance(each, Area) and each.outlined]
         others = [each for each in chart.layers if not isinstance(each, Area)]
         chart = replace(chart, layers=[*rings[:6:2], *others])
-        console.print()
-        title = self.text(prefix + chart.title, "bold cyan")
-        console.print(Text.assemble(title, self.text(f": {chart.subject}")))
-        for line in self._framed(chart):
-            console.print(line, no_wrap=True, overflow="crop")
-        for line in self._legend(chart):
-            console.print(line)
-        if chart.note:
-            console.print(self.text(chart.note, "dim"))
+        chart = chart.shaped((self._width - USUAL_LABELS) * CELL_ASPECT / height)
+        below = [*self._legend(chart), self.text(chart.note, "dim")]
+        return [*self._framed(chart, height), *chain(*map(self.wrapped, below))]
 
     def _legend(self, chart: Chart) -> list[Text]:
         lines: list[Text] = []
         for key in (self._key(each, chart) for each in chart.legend):
-            if lines and lines[-1].cell_len + key.cell_len + 3 <= self._console.width:
+            if lines and lines[-1].cell_len + key.cell_len + 3 <= self._width:
                 lines[-1] = Text("   ").join([lines[-1], key])
             else:
                 lines.append(key)
@@ -101,16 +156,15 @@ class _Screen:
         named = f": {'; '.join(layer.texts)}" if isinstance(layer, Marks) and layer.texts else ""
         return Text.assemble(key, self.text(f" {layer.label}{named}"))
 
-    def _framed(self, chart: Chart) -> list[Text]:
-        count, room = len(chart.y.names), self._console.width
-        height = HEIGHT
+    def _framed(self, chart: Chart, height: int) -> list[Text]:
+        count, room = len(chart.y.names), self._width
         if count:  # whole rows for each name
             roomy = any(isinstance(each, Dots) for each in chart.layers) and count <= 6
             height = min(count * (3 if roomy else 1), MOST_NAMES)
             chart = replace(chart, y=replace(chart.y, low=count - 0.5, high=-0.5))
         labels = {
             _cell(1 - at, height): short(self.text(text).plain, room // 3 if count else room)
-            for at, text in chart.y.ticks(height if count else 6)
+            for at, text in chart.y.ticks(height if count else min(6, height // 2 + 1))
         }
         left = max(map(cell_len, labels.values()), default=0)
         right = max((len(each) + 1 for each in chart.margin), default=0)
