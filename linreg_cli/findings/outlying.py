@@ -154,13 +154,13 @@ class _Offsets:
 
 
 def _measure(rest: Estimate, rows: Rows) -> _Offsets:
-    problem, projection = rest.problem, Projection.of(rest)
+    problem, projection = rest.problem, Projection.of(rest, may_factor=False)
     fits, target = rows.group.lookup(problem.index), rows.values[problem.encoding.target]
     size = np.abs(rest.lines.evaluate(rows, fits).errors_of(target))
     size[size < 1e-9 * np.abs(target)] = 0  # rounding
     batch = Batch(rows, Account())
     whitened = [
-        Residuals(projection, batch, rows.take(chunk), fits[chunk]).whitened.T
+        Residuals(projection, batch, rows.take(chunk), fits[chunk]).whitened.values.T
         for chunk in chunks(len(rows), problem.basis.chunk_rows)
     ]
     return _Offsets(size * np.sqrt(rows.weights(problem.encoding.weight)), np.vstack(whitened))

@@ -20,7 +20,11 @@ from linreg_cli.exact.rational import Exact
 
 CHUNK_VALUES = 2**19  # of a design at a time
 MOST_CENTRED = 8  # variables of one product, since each doubles its working columns
-MANY_CELLS = 100  # past this, dummy columns cost more than looking each row's up
+MANY_CELLS = 12  # past this, dummy columns cost more than looking each row's up
+
+
+def chunk_rows(columns: int) -> int:
+    return max(256, CHUNK_VALUES // max(columns, 12))
 
 
 def lower_monomials(monomial: Monomial, shifted: Collection[int]) -> list[Monomial]:
@@ -51,7 +55,13 @@ class Basis:
 
     @property
     def chunk_rows(self) -> int:
-        return max(256, CHUNK_VALUES // max(len(self.columns), 12))
+        return chunk_rows(len(self.columns))
+
+    @property
+    def held_columns(self) -> int:
+        """How many values `expand` gives for each row."""
+        large = (homes for each in self._plan.others.values() for homes in each.values())
+        return len(self._plan.dense) + sum(len(homes) > MANY_CELLS for homes in large)
 
     def to_working(self, columns: Sequence[Column], weights: Exact) -> Exact:
         """Weights on the model's `columns`, as the weights on working columns that equal them.
@@ -89,7 +99,7 @@ class Basis:
                 values = prod(powers, start=np.ones(len(rows)))
                 at = np.array([homes.get(cell, -1) for cell in cells])[codes]
                 if len(homes) > MANY_CELLS:
-                    scattered.append((at, np.where(at >= 0, values, 0)))
+                    scattered.append((at.clip(0), np.where(at >= 0, values, 0)))
                 else:
                     inside = np.flatnonzero(at >= 0)
                     dense[plan.dense.searchsorted(at[inside]), inside] = values[inside]
@@ -145,12 +155,17 @@ class Working:
             full[at, np.arange(len(at))] += values
         return full
 
+    def scaled(self, by_row: Floats) -> "Working":
+        scattered = [(at, values * by_row) for at, values in self.scattered]
+        return Working(self.dense * by_row, self.dense_at, scattered)
+
     def times(self, per_fit: Floats, segments: Segments) -> Floats:
         """Each row times its fit's matrix, which has a row for each working column."""
         dense_part = per_fit[:, self.dense_at] if self.scattered else per_fit
         result = segments.apply(dense_part, self.dense)
         for at, values in self.scattered:
-            chosen = per_fit[np.repeat(segments.keys, segments.sizes), at]
+            first_rows = segments.spread(np.arange(len(per_fit)) * per_fit.shape[1])
+            chosen = per_fit.reshape(-1, per_fit.shape[2]).take(first_rows + at, axis=0)
             chosen *= values[:, None]
             result += chosen.T
         return result

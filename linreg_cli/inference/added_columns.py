@@ -27,7 +27,7 @@ class AddedColumns(SumsByFit):
         segments = residuals.segments
         return cls(
             fits=segments.keys,
-            projections=segments.cross(residuals.whitened, columns),
+            projections=residuals.whitened.cross(columns),
             squares=segments.sum_of_squares(columns),
             with_residuals=segments.cross(residuals.scaled[None], columns)[:, 0],
         )

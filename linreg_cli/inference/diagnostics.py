@@ -92,7 +92,7 @@ class Ramsey(SumsByFit):
         np.multiply(np.square(fitted, out=powers[0]), fitted, out=powers[1])
         return Ramsey(
             fits=segments.keys,
-            projections=segments.cross(residuals.whitened, powers),
+            projections=residuals.whitened.cross(powers),
             products=segments.cross(powers, powers),
             with_residuals=segments.cross(residuals.scaled[None], powers)[:, 0],
         )
@@ -124,7 +124,7 @@ class BreuschPagan(SumsByFit):
     def of(residuals: Residuals) -> "BreuschPagan":
         segments, columns = residuals.segments, np.ones((2, len(residuals.fits)))
         columns[1] = residuals.squared
-        return BreuschPagan(segments.keys, segments.cross(residuals.whitened, columns))
+        return BreuschPagan(segments.keys, residuals.whitened.cross(columns))
 
     def test(
         self, powers: ResidualPowers, rank: Ints, add_constant: bool = False

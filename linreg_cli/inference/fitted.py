@@ -55,7 +55,8 @@ def examine_residuals(
         *more,
     ]
     of_held_out = None if validation.holdout is None else validator.of_held_out
-    totals = run_residual_pass(estimate, batches, summers, of_held_out)
+    may_factor = modelling.errors not in ("cluster", "hac")
+    totals = run_residual_pass(estimate, batches, summers, of_held_out, may_factor)
     return Fitted(
         problem=estimate.problem,
         estimate=estimate,

@@ -44,7 +44,7 @@ class LaggedScores:
 
     @staticmethod
     def of(lags: Ints, residuals: Residuals) -> "LaggedScores":
-        scores, segments = residuals.whitened * residuals.scaled, residuals.segments
+        scores, segments = residuals.whitened.values * residuals.scaled, residuals.segments
         bounds = zip(segments.keys.tolist(), segments.starts, segments.ends, strict=True)
         return LaggedScores(
             {fit: Stretch.of(scores[:, start:end], int(lags[fit])) for fit, start, end in bounds}

@@ -23,17 +23,15 @@ class RowScores(SumsByFit):
 
     @staticmethod
     def hc1(residuals: Residuals) -> "RowScores":
-        return RowScores._of(residuals.whitened * residuals.scaled, residuals.segments)
+        return RowScores(
+            residuals.segments.keys, residuals.whitened.score_products(residuals.scaled)
+        )
 
     @staticmethod
     def hc3(residuals: Residuals) -> "RowScores":
         """With each residual as it would be, were its row left out."""
         left_out = residuals.scaled * residuals.inflation
-        return RowScores._of(residuals.whitened * left_out, residuals.segments)
-
-    @staticmethod
-    def _of(scores: Floats, segments: Segments) -> "RowScores":
-        return RowScores(segments.keys, segments.cross(scores, scores))
+        return RowScores(residuals.segments.keys, residuals.whitened.score_products(left_out))
 
 
 @dataclass
@@ -52,7 +50,7 @@ class ClusterScores:
             fits, codes = np.divmod(fits, len(way.labels))
             labels.append([way.labels[code] for code in codes.tolist()])
         keys = list(zip(fits.tolist(), *reversed(labels), strict=True))
-        scores = pick(residuals.whitened * residuals.scaled, order)
+        scores = pick(residuals.whitened.values * residuals.scaled, order)
         total = ClusterScores(Tally(2))
         total.sums.add(Piece.whole([keys, range(len(scores))], segments.sum(scores)))
         return total

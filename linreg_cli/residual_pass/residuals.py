@@ -14,10 +14,12 @@ from linreg_cli.data.rows import Rows
 from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.absorbed.effects import Effects
-from linreg_cli.fitting.basis import Basis
+from linreg_cli.fitting.basis import Basis, Working, chunk_rows
 from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.residual_pass.whitened import Factored, Whitened, WrittenOut
 
 FULL_LEVERAGE = 1 - 1e-10
+MOST_FACTORED_VIF = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,14 +36,19 @@ class Projection:
     rank: Ints  # with any absorbed effects
     mean_inflation: Floats  # rows / df
     effects: Effects | None  # what absorbed levels add to the `matrix`'s results, and to leverage
+    inverse: Floats | None  # of the working columns' X'X, where rows are to be `Factored`
 
     @staticmethod
-    def of(estimate: Estimate) -> "Projection":
+    def of(estimate: Estimate, may_factor: bool = True) -> "Projection":
+        """Totals that need each row's whitened columns gain nothing by factoring."""
         problem, extents = estimate.problem, estimate.problem.extents
         lines = [each.coefficients[:, :, None] for each in (estimate.optimal_lines, estimate.lines)]
         matrix, effects = np.concatenate([estimate.working_whitening, *lines], axis=2), None
         if absorbed := problem.absorbed:
             effects = absorbed.with_leverage(absorbed.added_to(matrix, lines=[-2, -1]))
+        inverse = None
+        if may_factor and _is_worth_factoring(estimate):
+            inverse = estimate.working_whitening[0] @ estimate.working_whitening[0].T
         return Projection(
             basis=problem.basis,
             target=problem.encoding.target,
@@ -53,7 +60,25 @@ class Projection:
             rank=estimate.rank + problem.absorbed_df,
             mean_inflation=problem.rows * reciprocal(estimate.df),
             effects=effects,
+            inverse=inverse,
         )
+
+    @property
+    def chunk_rows(self) -> int:
+        if self.inverse is None:
+            return self.basis.chunk_rows
+        return chunk_rows(self.basis.held_columns)
+
+
+def _is_worth_factoring(estimate: Estimate) -> bool:
+    problem = estimate.problem
+    if len(problem.groups) > 1 or problem.absorbed:
+        return False
+    is_sparse = 3 * problem.basis.held_columns < len(problem.basis.columns)
+    if not is_sparse:
+        return False
+    spreads = problem.moments.deviations[:, :-1] * problem.moments.total_weight.sqrt()[:, None]
+    return bool(np.square(estimate.whitening.unit_errors * spreads).max() < MOST_FACTORED_VIF)
 
 
 def has_residuals(estimate: Estimate) -> Flags:
@@ -71,22 +96,41 @@ class Residuals:
         self.projection, self.batch, self.rows, self.fits = projection, batch, rows, fits
         self.segments = segments = Segments(fits)
         self.centred = rows.values - segments.spread(projection.basis.centre)  # variable, row
-        mapped = projection.basis.expand(rows, self.centred).times(projection.matrix, segments)
         self._leverage_of_levels: Floats | None = None
-        if projection.effects:
-            added, _ = projection.effects.on(rows, fits)
-            mapped += added[:-1]
-            self._leverage_of_levels = added[-1] * rows.weights(projection.weight)
-        self.whitened = mapped[:-2]  # column, row; over all of a fit's rows, orthonormal
-        self.fitted, self.reached = mapped[-2], mapped[-1]  # less the target's centre
-        self.raw = self.centred[projection.target] - self.fitted
-        self.scaled = self.raw * segments.spread(projection.inverse_sd)
+        self._root_weight: Floats | None = None
         self.relative_weight: Floats | None = None
         if projection.weight is not None:
             weight = rows.values[projection.weight]
-            self.whitened *= np.sqrt(weight)
-            self.scaled *= np.sqrt(weight)
+            self._root_weight = np.sqrt(weight)
             self.relative_weight = weight / segments.spread(projection.mean_weight)
+
+        # Over all of a fit's rows, the whitened columns are orthonormal.
+        self.whitened, lines = self._mapped(projection.basis.expand(rows, self.centred))
+        self.fitted, self.reached = lines  # less the target's centre
+        self.raw = self.centred[projection.target] - self.fitted
+        self.scaled = self.raw * segments.spread(projection.inverse_sd)
+        if self._root_weight is not None:
+            self.scaled *= self._root_weight
+
+    def _mapped(self, working: Working) -> tuple[Whitened, Floats]:
+        """The whitened rows, and the values of the two lines."""
+        projection, segments, matrix = self.projection, self.segments, self.projection.matrix
+        if projection.inverse is not None:
+            factored = Factored(
+                working=working if self._root_weight is None else working.scaled(self._root_weight),
+                whitening=matrix[0, :, :-2],
+                inverse=projection.inverse,
+                segments=segments,
+            )
+            return factored, working.times(matrix[:, :, -2:], segments)
+        mapped = working.times(matrix, segments)
+        if projection.effects:
+            added, _ = projection.effects.on(self.rows, self.fits)
+            mapped += added[:-1]
+            self._leverage_of_levels = added[-1] * self.rows.weights(projection.weight)
+        if self._root_weight is not None:
+            mapped[:-2] *= self._root_weight
+        return WrittenOut(mapped[:-2], segments), mapped[-2:]
 
     @property
     def of_line_reached(self) -> Floats:
@@ -109,7 +153,7 @@ class Residuals:
 
         An absorbed column adds its level's part. With several, h is unknown: NaN.
         """
-        own = np.einsum("ij,ij->j", self.whitened, self.whitened)
+        own = self.whitened.squared_lengths()
         return own if self._leverage_of_levels is None else own + self._leverage_of_levels
 
     @cached_property

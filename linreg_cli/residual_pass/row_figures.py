@@ -35,7 +35,7 @@ class RowFigures:
         """Figure, row. NaN where one is undefined."""
         rows, fits = batch.rows, batch.rows.group.lookup(self.index)
         figures, order = np.empty((len(FIGURES), len(rows))), np.arange(len(rows))[sort_order(fits)]
-        for chunk in chunks(len(rows), self.projection.basis.chunk_rows):
+        for chunk in chunks(len(rows), self.projection.chunk_rows):
             at = order[chunk]
             figures[:, at] = self._of(Residuals(self.projection, batch, rows.take(at), fits[at]))
         figures[:, self.failed[fits]] = np.nan

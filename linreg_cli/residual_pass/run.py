@@ -17,11 +17,11 @@ def run_residual_pass(
     batches: Batches,
     summers: Sequence[Summer],
     of_held_out: Callable[[Rows], Total] | None = None,
+    may_factor: bool = True,
 ) -> Totals:
     problem = estimate.problem
-    work = SumResiduals(
-        Projection.of(estimate), problem.index, [_RowCount.of, *summers], of_held_out
-    )
+    projection = Projection.of(estimate, may_factor)
+    work = SumResiduals(projection, problem.index, [_RowCount.of, *summers], of_held_out)
     totals = batches.reduce(work, Totals)
     totals.cover(len(problem.groups))
     counted = totals.get(_RowCount)
@@ -45,7 +45,7 @@ class SumResiduals:
             totals.add(Totals([self.of_held_out(batch.held_out)]))
         if len(batch.rows):
             rows, fits = batch.rows.by_fit(self.index)
-            for chunk in chunks(len(rows), self.projection.basis.chunk_rows):
+            for chunk in chunks(len(rows), self.projection.chunk_rows):
                 residuals = Residuals(self.projection, batch, rows.take(chunk), fits[chunk])
                 totals.add(Totals(summer(residuals) for summer in self.summers))
         return totals

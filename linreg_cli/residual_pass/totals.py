@@ -36,15 +36,14 @@ class SumsByFit:
         """Start these fits at zero, where they are new. Returns their entries."""
         if np.array_equal(self.fits, fits):
             return slice(None)
-        both = np.union1d(self.fits, fits)
-        if len(both) > len(self.fits):
-            own = both.searchsorted(self.fits)
-            for name, values in vars(self).items():
-                wider = np.zeros((len(both), *values.shape[1:]), values.dtype)
-                wider[own] = values
-                setattr(self, name, wider)
-            self.fits = both
-        return both.searchsorted(fits)
+        at = self.fits.searchsorted(fits)
+        new = fits[np.append(self.fits, -1)[at] != fits]
+        if not len(new):
+            return at
+        gaps = self.fits.searchsorted(new)
+        for name, values in vars(self).items():
+            setattr(self, name, np.insert(values, gaps, new if name == "fits" else 0, axis=0))
+        return self.fits.searchsorted(fits)
 
 
 class Totals:
