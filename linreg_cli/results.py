@@ -18,9 +18,9 @@ class RowCounts:
     read: int
     used: int
     dropped: int
-    filtered: int = field(default=0, kw_only=True)  # by --where
     held_out: int
     dropped_by: dict[str, int]  # a row may count under several columns
+    filtered: int = field(default=0, kw_only=True)  # by --where
 
     @property
     def selected(self) -> int:

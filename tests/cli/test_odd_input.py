@@ -20,7 +20,7 @@ NOT_UTF8 = "caf\udce9"  # as Python holds the bytes of a Latin-1 name
         ["--y", "petal_length"],
         ["--y", "petal_width"],
         ["--weights", "sepal_width", "--weights", "petal_length"],
-        ["--by", "species", "--by", "sepal_width"],
+        ["--hue", "species", "--hue", "sepal_width"],
         ["--lr", 0.01, "--learning-rate", 0.02],
         ["--skip-rows", 0, "--skip-rows", 1],
         ["--se", "hc1", "--se", "hc3"],

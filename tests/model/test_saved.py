@@ -124,8 +124,11 @@ def test_format_1_opens_whole_and_is_saved_as_format_2(linreg, data, tmp_path, n
             each.pop(added, None)
         each.get("method", {}).pop("clusters_by_column", None)
         each.get("method", {}).pop("absorbed", None)
+        each.get("method", {}).pop("where", None)
         for added in ("momentum", "batch_size", "shuffled", "runs"):
             each.get("descent", {}).pop(added, None)
+    for each in [shown, *shown.get("groups", [])]:
+        assert each["rows"].pop("filtered") == 0
     assert shown == old["fit"]
 
 
