@@ -179,6 +179,11 @@ class FitResult:
         return None if validated is None else dict(vars(validated))
 
     @property
+    def penalty(self) -> dict[str, Any] | None:
+        penalty = self._only("penalty").penalty
+        return None if penalty is None else dict(vars(penalty))
+
+    @property
     def findings(self) -> list[Finding]:
         return self._only("findings").findings
 

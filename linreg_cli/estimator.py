@@ -15,7 +15,7 @@ from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validati
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 
 PARAMETERS: tuple[str, ...] = ("learning_rate", "epochs", "scale", "fit_intercept")
-PARAMETERS += ("momentum", "batch_size", "shuffle", "seed")
+PARAMETERS += ("momentum", "batch_size", "shuffle", "seed", "ridge", "lasso")
 
 
 class NotFittedError(LinregError, ValueError, AttributeError):
@@ -28,12 +28,16 @@ class LinearRegression:
     With no `learning_rate`, it reaches least squares without tuning. With one, it runs the
     textbook rule on the raw columns, unless `scale` names other coordinates. Several rates race.
     `shuffle` and `seed` order the rows of a `batch_size`.
+
+    `ridge` and `lasso` penalise the standardised slopes; "auto" chooses by cross-validation.
     """
 
     intercept_: float
     coef_: Floats  # 0 for a column that repeats others
     loss_history_: Floats  # the MSE at the start, and after each epoch
     learning_rate_: float  # the one that was used: of several, the winner
+    ridge_: float  # the penalties that were used
+    lasso_: float
     n_iter_: int
     converged_: bool
     n_features_in_: int
@@ -48,6 +52,8 @@ class LinearRegression:
         batch_size: int | None = None,
         shuffle: bool = True,
         seed: int = 0,
+        ridge: float | Literal["auto"] = 0.0,
+        lasso: float | Literal["auto"] = 0.0,
     ) -> None:
         self.learning_rate = learning_rate
         self.epochs = epochs
@@ -57,6 +63,8 @@ class LinearRegression:
         self.batch_size = batch_size
         self.shuffle = shuffle
         self.seed = seed
+        self.ridge = ridge
+        self.lasso = lasso
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         features = _matrix(X)
@@ -65,7 +73,14 @@ class LinearRegression:
         weights = None if sample_weight is None else "sample_weight"
         options = FitOptions(
             Reading(missing="error"),
-            Modelling("y", names, no_intercept=not self.fit_intercept, weights=weights),
+            Modelling(
+                "y",
+                names,
+                no_intercept=not self.fit_intercept,
+                weights=weights,
+                ridge=str(self.ridge or 0),
+                lasso=str(self.lasso or 0),
+            ),
             validation=Validation(seed=self.seed),
             descent=Descent(
                 learning_rate=self.learning_rate,  # type: ignore[arg-type]
@@ -82,6 +97,8 @@ class LinearRegression:
         assert run.trace is not None
         estimates = estimate.coefficients.rounded()[0, :, 0]
         self.intercept_, self.coef_ = float(estimates[0]), estimates[1:]
+        used = estimate.penalties
+        self.ridge_, self.lasso_ = (used.ridge.item(), used.lasso.item()) if used else (0.0, 0.0)
         self.loss_history_ = run.trace.mse[:, 0]
         self.learning_rate_ = float(run.rate[0])
         self.n_iter_, self.converged_ = run.epochs, bool(run.converged[0])

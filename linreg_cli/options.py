@@ -17,6 +17,8 @@ SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pi
 SEPARATOR_NAMES |= {"space": " ", "spaces": " "}
 DEFAULT_EPOCHS = 10_000
 MOST_RATES = 12  # in a race
+AUTO = "auto"
+SEARCH_FOLDS, NESTED_FOLDS = 10, range(3, 21)  # to choose a penalty: without --cv, and with it
 LINE_LIST = "lines from 1 up, such as 2,9,120-135,400-"
 TO_THE_END = 2**62
 SCALARS: dict[type, tuple[Any, str]] = {
@@ -202,10 +204,18 @@ class Modelling(Group):
         (), "Test a linear hypothesis: 'coef(a) = coef(b)'. Commas join several. Repeats.", "EXPR"
     )
     anova: bool = option(False, "Test each term, after the others (Type II).")
+    ridge: str | None = option(
+        None, "Shrink the standardised slopes by this penalty; auto cross-validates.", "A|auto"
+    )
+    lasso: str | None = option(
+        None, "As --ridge, but it sets weak slopes to zero. Both make an elastic net.", "A|auto"
+    )
 
     def _check(self) -> None:
         self._share("level")
         self._at_least(0, "lags")
+        for name in ("ridge", "lasso"):
+            self._set(name, _penalty(name, getattr(self, name)))
         if self.absorb and self.no_intercept:
             raise UsageError("Absorbed effects take the intercept's place: drop --no-intercept.")
         if self.lags is not None and self.se != "hac":
@@ -214,8 +224,29 @@ class Modelling(Group):
             raise UsageError(f"--cluster has errors of its own: drop --se {self.se} or --cluster.")
 
     @property
+    def is_penalised(self) -> bool:
+        return self.ridge is not None or self.lasso is not None
+
+    @property
+    def searches(self) -> list[str]:
+        """The penalties that cross-validation is to choose."""
+        return [name for name in ("lasso", "ridge") if getattr(self, name) == AUTO]
+
+    @property
     def errors(self) -> str:
         return "cluster" if self.cluster else self.se or "classic"
+
+
+def _penalty(name: str, text: str | None) -> str | None:
+    """In one spelling, so that equal penalties compare equal. Zero is no penalty."""
+    if text is None or text.lower() == AUTO:
+        return text and AUTO
+    try:
+        size = float(text)
+    except ValueError:
+        size = math.nan
+    require(0 <= size < math.inf, name, text, "a number from 0 up, or auto")
+    return repr(size) if size else None
 
 
 @dataclass(frozen=True)
@@ -242,6 +273,14 @@ class Validation(Group):
     @property
     def folds(self) -> int:
         return 1 if self.cv in (None, "loo") else int(str(self.cv))
+
+
+class _Searching(Validation):
+    """A penalty is chosen on folds, even where none validate the fit."""
+
+    @property
+    def folds(self) -> int:
+        return SEARCH_FOLDS if self.cv is None else super().folds
 
 
 @dataclass(frozen=True)
@@ -379,6 +418,37 @@ class FitOptions:
                 "Absorbed effects are found from all the rows at once, not by batches. "
                 "Drop --batch-size, or move the --absorb columns to --x."
             )
+        if self.modelling.is_penalised:
+            _check_beside_a_penalty(self)
+
+    @property
+    def splitting(self) -> Validation:
+        """How the rows are dealt out as they are read."""
+        return _Searching(**vars(self.validation)) if self.modelling.searches else self.validation
+
+
+def _check_beside_a_penalty(options: FitOptions) -> None:
+    modelling, validation = options.modelling, options.validation
+    penalty = "--ridge" if modelling.lasso is None else "--lasso"
+    of_inference = ("se", "cluster", "level", "test", "anova")
+    reasons = dict.fromkeys(of_inference, "has no standard errors, tests or intervals")
+    reasons |= {
+        each.name: "sets its own steps and stops at the optimum" for each in fields(Descent)
+    }
+    reasons["absorb"] = "cannot absorb effects, though it can take them in --x, with cat()"
+    for group in (modelling, options.descent):
+        for name, default in vars(type(group)()).items():
+            if name in reasons and getattr(group, name) != default:
+                raise UsageError(
+                    f"A penalised fit {reasons[name]}. Leave out {flag(name)} or {penalty}."
+                )
+    if validation.cv == "loo":
+        raise UsageError(f"--cv loo is a shortcut for least squares. With {penalty}, use --cv 10.")
+    if modelling.searches and validation.cv and validation.folds not in NESTED_FOLDS:
+        raise UsageError(
+            f"With auto, each fold's penalty is chosen on the other folds, so --cv must be from "
+            f"{NESTED_FOLDS[0]} to {NESTED_FOLDS[-1]}. Use --cv {SEARCH_FOLDS}."
+        )
 
 
 FIT_GROUPS = (Reading, Modelling, Validation, Descent, Workers)

@@ -115,6 +115,14 @@ class DescentRun:
     runs: list[RaceRun] = field(default_factory=list)  # of a race, in the order typed
 
 
+@dataclass(kw_only=True)
+class Penalty:
+    ridge: float
+    lasso: float
+    chosen: list[str]  # those of the two that cross-validation chose
+    folds: int | None  # that chose them
+
+
 @dataclass
 class Validated:
     method: str
@@ -144,6 +152,7 @@ class Fit:
     anova: list[AnovaRow] = field(default_factory=list)
     metrics: Figures
     method: Method
+    penalty: Penalty | None = None
     descent: DescentRun
     validation: Validated | None
     diagnostics: Figures

@@ -35,6 +35,8 @@ PICTURE_PANELS = (
     "qq",
     "influence",
     "coefficients",
+    "path",
+    "penalty",
     "loss",
     "trace",
     "contour",

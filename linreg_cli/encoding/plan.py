@@ -124,7 +124,7 @@ def make_plan(
         design.bases[at] = normal_level(base, options.reading.merge_levels)
     encoding = replace(design.encoding, absorbed=absorbed)
     design = replace(design, encoding=encoding)
-    check_size(design, [1] * len(encoding.categories), 1, options.validation.folds)
+    check_size(design, [1] * len(encoding.categories), 1, options.splitting.folds)
     _refuse_text(dataset, [*encoding.numbers, *encoding.filter_numbers], of_target)
     encoding.require_dates(lambda name: dataset.kind(name) in (DATE, EMPTY))
     if precedent:
@@ -143,7 +143,7 @@ def make_plan(
         clusters=clusters,
         hue=hue,
         optional=frozenset([str(hue)] if only_colours else []),
-        validation=options.validation,
+        validation=options.splitting,
         counts_spellings=True,
         takes_where=precedent is None,
     )

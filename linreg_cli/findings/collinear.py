@@ -132,7 +132,8 @@ def _message(knots: list[set[int]], names: list[str], vifs: Floats) -> str:
     return (
         f"The effects of {first} cannot be told apart{more}: these columns move together. "
         "Predictions hold, but read their estimates together, and do not take a large p for "
-        "no effect. Only rows in which they differ can separate them."
+        "no effect. Only rows in which they differ can separate them. If you only "
+        "predict, --ridge auto steadies the estimates."
     )
 
 

@@ -16,6 +16,12 @@ def warnings_for(fitted: Fitted, options: FitOptions) -> Iterator[str]:
         return
     yield from _about_errors(fitted, options.modelling)
     yield from _about_validation(fitted, options.validation)
+    penalties = fitted.estimate.penalties
+    if penalties and penalties.rough[~fitted.estimate.failed].any():
+        yield (
+            "The columns are so tangled that the search's descents ran out of epochs, so another "
+            "penalty may validate a little better. The fit is exact for the penalty shown."
+        )
     if failed:
         yield f"{counted(failed, 'group')} of {groups:,} could not be fitted."
 
@@ -44,7 +50,9 @@ def _about_errors(fitted: Fitted, modelling: Modelling) -> Iterator[str]:
 def _about_validation(fitted: Fitted, validation: Validation) -> Iterator[str]:
     good, folds = ~fitted.estimate.failed, fitted.estimate.folds
     errors = fitted.totals.get(PredictionErrors) or PredictionErrors.empty(len(good))
-    if folds and folds.diverged[good].any():
+    if folds and folds.diverged[good].any() and fitted.estimate.penalties:
+        yield "Without one of its folds a fit cannot be made, so its validation is undefined."
+    elif folds and folds.diverged[good].any():
         yield "Descent diverges in a fold, so validation is undefined. Lower the --learning-rate."
     elif skipped := int(errors.skipped[good].sum()):
         yield (

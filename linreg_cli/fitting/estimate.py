@@ -74,6 +74,28 @@ class FoldFits:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PenaltyPath:
+    """One fit at each penalty that was tried, from the largest down."""
+
+    name: str  # lasso or ridge
+    penalties: Floats
+    slopes: Floats  # column, penalty: for one SD of the column
+    rmse: Floats  # cross-validated
+    chosen: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Penalties:
+    """For each fit."""
+
+    lasso: Floats
+    ridge: Floats
+    possible: Flags  # to choose them, it has rows in two folds or more
+    rough: Flags  # at the chosen penalty, some fold's descent ran out of epochs
+    path: PenaltyPath | None = None  # where there is one fit, and a picture may need it
+
+
+@dataclass(frozen=True, kw_only=True)
 class Estimate:
     """A fit that failed keeps no columns, unless its descent diverged."""
 
@@ -91,6 +113,7 @@ class Estimate:
     failures: dict[int, str]
     errors_withheld: str | None = None  # why there are no standard errors, tests or intervals
     findings: frozenset[str] | None = None  # the codes of those that apply, if not all do
+    penalties: Penalties | None = None
 
     @property
     def is_testable(self) -> Flags:

@@ -9,6 +9,7 @@ from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.least_squares import fit_least_squares
 from linreg_cli.fitting.mini_batches import fit_in_mini_batches
+from linreg_cli.fitting.penalised.fit import fit_penalised
 from linreg_cli.fitting.problem import Problem, pose_problem
 from linreg_cli.fitting.schedule import Schedule
 from linreg_cli.fitting.validation_curve import with_validation_curve
@@ -53,6 +54,9 @@ def _fit(
     keep_trace: bool,
     progress: Progress | None,
 ) -> Estimate:
+    if options.modelling.is_penalised:
+        validates = options.validation.cv is not None
+        return fit_penalised(problem, options.modelling, validates, keep_trace)
     schedule = Schedule.of(options.descent, keep_trace)
     if options.descent.batch_size is not None:
         return fit_in_mini_batches(problem, batches, options, schedule, progress)

@@ -19,8 +19,10 @@ MOST_EXCUSE = 2  # times the baseline's scatter: new data's own noise counts no 
 
 def check_drift(pair: Pair, effects: list[Effect], share: float) -> Iterator[Verdict]:
     """Predictions may move by `share` of the SD of the baseline's target."""
-    if not all(np.isfinite(side.model.residual_sd[side.at]) for side in (pair.old, pair.new)):
+    if not all(np.isfinite(side.model.drift_root[side.at]).any() for side in (pair.old, pair.new)):
         fault = "A fit has no standard errors, so drift cannot be told from noise."
+        if pair.old.fit.penalty:
+            fault = "With no more rows than coefficients, drift cannot be told from noise."
         yield Verdict(_title("all predictions", share), "fail", None, fault, kind=KIND)
         return
     for effect in effects:

@@ -42,4 +42,4 @@ def _variance_inflation(estimate: Estimate) -> Floats:
         lengths = problem.moments.deviations * problem.moments.total_weight.sqrt()[:, None]
     vif = np.square(estimate.whitening.unit_errors * lengths[:, :-1]).clip(1)
     vif[:, 0] = np.nan
-    return np.where(estimate.kept, vif, np.nan)
+    return np.where(estimate.kept & (estimate.penalties is None), vif, np.nan)

@@ -29,7 +29,8 @@ def statistics(estimate: Estimate, totals: Totals) -> dict[str, Floats]:
     }
     if estimate.problem.absorbed:  # these would have to fit the effects to other columns too
         tests |= dict.fromkeys(["reset_p", "breusch_pagan_p"], np.full(len(estimate.df), np.nan))
-    return {name: np.where(powers.second > 0, values, np.nan) for name, values in tests.items()}
+    hold = (powers.second > 0) & (estimate.penalties is None)  # each assumes least squares
+    return {name: np.where(hold, values, np.nan) for name, values in tests.items()}
 
 
 def neighbours_correlations(totals: Totals) -> Floats:

@@ -80,12 +80,15 @@ def _saved_fit(name: str, model: Model) -> SavedFit:
 
 
 def _why_no_tests(fits: list[SavedFit], any_nested: bool) -> Iterator[str]:
+    if penalised := [quoted(each.name) for each in fits if each.fit.penalty]:
+        yield f"There is no F test with {listed(penalised, last='or')}: a penalty rules it out."
+        fits = [each for each in fits if not each.fit.penalty]
     if unmarked := [quoted(each.name) for each in fits if each.nesting is None]:
         yield (
             f"There is no F test with {listed(unmarked, last='or')}, for lack of a fingerprint of "
             "the rows. A model of format 1 has none: fit and --save it again."
         )
-    elif not any_nested:
+    elif not any_nested and len(fits) > 1:
         yield "There is no F test: no fit only adds columns to another on the same rows."
 
 

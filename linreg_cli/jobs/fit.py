@@ -36,7 +36,7 @@ def run_fit(
     summers: Sequence[Summer] = (),
     row_sink: RowSink | None = None,
 ) -> FitRun:
-    validation = options.validation
+    validation = options.splitting
     tests = [parse_hypothesis(text) for text in options.modelling.test]
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
         precedent = baseline.precedent(dataset) if baseline else None
@@ -82,7 +82,9 @@ def run_descent(data: Data, options: FitOptions) -> Estimate:
     """The coefficients and their trace alone, which need no residual pass."""
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
         plan = make_plan(dataset, options)
-        with start_passes(plan.inputs, options.workers) as passes:
+        with start_passes(
+            plan.inputs, options.workers, needs_positions=options.splitting.splits_rows
+        ) as passes:
             first, plan = run_first_pass(passes, plan, dataset)
             problem, batches = (
                 pose_problem(plan.design, first, {}),

@@ -10,6 +10,7 @@ from linreg_cli.data.arrays import Floats, reciprocal
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.lines import Lines
+from linreg_cli.fitting.penalised.fit import whitening_without_selection
 from linreg_cli.inference.covariance import Covariance, root_of
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.sandwich import RowScores
@@ -169,6 +170,21 @@ def mean_row(fitted: Fitted) -> Floats:
         codes, cells = sample.rows.cells(categories)
         np.add.at(counts, (sample.fits, np.array([levels.get(c, -1) for c in cells])[codes]), 1)
     return counts[:, :-1] * reciprocal(counts[:, :1])
+
+
+def drift_root(fitted: Fitted) -> Floats:
+    """A root of the coefficients' covariance, in working columns, that errs on the large side.
+
+    A penalised fit has no standard errors, but it varies less than if it kept every column. With
+    as many columns as rows that bound is of no use, and it is NaN.
+    """
+    estimate = fitted.estimate
+    if estimate.penalties:
+        whitening = whitening_without_selection(estimate, estimate.penalties.ridge)
+        sd = np.where(fitted.problem.rows > estimate.rank, estimate.residual_sd, np.nan)
+        estimate = replace(estimate, whitening=whitening)
+        fitted = replace(fitted, estimate=estimate, covariance=replace(fitted.covariance, sd=sd))
+    return conservative_covariance(fitted).root_in(estimate.working_whitening)
 
 
 def conservative_covariance(fitted: Fitted) -> Covariance:

@@ -12,7 +12,7 @@ from linreg_cli.findings.case import Case
 from linreg_cli.fitting.estimate import Estimate, Trace
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.linear_hypotheses import Hypothesis
-from linreg_cli.model.baseline import conservative_covariance, mean_row, measure_yardsticks
+from linreg_cli.model.baseline import drift_root, mean_row, measure_yardsticks
 from linreg_cli.model.model import Conventions, Model
 from linreg_cli.model.nesting import nesting_of
 from linreg_cli.model.summary import summarise
@@ -90,7 +90,7 @@ class FitRun:
         good, numbers = ~self.estimate.failed, len(problem.encoding.numbers)
         if any("NA" in labels for labels in (*problem.columns.levels, problem.groups)):
             reading = replace(reading, keep_na=True)
-        drift_root = conservative_covariance(fitted).root_in(self.estimate.working_whitening)
+        can_nest = not (self.options.modelling.by or self.estimate.penalties)
         return Model(
             summary=self.summary,
             modelling=self.modelling,
@@ -106,9 +106,9 @@ class FitRun:
             residual_sd=fitted.covariance.sd[good],
             df=fitted.covariance.df[good],
             mean_row=mean_row(fitted)[good],
-            drift_root=drift_root[good],
+            drift_root=drift_root(fitted)[good],
             bases=problem.columns.bases[good],
-            nesting=None if self.options.modelling.by else nesting_of(fitted),
+            nesting=nesting_of(fitted) if can_nest else None,
             yardsticks=measure_yardsticks(fitted, self.summary),
         )
 

@@ -34,6 +34,11 @@ class Predictor:
     options: Predicting
 
     def __post_init__(self) -> None:
+        if self.model.modelling.is_penalised and self.options.interval:
+            raise UsageError(
+                "The model is penalised, so it has no standard errors to make intervals from. "
+                "Leave out --interval, or fit it again without --ridge and --lasso."
+            )
         if self.options.interval and self.model.encoding.absorbed:
             raise UsageError(
                 "The model has no standard errors for its absorbed effects, so it has no "

@@ -77,6 +77,7 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
         "anova": _anova(fitted, fitted.problem.design.terms if options.modelling.anova else []),
         "metrics": by_fit(metrics(estimate, fitted.covariance, totals[AbsoluteErrors])),
         "method": _methods(fitted, options.modelling),
+        "penalty": _penalties(fitted, options.modelling),
         "descent": _descents(fitted),
         "validation": _validations(fitted, options.validation),
         "diagnostics": by_fit(diagnostics.statistics(estimate, totals)),
@@ -119,6 +120,8 @@ def _joint_tests(fitted: Fitted) -> list[list[results.JointTest]]:
     """One for each term that gives a category several coefficients."""
     problem = fitted.problem
     tests: list[list[results.JointTest]] = [[] for _ in problem.groups]
+    if fitted.estimate.errors_withheld:
+        return tests
     for term in filter(categories_of, problem.design.terms):
         if sum(source is term for source in problem.columns.terms) > 1:
             name = term_name(term, problem.encoding)
@@ -209,6 +212,16 @@ def _absorbed(fitted: Fitted) -> list[list[results.AbsorbedColumn]]:
     return [
         list(map(results.AbsorbedColumn, absorbed.columns, counts))
         for counts in absorbed.counts.tolist()
+    ]
+
+
+def _penalties(fitted: Fitted, modelling: Modelling) -> list[results.Penalty | None]:
+    if (penalties := fitted.estimate.penalties) is None:
+        return [None] * len(fitted.problem.groups)
+    folds = fitted.problem.folds if modelling.searches else None
+    return [
+        results.Penalty(ridge=ridge, lasso=lasso, chosen=modelling.searches, folds=folds)
+        for ridge, lasso in zip(penalties.ridge.tolist(), penalties.lasso.tolist(), strict=True)
     ]
 
 

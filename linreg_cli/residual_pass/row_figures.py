@@ -21,6 +21,7 @@ class RowFigures:
     index: Mapping[str, int]  # each group's fit
     df: Ints
     failed: Flags
+    is_penalised: bool
 
     @staticmethod
     def of(estimate: Estimate) -> "RowFigures":
@@ -29,6 +30,7 @@ class RowFigures:
             index=estimate.problem.index,
             df=estimate.df,
             failed=estimate.failed,
+            is_penalised=estimate.penalties is not None,
         )
 
     def __call__(self, batch: Batch) -> Floats:
@@ -39,6 +41,8 @@ class RowFigures:
             at = order[chunk]
             figures[:, at] = self._of(Residuals(self.projection, batch, rows.take(at), fits[at]))
         figures[:, self.failed[fits]] = np.nan
+        if self.is_penalised:  # all but the fitted value and the residual assume least squares
+            figures[2:] = np.nan
         return figures
 
     def _of(self, residuals: Residuals) -> list[Floats]:

@@ -58,6 +58,8 @@ def scene_of(run: FitRun, name: str | None = None) -> Scene | None:
         level=run.options.modelling.level,
         rank=ranks.pop() if len(ranks) == 1 else None,
         replay=FitReplay(run, drawn, cells),
+        is_penalised=estimate.penalties is not None,
+        penalty_path=estimate.penalties.path if estimate.penalties else None,
         trail=trail_of(run, shown),
         surface=surface_of(estimate),
     )

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
-from linreg_cli.fitting.estimate import Trace
+from linreg_cli.fitting.estimate import PenaltyPath, Trace
 from linreg_cli.results import RowCounts, Summary
 
 MOST_CURVES = 12
@@ -155,6 +155,8 @@ class Scene:
     trail: Trail
     replay: Replay
     surface: Surface | None
+    is_penalised: bool = False
+    penalty_path: PenaltyPath | None = None
 
     def residual_at_cook_one(self, leverage: Floats) -> Floats:
         """The standardised residual at which Cook's distance is 1."""

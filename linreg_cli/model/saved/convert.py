@@ -41,6 +41,8 @@ def to_document(model: Model) -> schema.Document:
             cluster=list(modelling.cluster),
             level=modelling.level,
             test=tuple(modelling.test),
+            ridge=modelling.ridge,
+            lasso=modelling.lasso,
             anova=modelling.anova,
             where=list(modelling.where),
         ),
@@ -97,6 +99,8 @@ def to_model(saved: schema.Document) -> Model:
             cluster=modelling.cluster,
             level=modelling.level,
             test=modelling.test,
+            ridge=modelling.ridge,
+            lasso=modelling.lasso,
             anova=modelling.anova,
         ),
         conventions=Conventions(

@@ -30,6 +30,8 @@ class Modelling:
     level: float
     test: tuple[str, ...] = ()
     anova: bool = False
+    ridge: str | None = None
+    lasso: str | None = None
     absorb: list[str] = field(default_factory=list)
     where: list[str] = field(default_factory=list)
 

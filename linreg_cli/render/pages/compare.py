@@ -7,6 +7,7 @@ from linreg_cli.render.document import Page, PageColumn, PageTable, Paragraph, f
 from linreg_cli.render.formats import CsvContent, beside
 from linreg_cli.render.pages.hypotheses import f_columns
 from linreg_cli.render.pages.parts import LABELS, notes_part
+from linreg_cli.render.pages.penalty import penalty_text
 from linreg_cli.results import Coefficient, Comparison, Fit, NestedTest
 
 METRICS = ("r2", "adj_r2", "within_r2", "residual_sd", "aic", "bic")
@@ -16,7 +17,8 @@ FACTS: dict[str, Callable[[Fit], str | None]] = {
     "Target": lambda fit: fit.target,
     "Absorbed": lambda fit: ", ".join(each.column for each in fit.method.absorbed),
     "Weights": lambda fit: fit.method.weights,
-    "Errors": lambda fit: _errors(fit.method.se),
+    "Penalty": lambda fit: penalty_text(fit.penalty) if fit.penalty else None,
+    "Errors": lambda fit: "withheld" if fit.penalty else _errors(fit.method.se),
     "Clusters": lambda fit: fit.method.cluster,
 }
 

@@ -28,6 +28,7 @@ from linreg_cli.render.pages.parts import (
     remarks_part,
     rows_text,
 )
+from linreg_cli.render.pages.penalty import penalty_cells, penalty_remarks
 from linreg_cli.results import (
     ERRORS,
     FailedGroup,
@@ -98,6 +99,8 @@ def findings_of(summary: Summary) -> list[Remark]:
 def equation(fit: Fit) -> str:
     """With more digits where the terms nearly cancel, as they do for timestamps."""
     terms = [(each.term, each.estimate) for each in fit.coefficients if each.estimate is not None]
+    if fit.penalty:
+        terms = [(term, value) for term, value in terms if value] or terms[:1]
     offset, rmse = abs(dict(terms).get(INTERCEPT, 0)), fit.metrics["rmse"]
     digits = min(15, max(6, 3 + int(math.log10(min(1e20, 1 + abs(offset / rmse)))))) if rmse else 15
     crowded = names_of(crowded_terms(fit))
@@ -226,6 +229,7 @@ def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
         items.append(Remark("Untested", "outlying rows, curvature, unequal variance and row order"))
     if method.where:
         items.insert(0, Remark("Where", method.where))
+    items += penalty_remarks(fits)
     if method.weights:
         items.append(Remark("Weights", method.weights))
     if method.se != "classic":
@@ -278,6 +282,7 @@ def _groups(summary: GroupedFit, diagnostics: bool, folded: Folded) -> Page:
         errors = [each and each.std_error for each in found]
         if any(error is not None for error in errors):
             columns.append(PageColumn("± SE", [figure(error, 3) for error in errors]))
+    columns += [column(heading, cells) for heading, cells in penalty_cells(good).items()]
     for name in ("r2", "rmse") if good else ():
         heading = metric_label(name, good[0].method.intercept)
         columns.append(column(heading, [figure(fit.metrics[name], 4) for fit in good]))

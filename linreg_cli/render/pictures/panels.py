@@ -7,7 +7,7 @@ import numpy as np
 
 from linreg_cli.errors import UsageError
 from linreg_cli.render.folding import crowded_terms, names_of
-from linreg_cli.render.pictures import descent_charts, fit_charts
+from linreg_cli.render.pictures import descent_charts, fit_charts, penalty_charts
 from linreg_cli.render.pictures.chart import Chart, Dots, sentences, short
 from linreg_cli.render.pictures.series import rows_caption
 from linreg_cli.results import Fit, GroupedFit, each_fit, good_fits
@@ -22,6 +22,8 @@ CHARTS: dict[str, Callable[[Scene], list[Chart]]] = {
     "qq": fit_charts.qq,
     "influence": fit_charts.influence,
     "coefficients": fit_charts.coefficients,
+    "path": penalty_charts.path,
+    "penalty": penalty_charts.validation_curve,
     "loss": descent_charts.loss,
     "trace": descent_charts.trace,
     "contour": descent_charts.contour,
@@ -29,7 +31,7 @@ CHARTS: dict[str, Callable[[Scene], list[Chart]]] = {
 }
 OF_ROWS = ("fit", "effects", "residuals", "qq", "influence")
 OF_DESCENT = ("loss", "trace", "contour", "surface")
-BRIEF = ("fit", "effects", "residuals", "loss")
+BRIEF = ("fit", "effects", "residuals", "path", "penalty", "loss")
 
 
 def obstacle(scene: Scene, panel: str) -> str | None:
@@ -39,6 +41,10 @@ def obstacle(scene: Scene, panel: str) -> str | None:
         return "descent diverged"
     if panel == "effects" and not scene.effects:
         return f"it needs several predictors that are not aliased, and at most {MOST_CURVES} groups"
+    if panel in ("path", "penalty") and scene.penalty_path is None:
+        return "it needs one fit with --lasso auto or --ridge auto"
+    if panel in ("influence", "contour", "surface") and scene.is_penalised:
+        return "it shows least squares, and this fit is penalised"
     if panel in ("qq", "influence") and np.isnan(scene.points.standardised).all():
         return "the fit is exact, so it has no residuals to judge"
     if panel in ("contour", "surface") and scene.surface is None:
