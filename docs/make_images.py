@@ -24,7 +24,14 @@ FIGURES = {  # the options, and the exit code that they lead to
     "rate-right.png": ("--lr 0.05 --epochs 20000 --panels fit,loss,contour", 0),
     "rate-too-large.png": ("--lr 0.06 --panels loss,contour,surface", 4),
     "rate-scaled.png": ("--lr 0.5 --scale standard --panels fit,loss,contour", 0),
+    "rate-race.png": ("--lr 0.001,0.01,0.05,0.06 --panels loss", 0),
+    "momentum.png": ("--lr 0.05 --momentum 0.9 --panels loss,contour", 0),
+    "batches.png": (
+        "--lr 0.1 --scale standard --batch-size 1 --epochs 30 --panels loss,contour",
+        0,
+    ),
 }
+ANIMATION = "--lr 0.05 --epochs 20000"
 COLUMNS = 88
 # Rich's own template would fetch a font from the web.
 SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
@@ -78,5 +85,6 @@ if __name__ == "__main__":
     os.environ.pop("NO_COLOR", None)
     IMAGES.mkdir(exist_ok=True)
     make_terminal(IMAGES / "terminal.svg")
+    run(f"{FIT} {ANIMATION} --plot-file {shlex.quote(str(IMAGES / 'descent.gif'))}")
     for name, (options, code) in FIGURES.items():
         make_figure(IMAGES / name, options, code)

@@ -21,9 +21,10 @@ from linreg_cli.options import (
 )
 
 EXAMPLES = (
-    "sensor.csv --y reading --x reference --assert '0.98 < coef(reference) < 1.02'",
-    "today.csv --baseline model.json --max-drift 10% --junit linreg.xml",
-    "--config checks.toml --format markdown",
+    "check sample_data/sensor.csv --y reading --assert 'r2 > 0.99'",
+    "fit sample_data/sensor.csv --y reading --save model.json",
+    "check sample_data/sensor.csv --baseline model.json --junit out.xml",
+    "check --config sample_data/checks.toml --format markdown",
 )
 
 

@@ -8,7 +8,10 @@ from linreg_cli.cli.groups import Output
 from linreg_cli.cli.output import print_result, working
 from linreg_cli.options import Reading, Threads
 
-EXAMPLES = ("export.csv", "export.csv --sep ';' --decimal , --skip-rows 3")
+EXAMPLES = (
+    "columns sample_data/iris.csv",
+    "columns sample_data/iris.csv --sep , --decimal . --format json",
+)
 
 
 def command(

@@ -9,7 +9,12 @@ from linreg_cli.cli.groups import Output, Writing
 from linreg_cli.cli.output import print_result, remark, write
 from linreg_cli.options import option
 
-EXAMPLES = ("short.json long.json", "short.json long.json --format latex > table.tex")
+EXAMPLES = (
+    "fit sample_data/iris.csv --y petal_width --x species --save a.json",
+    "fit sample_data/iris.csv --y petal_width --save b.json",
+    "compare a.json b.json",
+    "compare a.json b.json --format latex > table.tex",
+)
 
 SavedModels = Annotated[
     list[str], typer.Argument(metavar="MODEL...", help="Files from fit --save.", show_default=False)

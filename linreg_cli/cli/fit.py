@@ -8,9 +8,9 @@ from linreg_cli.cli.show import parse_figures, print_fit
 from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validation, Workers
 
 EXAMPLES = (
-    "iris.csv --y petal_width --x sepal_length",
-    "houses.csv --y 'log(price)' --x 'size,poly(age,2),town' --se hc3",
-    "iris.csv --y petal_width --x sepal_length --lr 0.01 --plot",
+    "fit sample_data/iris.csv --y petal_width --x sepal_length",
+    "fit sample_data/iris.csv --y 'log(petal_width)' --x species --se hc3",
+    "fit sample_data/iris.csv --y petal_width --lr 0.001,0.01 --plot",
 )
 
 

@@ -20,14 +20,16 @@ EXIT_CODES = {UsageError: WRONG_USAGE, DataError: 3, NoFitError: 4}
 
 app = typer.Typer(
     help="Linear regression on CSV files: streamed, exact, and plain about a bad fit.",
-    epilog="Start with: linreg columns data.csv\n\nThen: linreg fit data.csv --y price --x size",
+    epilog="Start with: linreg columns sample_data/iris.csv\n\n"
+    "Then: linreg fit sample_data/iris.csv --y petal_width --x sepal_length",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for module in (fit, predict, score, check, show, compare, columns):
     name = module.__name__.rpartition(".")[2]
-    examples = "\n\n".join(["Examples:", *(f"linreg {name} {each}" for each in module.EXAMPLES)])
+    commands = (f"linreg {each}" for each in module.EXAMPLES)
+    examples = "\n\n".join(["Examples, to run in order in a clone:", *commands])
     app.command(name, epilog=examples)(with_groups(module.command))
 
 

@@ -12,9 +12,10 @@ from linreg_cli.options import Group, Predicting, Reading, Threads, option
 from linreg_cli.wording import counted, listed
 
 EXAMPLES = (
-    "model.json --at sepal_length=6.1",
-    "model.json new.csv --interval prediction --output predicted.csv",
-    "model.json --at petal_width=1.5 --solve sepal_length",
+    "fit sample_data/sensor.csv --y reading --save model.json",
+    "predict model.json --at reference=20",
+    "predict model.json sample_data/sensor.csv --interval prediction",
+    "predict model.json --at reading=20 --solve reference",
 )
 
 

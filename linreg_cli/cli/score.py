@@ -4,7 +4,11 @@ from linreg_cli.cli.groups import Data, Output, SavedModel
 from linreg_cli.cli.output import print_result, working
 from linreg_cli.options import Reading, Workers
 
-EXAMPLES = ("model.json last-month.csv", "model.json part-*.csv --format json")
+EXAMPLES = (
+    "fit sample_data/sensor.csv --y reading --save model.json",
+    "score model.json sample_data/sensor.csv",
+    "score model.json sample_data/sensor.csv --format json",
+)
 
 
 def command(

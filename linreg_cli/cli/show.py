@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from linreg_cli.gate.quantities import Figure
 from linreg_cli.results import Summary, by_columns
 
-EXAMPLES = ("model.json", "model.json --get 'coef(size)'")
+EXAMPLES = (
+    "fit sample_data/sensor.csv --y reading --save model.json",
+    "show model.json",
+    "show model.json --get 'coef(reference)'",
+)
 
 
 def command(model: SavedModel, output: Output, showing: Showing) -> None:
