@@ -85,6 +85,8 @@ def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> C
         middle, factor = totals[RowScores].products, rows / df if kind == "hc1" else np.ones(fits)
     middle = middle * factor[:, None, None]
 
+    if estimate.problem.absorbed and kind == "cluster":  # the constant's scores are not shown
+        middle[:, 0], middle[:, :, 0] = 0, 0
     defined = np.isfinite(middle).all(axis=(1, 2))
     middle[~defined | ~has_residuals(estimate)] = np.eye(width)
     root = root_of(middle)

@@ -44,10 +44,11 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     deviance = rows * (np.log(2 * np.pi / rows) + 2 * np.log(rss.sqrt()) + 1) - sums.log_weights
     parameters = rows - df + 1  # the variance is one
     within = moments.centred[:, -1, -1]
+    within_r2 = np.where(estimate.rank > 1, (within - left).over(within), 0)
     return {
         "r2": (total - left).over(total),
         "adj_r2": (total * df - left * (rows - intercept)).over(total * df),
-        **({"within_r2": (within - left).over(within)} if problem.absorbed else {}),
+        **({"within_r2": within_r2} if problem.absorbed else {}),
         "mse": rss.over(weight),
         "rmse": rmse,
         "mae": np.minimum(sums.absolute / rows, rmse),  # rounding could put it above

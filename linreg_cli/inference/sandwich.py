@@ -56,9 +56,8 @@ class ClusterScores:
         return total
 
     def add(self, later: "ClusterScores") -> None:
-        piece = later.sums.piece()
-        check_clusters(*self.sums.shape_with(piece))
-        self.sums.add(piece)
+        self.sums.add(later.sums.piece())
+        check_clusters(*self.sums.values.shape)
 
     @property
     def ways(self) -> int:

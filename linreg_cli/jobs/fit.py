@@ -15,7 +15,7 @@ from linreg_cli.fitting.problem import pose_problem
 from linreg_cli.fitting.ways import fit_as_asked, pose_as_asked
 from linreg_cli.gate.hypotheses import parse_hypothesis
 from linreg_cli.inference.fitted import examine_residuals
-from linreg_cli.jobs.residual_rows import RowSink, send_residual_rows
+from linreg_cli.jobs.residual_rows import NO_LEVERAGE, RowSink, send_residual_rows
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.options import FitOptions
@@ -66,6 +66,9 @@ def run_fit(
     notes += plan.notes
     if estimate.errors_withheld:
         notes.append(estimate.errors_withheld)
+    warnings = [*plan.warnings, *warnings_for(fitted, options)]
+    if row_sink is not None and len(problem.encoding.absorbed) > 1:
+        warnings.append(NO_LEVERAGE)
     return FitRun(
         options=options,
         plan=plan,
@@ -73,7 +76,7 @@ def run_fit(
         case=case,
         hypotheses=hypotheses,
         notes=notes,
-        warnings=[*plan.warnings, *warnings_for(fitted, options)],
+        warnings=warnings,
     )
 
 

@@ -18,6 +18,11 @@ from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
 from linreg_cli.terms.design import compared_columns
 
+NO_LEVERAGE = (
+    "With several absorbed columns, leverage is not known, so the rows' studentised, leverage and "
+    "cook are left empty."
+)
+
 
 @dataclass(frozen=True)
 class Dates:

@@ -179,6 +179,13 @@ def test_unconnected_levels_take_fewer_df_and_have_no_prediction(fit, linreg, wr
     assert "no intervals" in linreg("predict", model, new, "--interval", "mean", code=2).err
 
 
+def test_a_target_that_the_effects_explain_leaves_nothing_to_test(fit):
+    frame = panel().assign(y=lambda rows: rows.firm / 10 + rows.year / 7)
+    ours = fit(frame, "--x", "x", "--absorb", "firm,year").json
+    assert (figures(ours, "estimate"), figures(ours, "p")) == ([0], [None])
+    assert (ours["metrics"]["r2"], ours["metrics"]["within_r2"]) == (1, None)
+
+
 def test_large_offsets_cost_no_digits(fit):
     frame, options = panel(), ("--x", "x,z", "--absorb", "firm,year")
     moved = frame.assign(x=(frame.x + 1e9).round(3), y=(frame.y - 1e11).round(3))

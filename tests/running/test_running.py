@@ -19,6 +19,7 @@ MODELS = [
     ["--x", "x,g", "--cv", 5, "--se", "hac"],
     ["--x", "poly(x,2)", "--by", "g", "--holdout", 0.2, "--weights", "w", "--se", "hc3"],
     ["--x", "x", "--cluster", "g", "--cv", "loo"],
+    ["--x", "x", "--absorb", "g,w", "--cluster", "g", "--holdout", 0.2],
 ]
 
 

@@ -29,4 +29,5 @@ def _on_those_inside(
     inside = levels.of(rows, rows.group.lookup(index)).min(axis=0) >= 0
     if inside.all():
         return work(batch)
-    return work(replace(batch, rows=rows.take(inside).compact()))
+    rows = rows.take(inside)  # its texts keep their labels, which have just been looked up
+    return work(replace(batch, rows=replace(replace(rows, texts={}).compact(), texts=rows.texts)))

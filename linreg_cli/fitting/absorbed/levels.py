@@ -10,6 +10,8 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Ints
 from linreg_cli.data.rows import Coded, Rows
 
+SPARSE_KEYS = 4  # with more possible keys than this for each level, a search replaces a table
+
 
 class Labels:
     """Numbers the labels of one column of text."""
@@ -46,10 +48,17 @@ class Factor:
 
     def find(self, keys: Ints) -> Ints:
         """The place of each among its own, or -1."""
-        if self.keys[-1] == len(self.keys) - 1:  # none is left out, so each key is its own place
-            return np.where(keys < len(self.keys), keys, -1)
+        if self.keys[-1] < SPARSE_KEYS * len(self.keys):
+            return self._places[keys.clip(max=len(self._places) - 1)]
         at = self.keys.searchsorted(keys)
         return np.where(self.keys.take(at, mode="clip") == keys, at, -1)
+
+    @cached_property
+    def _places(self) -> Ints:
+        """By key. The last entry serves for -1, and for all that are too large."""
+        places = np.full(self.keys[-1] + 2, -1)
+        places[self.keys] = np.arange(len(self.keys))
+        return places
 
 
 @dataclass(frozen=True)

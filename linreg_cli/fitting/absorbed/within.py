@@ -138,6 +138,7 @@ def _in_model_columns(
 
     with_means = np.tile(np.eye(len(means) + 1), (fits, 1, 1))
     with_means[:, 0, 1:] = means.T
+    with_means[left.lengths[-1] <= errors[-1], -1, -1] = 0  # the target has only rounding left
     change = Exact.of(with_means) @ to_model
     noise = errors.T[:, :, None] * to_model.rounded()[:, 1:]
     return CrossProducts(change.transposed @ (left.cross_products() @ change), noise)

@@ -51,6 +51,10 @@ def read_levels(
 
     if form.kind == TEXT and not options.merge_levels and "".join(texts).isascii():
         return Coded.merged(codes, [None if t in absent else t for t in map(str.strip, texts)])
+    if form.kind == NUMBER and not (options.merge_levels or gaps.tokens or gaps.zeros):
+        digits = "".join(texts)
+        if digits.isascii() and digits.isdigit():  # IDs, which can be many
+            return Coded.merged(codes, [text or None for text in texts])
     return Coded.merged(codes, [level(text) for text in texts])
 
 

@@ -47,6 +47,8 @@ def obstacle(scene: Scene, panel: str) -> str | None:
         return "it shows least squares, and this fit is penalised"
     if panel in ("qq", "influence") and np.isnan(scene.points.standardised).all():
         return "the fit is exact, so it has no residuals to judge"
+    if panel == "influence" and np.isnan(scene.points.leverage).all():
+        return "leverage is not known with several absorbed columns"
     if panel in ("contour", "surface") and scene.surface is None:
         return "it needs one fit with an intercept and exactly one other coefficient"
     if panel in ("loss", "contour", "surface") and not 0 < trail.path.mse[0].max() < np.inf:
