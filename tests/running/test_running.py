@@ -19,7 +19,7 @@ MODELS = [
     ["--x", "x,g", "--cv", 5, "--se", "hac"],
     ["--x", "poly(x,2)", "--by", "g", "--holdout", 0.2, "--weights", "w", "--se", "hc3"],
     ["--x", "x", "--cluster", "g", "--cv", "loo"],
-    ["--x", "x", "--absorb", "g,w", "--cluster", "g", "--holdout", 0.2],
+    ["--x", "x", "--absorb", "g,id", "--cluster", "g", "--holdout", 0.2],
 ]
 
 
@@ -27,7 +27,8 @@ def table(rows, seed=0):
     random = np.random.default_rng(seed)
     x, g = random.normal(size=rows), random.choice(list("abcd"), rows)
     y = x + x * x + random.normal(size=rows) + 80 * (np.arange(rows) == 7) * (seed == 1)
-    return pd.DataFrame({"x": x, "g": g, "w": random.uniform(1, 2, rows), "y": y})
+    w, ids = random.uniform(1, 2, rows), [f"n{each}" for each in random.integers(90, size=rows)]
+    return pd.DataFrame({"x": x, "g": g, "w": w, "y": y, "id": ids})
 
 
 @pytest.fixture
