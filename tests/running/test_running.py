@@ -55,7 +55,7 @@ def test_results_are_identical_on_any_threads_and_on_dask(linreg, parts, dask, m
 def test_score_on_dask_is_that_of_one_machine(linreg, parts, dask, tmp_path):
     model = tmp_path / "model.json"
     linreg("fit", parts[0], "--y", "y", "--x", "x,g", "--save", model)
-    parts[2].write_text(parts[2].read_text() + "1,unseen,1,1\n,a,1,1\n")
+    parts[2].write_text(parts[2].read_text() + "1,unseen,1,1,n0\n,a,1,1,n0\n")
     command = "score", model, *parts[1:], "--format", "json"
     found = linreg(*command, "--scheduler", dask.scheduler_address).json
     assert found == linreg(*command).json
