@@ -15,7 +15,7 @@ from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validati
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 
 PARAMETERS: tuple[str, ...] = ("learning_rate", "epochs", "scale", "fit_intercept")
-PARAMETERS += ("momentum", "batch_size", "shuffle", "seed", "ridge", "lasso")
+PARAMETERS += ("momentum", "batch_size", "shuffle", "seed", "ridge", "lasso", "loss")
 
 
 class NotFittedError(LinregError, ValueError, AttributeError):
@@ -30,6 +30,7 @@ class LinearRegression:
     `shuffle` and `seed` order the rows of a `batch_size`.
 
     `ridge` and `lasso` penalise the standardised slopes; "auto" chooses by cross-validation.
+    `loss="huber"` gives wild targets less weight.
     """
 
     intercept_: float
@@ -54,6 +55,7 @@ class LinearRegression:
         seed: int = 0,
         ridge: float | Literal["auto"] = 0.0,
         lasso: float | Literal["auto"] = 0.0,
+        loss: Literal["squared", "huber"] = "squared",
     ) -> None:
         self.learning_rate = learning_rate
         self.epochs = epochs
@@ -65,6 +67,7 @@ class LinearRegression:
         self.seed = seed
         self.ridge = ridge
         self.lasso = lasso
+        self.loss = loss
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         features = _matrix(X)
@@ -80,6 +83,7 @@ class LinearRegression:
                 weights=weights,
                 ridge=str(self.ridge or 0),
                 lasso=str(self.lasso or 0),
+                loss=self.loss,
             ),
             validation=Validation(seed=self.seed),
             descent=Descent(
@@ -112,7 +116,7 @@ class LinearRegression:
             if run.batches and run.batches.noise_dominates[0]:
                 cure = "The batches' noise keeps it away: lower learning_rate, raise batch_size"
             warnings.warn(
-                f"Descent has not reached least squares after {self.n_iter_:,} epochs. "
+                f"Descent has not reached the optimum after {self.n_iter_:,} epochs. "
                 f"{cure}, or leave learning_rate, scale, momentum and batch_size unset.",
                 stacklevel=2,
             )

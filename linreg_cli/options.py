@@ -19,6 +19,7 @@ DEFAULT_EPOCHS = 10_000
 MOST_RATES = 12  # in a race
 AUTO = "auto"
 SEARCH_FOLDS, NESTED_FOLDS = 10, range(3, 21)  # to choose a penalty: without --cv, and with it
+HUBER_EPOCHS = 500  # each is a pass over the rows, and a handful is usual
 LINE_LIST = "lines from 1 up, such as 2,9,120-135,400-"
 TO_THE_END = 2**62
 SCALARS: dict[type, tuple[Any, str]] = {
@@ -209,6 +210,9 @@ class Modelling(Group):
     )
     lasso: str | None = option(
         None, "As --ridge, but it sets weak slopes to zero. Both make an elastic net.", "A|auto"
+    )
+    loss: Literal["squared", "huber"] | None = option(
+        None, "huber gives wild targets less weight. Default: squared.", "squared|huber"
     )
 
     def _check(self) -> None:
@@ -408,6 +412,9 @@ class FitOptions:
     workers: Workers = field(default_factory=Workers)
 
     def __post_init__(self) -> None:
+        if self.modelling.loss == "huber":
+            for typed, reason in self.against_huber().items():
+                raise UsageError(f"--loss huber {reason}, so drop {typed} or --loss.")
         if self.descent.batch_size is not None and self.workers.scheduler is not None:
             raise UsageError(
                 "Each batch's step waits for the last, so a cluster cannot share them out. "
@@ -420,6 +427,23 @@ class FitOptions:
             )
         if self.modelling.is_penalised:
             _check_beside_a_penalty(self)
+
+    def against_huber(self) -> dict[str, str]:
+        """The options here that Huber's fit cannot take, each with the reason."""
+        modelling, reasons = self.modelling, {}
+        if modelling.errors != "classic":
+            typed = "--cluster" if modelling.cluster else f"--se {modelling.se}"
+            reasons[typed] = "has standard errors of its own"
+        if modelling.is_penalised:
+            reasons["--ridge" if modelling.lasso is None else "--lasso"] = "takes no penalty"
+        if modelling.absorb:
+            reasons["--absorb"] = "cannot absorb effects (--x 'cat(COL)' fits them)"
+        if self.validation.cv == "loo":
+            reasons["--cv loo"] = "would need a fit for each row (--cv 10 works)"
+        for each in fields(Descent):
+            if each.name != "epochs" and getattr(self.descent, each.name) != each.default:
+                reasons[flag(each.name)] = "chooses its own steps"
+        return reasons
 
     @property
     def splitting(self) -> Validation:

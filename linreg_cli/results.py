@@ -87,6 +87,7 @@ class Method:
     clusters_by_column: dict[str, int] = field(default_factory=dict)
     level: float
     where: str | None = None
+    loss: str = "squared"
     absorbed: list[AbsorbedColumn] = field(default_factory=list)
 
     @property
@@ -134,6 +135,22 @@ class Validated:
     mae: float | None
 
 
+@dataclass(kw_only=True)
+class DistrustedRow:
+    file: str | None  # if there are several
+    line: int
+    label: str | None
+    residual: float
+    weight: float  # Huber's, below 1
+
+
+@dataclass(kw_only=True)
+class Huber:
+    threshold: float | None  # the residual past which a row of the mean weight counts for less
+    downweighted: int  # rows
+    least_trusted: list[DistrustedRow]
+
+
 @dataclass
 class Finding:
     code: str
@@ -155,6 +172,7 @@ class Fit:
     penalty: Penalty | None = None
     descent: DescentRun
     validation: Validated | None
+    huber: Huber | None = None
     diagnostics: Figures
     findings: list[Finding]
     notes: list[str] = field(default_factory=list)

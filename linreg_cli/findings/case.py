@@ -27,13 +27,14 @@ class Sentinel:
 @dataclass(frozen=True, kw_only=True)
 class Case:
     fitted: Fitted
-    row_names: RowNames  # for the influential rows
+    row_names: RowNames  # for the influential rows, and those that Huber's fit trusted least
     measures: Mapping[str, Measure]  # of the columns of numbers, where there are sentinels
     sentinels: Sequence[Sentinel]
     influential: Flags  # for each row of the sample
     dates: frozenset[str] = frozenset()  # the columns of numbers that were read from dates
     implied_predictors: Sequence[str] = ()  # those taken because there was no --x
     in_runs: str | None = None  # a column whose rows lie together, value by value
+    can_use_huber: bool = False  # with the options as they are
     found: set[tuple[str, int]] = field(default_factory=set)  # so far: each code with its fit
 
 

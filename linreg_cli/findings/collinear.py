@@ -99,7 +99,7 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
     precision = _precision(correlations, used & ~_by_design(case.fitted, columns, precision, large))
     vifs = diagonal(precision)
 
-    deviations, sd = problem.moments.deviations[:, columns], estimate.residual_sd[:, None]
+    deviations, sd = problem.moments.deviations[:, columns], estimate.error_sd[:, None]
     effects = np.abs(estimate.optimum.rounded()[:, columns, 0]) * deviations
     margins = 2 * sd * estimate.whitening.unit_errors[:, columns] * deviations
     root_mean_weight = np.sqrt(problem.moments.total_weight.rounded() / problem.rows)[:, None]

@@ -20,11 +20,22 @@ from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.wording import listed, number
 
 COEFFICIENTS_SHOWN = 4
+HIGH_LEVERAGE = 3  # times the mean
+RISKY_LEVERAGE = 0.2  # Huber's own limit, here for such rows together
 
 
 def influential_rows(fitted: Fitted, sentinels: Sequence[Sentinel]) -> Flags:
     """Of the sample."""
-    return (lone_rows(fitted) | disagreeing_rows(fitted)) & ~rows_with(sentinels, fitted.sample)
+    rows = (lone_rows(fitted) | disagreeing_rows(fitted)) & ~rows_with(sentinels, fitted.sample)
+    return _wild_in_predictors(fitted, rows) if fitted.estimate.huber else rows
+
+
+def _wild_in_predictors(fitted: Fitted, rows: Flags) -> Flags:
+    """Those of the sample's `rows` whose leverage lets them drag even Huber's line."""
+    sample, usual = fitted.sample, fitted.estimate.rank / fitted.problem.rows
+    high = rows & (sample.leverage > np.minimum(HIGH_LEVERAGE * usual, 0.9)[sample.fits])
+    together = np.bincount(sample.fits, np.where(high, sample.leverage, 0), len(usual))
+    return high & (together > RISKY_LEVERAGE)[sample.fits]
 
 
 def _find(case: Case) -> Iterator[tuple[int, str]]:
@@ -37,6 +48,7 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
     after = np.where(without.whitening.kept, without.coefficients.rounded()[:, :, 0], np.nan)
     emptied = without.moments.xtx.diagonal().ints == 0
     lone = lone_rows(case.fitted)[case.influential]
+    wild = _wild_in_predictors(case.fitted, case.influential)[case.influential]
     for at, own in enumerate(np.split(np.arange(len(flagged.fits)), firsts[1:])):
         fit, origin = int(fits[at]), flagged.rows.origin.take(own)
         them, lie = ("it", "lies") if len(own) == 1 else ("them", "lie")
@@ -47,7 +59,12 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
         advice = f"Check {them} for a mistake"
         if flag := case.row_names.drop_flag(origin):
             advice += f", or add {flag} to leave {them} out"
-        yield fit, f"{case.row_names.listed(origin)} {fault}. Without {them}, {effects}. {advice}."
+        consequence = f"Without {them}, {effects}"
+        if estimate.huber:  # `effects` are those of least squares
+            consequence = "Huber's fit is no defence against a wild predictor"
+        elif case.can_use_huber and not (wild | lone)[own].any():
+            advice += f". Or add --loss huber to give {them} less weight"
+        yield fit, f"{case.row_names.listed(origin)} {fault}. {consequence}. {advice}."
 
 
 def _without(estimate: Estimate, removed: Sample, fits: list[int]) -> Optimum:

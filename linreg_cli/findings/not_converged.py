@@ -7,6 +7,7 @@ import numpy as np
 
 from linreg_cli.findings.case import Case, Caveat, Rule
 from linreg_cli.fitting.estimate import DescentRecord
+from linreg_cli.options import HUBER_EPOCHS
 from linreg_cli.wording import counted, listed, number
 
 PRACTICAL_EPOCHS = 1e8
@@ -16,6 +17,14 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
     problem, estimate = case.fitted.problem, case.fitted.estimate
     run, weight = estimate.descent, problem.moments.total_weight
     if run.converged.all():
+        return
+    if estimate.huber:
+        message = (
+            f"After {counted(run.epochs, 'epoch')}, descent is short of Huber's line, so standard "
+            "errors, p-values and intervals are withheld. Check the least trusted rows for "
+            f"mistakes, or add --epochs {max(HUBER_EPOCHS, 10 * run.epochs)} to go on."
+        )
+        yield from ((fit, message) for fit in np.flatnonzero(~run.converged).tolist())
         return
     reached, optimum = estimate.coefficients.rounded()[:, :, 0], estimate.optimum.rounded()[:, :, 0]
     mse, least = estimate.rss.over(weight), estimate.optimal_rss.over(weight)

@@ -36,7 +36,7 @@ class RowNames:
     def listed(self, origin: Origin) -> str:
         """To begin a sentence."""
         rows = []
-        for file, line, name in self._each(origin):
+        for file, line, name in self.each(origin):
             row = f"{line} ({quoted(name.label)})" if name.label else str(line)
             source, place = self.sources[file]
             rows.append(row if len(self.sources) == 1 else f"{source}, {place} {row}")
@@ -49,9 +49,9 @@ class RowNames:
         """It works in place of an earlier one, or beside it."""
         if self.dropped is None or len(origin.line) > MOST_DROPPED:
             return None
-        more = [(line, name.last_line) for _, line, name in self._each(origin)]
+        more = [(line, name.last_line) for _, line, name in self.each(origin)]
         return drop_flag([*self.dropped, *more])
 
-    def _each(self, origin: Origin) -> list[tuple[int, int, RowName]]:
+    def each(self, origin: Origin) -> list[tuple[int, int, RowName]]:
         places = zip(origin.file.tolist(), origin.line.tolist(), strict=True)
         return [(file, line, self.known.get((file, line), RowName(line))) for file, line in places]

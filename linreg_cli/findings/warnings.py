@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from linreg_cli.data.arrays import Flags
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.options import FitOptions, Modelling, Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
@@ -22,6 +23,7 @@ def warnings_for(fitted: Fitted, options: FitOptions) -> Iterator[str]:
             "The columns are so tangled that the search's descents ran out of epochs, so another "
             "penalty may validate a little better. The fit is exact for the penalty shown."
         )
+    yield from _about_huber(fitted)
     if failed:
         yield f"{counted(failed, 'group')} of {groups:,} could not be fitted."
 
@@ -47,11 +49,35 @@ def _about_errors(fitted: Fitted, modelling: Modelling) -> Iterator[str]:
         )
 
 
+def _about_huber(fitted: Fitted) -> Iterator[str]:
+    estimate, huber = fitted.estimate, fitted.estimate.huber
+    if huber is None:
+        return
+    good = ~estimate.failed & estimate.descent.converged
+
+    def where(fits: Flags) -> str:
+        return f" in {counted(fits.sum(), 'group')}" if len(fits) > 1 else ""
+
+    if (exact := good & (huber.scale == 0) & (huber.outside > 0)).any():
+        yield (
+            f"Most rows lie exactly on one line{where(exact)}, so Huber's scale and standard "
+            "errors are 0, and the other rows have no weight. If those rows are sound, drop --loss."
+        )
+    if (loose := good & huber.is_loose).any():
+        yield (
+            f"Huber's line is not the only best one{where(loose)}: a coefficient rests only on "
+            "rows that disagree, as in a level of two rows. It lies between them, and its "
+            "standard error is too small. Check the least trusted rows."
+        )
+
+
 def _about_validation(fitted: Fitted, validation: Validation) -> Iterator[str]:
     good, folds = ~fitted.estimate.failed, fitted.estimate.folds
     errors = fitted.totals.get(PredictionErrors) or PredictionErrors.empty(len(good))
     if folds and folds.diverged[good].any() and fitted.estimate.penalties:
         yield "Without one of its folds a fit cannot be made, so its validation is undefined."
+    elif folds and folds.diverged[good].any() and fitted.estimate.huber:
+        yield "Descent stops short in a fold, so validation is undefined. Raise --epochs."
     elif folds and folds.diverged[good].any():
         yield "Descent diverges in a fold, so validation is undefined. Lower the --learning-rate."
     elif skipped := int(errors.skipped[good].sum()):

@@ -96,6 +96,16 @@ class Penalties:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HuberScale:
+    """What Huber's fit has in place of the residuals' SD, for each fit."""
+
+    scale: Floats  # zero where most rows lie exactly on the line
+    error_sd: Floats  # the coefficients' covariance is its square times the inverse of X'X
+    outside: Ints  # the rows past the threshold
+    is_loose: Flags  # those inside it leave some coefficient free
+
+
+@dataclass(frozen=True, kw_only=True)
 class Estimate:
     """A fit that failed keeps no columns, unless its descent diverged."""
 
@@ -111,14 +121,19 @@ class Estimate:
     descent: DescentRecord
     folds: FoldFits | None
     failures: dict[int, str]
+    huber: HuberScale | None = None
     errors_withheld: str | None = None  # why there are no standard errors, tests or intervals
     findings: frozenset[str] | None = None  # the codes of those that apply, if not all do
     penalties: Penalties | None = None
 
     @property
     def is_testable(self) -> Flags:
-        """Whether it is at the least-squares optimum, which tests assume."""
+        """Whether it is at its optimum, which tests assume."""
         return self.descent.converged & (self.errors_withheld is None)
+
+    @property
+    def error_sd(self) -> Floats:
+        return self.huber.error_sd if self.huber else self.residual_sd
 
     def can_have(self, finding: str) -> bool:
         return self.findings is None or finding in self.findings

@@ -1,11 +1,11 @@
 """What every way to fit is given: each group's columns, and their exact cross-products."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from linreg_cli.data.arrays import Flags, Ints
+from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.encoding.precedent import Bases
@@ -34,6 +34,7 @@ class Problem:
     by_fold: Exact  # the same: group, fold, column, column
     extents: Extents  # group, variable
     impossible: dict[int, str]  # why some groups cannot be fitted in any way
+    centre: Floats | None = None  # group, variable: of the working columns, if not the means
     absorbed: Absorbed | None = None  # if so, the moments are of the columns less their effects
 
     @property
@@ -68,8 +69,11 @@ class Problem:
 
     @cached_property
     def basis(self) -> Basis:
-        centre = np.nan_to_num(self.extents.mean, posinf=0, neginf=0)
-        return Basis.about(centre, self.columns.columns)
+        centre = self.extents.mean if self.centre is None else self.centre
+        return Basis.about(np.nan_to_num(centre, posinf=0, neginf=0), self.columns.columns)
+
+    def without_folds(self) -> "Problem":
+        return replace(self, by_fold=self.moments.matrix[:, None])
 
     def basis_for(self, fits: int) -> Basis:
         """There may be several fits to each group, such as one for each fold."""

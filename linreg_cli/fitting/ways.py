@@ -7,6 +7,7 @@ from linreg_cli.encoding.plan import Plan
 from linreg_cli.encoding.precedent import Bases
 from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.fitting.huber import fit_huber
 from linreg_cli.fitting.least_squares import fit_least_squares
 from linreg_cli.fitting.mini_batches import fit_in_mini_batches
 from linreg_cli.fitting.penalised.fit import fit_penalised
@@ -57,6 +58,8 @@ def _fit(
     if options.modelling.is_penalised:
         validates = options.validation.cv is not None
         return fit_penalised(problem, options.modelling, validates, keep_trace)
+    if options.modelling.loss == "huber":
+        return fit_huber(problem, batches, options, keep_trace)
     schedule = Schedule.of(options.descent, keep_trace)
     if options.descent.batch_size is not None:
         return fit_in_mini_batches(problem, batches, options, schedule, progress)

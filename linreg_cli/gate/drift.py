@@ -82,7 +82,7 @@ def _predicted(side: Side, rows: Rows) -> Evaluation:
 
 def _trust(pair: Pair) -> float:
     """The part of the new fit's noise that the baseline's scatter vouches for."""
-    return np.fmin(1, MOST_EXCUSE * pair.old.scatter / pair.new.scatter)
+    return np.fmin(1, MOST_EXCUSE * pair.old.noise / pair.new.noise)
 
 
 def _df(pair: Pair) -> float:

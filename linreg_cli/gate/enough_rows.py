@@ -49,7 +49,7 @@ def check_group_sizes(
 
 def _check_enough_rows(old: Side, rows: int, df: float, least_df: int) -> Verdict:
     """A shift of the target's whole SD must stand out: t * scatter * sqrt(1/n + 1/n_old) < SD."""
-    noise = -special.stdtrit(old.df, FALSE_ALARMS / 2) * old.scatter
+    noise = -special.stdtrit(old.df, FALSE_ALARMS / 2) * old.noise
     room = (old.target_sd / noise) ** 2 - 1 / old.rows if old.target_sd else 1
     if not room > 0:
         fault = (

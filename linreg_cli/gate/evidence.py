@@ -8,6 +8,7 @@ from scipy import special
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Column
+from linreg_cli.fitting.huber_sums import K
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.model.baseline import Yardsticks, level_shares, scatter_of
@@ -81,6 +82,13 @@ class Side:
     @cached_property
     def scatter(self) -> float:
         return np.maximum(scatter_of(self.fit), self.rounding)
+
+    @cached_property
+    def noise(self) -> float:
+        """As `scatter`; but in Huber's fit his scale, which wild rows do not swell."""
+        if self.fit.huber is None:
+            return self.scatter
+        return np.maximum((self.fit.huber.threshold or 0) / K, self.rounding)
 
     @cached_property
     def level_counts(self) -> list[dict[str, float]]:

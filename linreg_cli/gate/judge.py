@@ -6,6 +6,7 @@ from typing import Any
 
 from linreg_cli.errors import UsageError
 from linreg_cli.findings.collect import RULES
+from linreg_cli.fitting import huber
 from linreg_cli.fitting.ways import ABSORBED_FINDINGS
 from linreg_cli.gate.compare import compare
 from linreg_cli.gate.config import Check
@@ -41,11 +42,14 @@ def gate_of(check: Check) -> Gate:
 
 
 def require_testable(denied: Sequence[str], modelling: Modelling) -> None:
-    for code in denied if modelling.absorb else ():
-        if code not in ABSORBED_FINDINGS:
+    option, tested = "--absorb", [*(ABSORBED_FINDINGS if modelling.absorb else RULES)]
+    if modelling.loss == "huber":
+        option, tested = "--loss huber", [code for code in RULES if code in huber.FINDINGS]
+    for code in denied:
+        if code not in tested:
             raise UsageError(
-                f"A fit with --absorb is not tested for {quoted(code)}, so leave it out of --deny. "
-                f"It is tested for {listed([*ABSORBED_FINDINGS])}."
+                f"A fit with {option} is not tested for {quoted(code)}, so leave it out of --deny. "
+                f"It is tested for {listed(tested)}."
             )
 
 

@@ -19,7 +19,7 @@ def check_scatter(pair: Pair) -> Verdict:
     """
     old, new = pair.old, pair.new
     was, now = np.maximum(_mean_miss(old), old.rounding), _mean_miss(new)
-    cv_squared = (old.scatter / was) ** 2
+    cv_squared = (old.noise / was) ** 2
     log_error = np.sqrt(cv_squared * np.reciprocal([float(old.df), float(new.df)]).sum())
     ratio = np.maximum(LEAST_RATIO, np.exp(normal_quantile(pair.tails) * log_error))
     fault = (
@@ -46,4 +46,6 @@ def check_scatter(pair: Pair) -> Verdict:
 
 def _mean_miss(side: Side) -> float:
     """Raised for the coefficients that were fitted, so that fits of any size compare."""
+    if side.fit.huber:  # that of normal noise of his scale, so that wild rows hide no change
+        return side.noise * np.sqrt(2 / np.pi)
     return (side.fit.metrics["mae"] or 0) * np.sqrt(np.divide(side.rows, side.df))

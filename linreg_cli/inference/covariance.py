@@ -62,7 +62,7 @@ def summers(estimate: Estimate, modelling: Modelling, clusters: Sequence[str]) -
 def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> Covariance:
     kind, rows, (fits, width) = modelling.errors, estimate.problem.rows, estimate.kept.shape
     df = np.where(estimate.df > 0, estimate.df, np.nan)
-    sd = np.where(estimate.failed | ~estimate.descent.converged, np.nan, estimate.residual_sd)
+    sd = np.where(estimate.failed | ~estimate.descent.converged, np.nan, estimate.error_sd)
     if estimate.errors_withheld:
         sd = np.full(fits, np.nan)
     if kind == "classic":

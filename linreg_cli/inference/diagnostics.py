@@ -11,14 +11,19 @@ from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.added_columns import IN_THE_MODEL, left_over
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import Summer, SumsByFit, Totals
+from linreg_cli.results import DIAGNOSTICS
 
 
 def summers(estimate: Estimate) -> list[Summer]:
+    if estimate.huber:
+        return []
     ramsey = partial(Ramsey.of, estimate.problem.design.intercept)
     return [ResidualPowers.of, ramsey, BreuschPagan.of, DurbinWatson.of, LargestCook.of]
 
 
 def statistics(estimate: Estimate, totals: Totals) -> dict[str, Floats]:
+    if estimate.huber:  # they are tests of the residuals of least squares
+        return dict.fromkeys(DIAGNOSTICS, np.full(len(estimate.df), np.nan))
     powers = totals[ResidualPowers]
     tests = {
         "reset_p": totals[Ramsey].p(powers.second, estimate.df),

@@ -10,7 +10,7 @@ from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.fitting.problem import Problem
-from linreg_cli.inference import covariance, diagnostics
+from linreg_cli.inference import covariance, diagnostics, huber
 from linreg_cli.inference.covariance import Covariance
 from linreg_cli.inference.metrics import AbsoluteErrors
 from linreg_cli.options import Modelling
@@ -50,6 +50,7 @@ def examine_residuals(
         AbsoluteErrors.of,
         *covariance.summers(estimate, modelling, encoder.clusters),
         *diagnostics.summers(estimate),
+        *huber.summers(estimate),
         *validator.summers,
         sampler,
         *more,

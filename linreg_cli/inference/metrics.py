@@ -45,7 +45,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     parameters = rows - df + 1  # the variance is one
     within = moments.centred[:, -1, -1]
     within_r2 = np.where(estimate.rank > 1, (within - left).over(within), 0)
-    return {
+    figures = {
         "r2": (total - left).over(total),
         "adj_r2": (total * df - left * (rows - intercept)).over(total * df),
         **({"within_r2": within_r2} if problem.absorbed else {}),
@@ -60,6 +60,10 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
         "aic": deviance + 2 * parameters,
         "bic": deviance + np.log(rows) * parameters,
     }
+    if estimate.huber:  # these rest on least squares, or on normal noise
+        figures |= dict.fromkeys(("adj_r2", "aic", "bic"), np.full(len(rows), np.nan))
+        figures["residual_sd"] = estimate.huber.scale
+    return figures
 
 
 def _correlation(problem: Problem) -> Floats:

@@ -52,6 +52,11 @@ def run_compare(models: Mapping[str, Model]) -> Comparison:
         # A fit that is not at the least-squares optimum has no errors.
         if any(np.isnan(models[each.name].residual_sd[0]) for each in (smaller, larger)):
             notes.append(f"There is no test of {pair}, since one has no standard errors.")
+        elif smaller.fit.huber or larger.fit.huber:
+            notes.append(
+                f"There is no test of {pair}, since it is one of least squares. Fit the larger "
+                "with --anova or --test."
+            )
         elif math.isfinite(f := nested_f(smaller, larger, added)):
             test.f, test.p = f, float(special.fdtrc(count, models[larger.name].df[0], f))
         else:
@@ -116,6 +121,8 @@ def _difference(first: SavedFit, second: SavedFit) -> str | None:
             return f"the weights differ, {incomparable}"
     if has_other_values:
         return f"the rows differ, {incomparable}. Fit them on the same rows, as with one --where"
+    if one.method.loss != other.method.loss:
+        return "only some have --loss huber, so the residual SD is not comparable"
     if one.method.intercept != other.method.intercept:
         return "only some have an intercept. R² is uncentred without one, so it is not comparable"
     return None

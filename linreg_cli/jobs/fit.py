@@ -59,7 +59,7 @@ def run_fit(
             fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
             if row_sink is not None and not estimate.failed.all():
                 send_residual_rows(estimate, batches, plan, options.workers, progress, row_sink)
-        case = collect.open_case(fitted, dataset, plan)
+        case = collect.open_case(fitted, dataset, plan, options)
     extents = problem.extents.low.min(axis=0), problem.extents.high.max(axis=0)
     notes = dataset.notes(problem.encoding.numbers, first.account.notes, extents)
     notes += [note for note in dataset.notes(problem.encoding.filter_numbers) if note not in notes]
@@ -86,7 +86,10 @@ def run_descent(data: Data, options: FitOptions) -> Estimate:
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
         plan = make_plan(dataset, options)
         with start_passes(
-            plan.inputs, options.workers, needs_positions=options.splitting.splits_rows
+            plan.inputs,
+            options.workers,
+            twice=options.modelling.loss == "huber",
+            needs_positions=options.splitting.splits_rows,
         ) as passes:
             first, plan = run_first_pass(passes, plan, dataset)
             problem, batches = (

@@ -1,6 +1,7 @@
 """What a later fit is measured against: the mean row, honest noise, and the tails."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from linreg_cli.fitting.lines import Lines
 from linreg_cli.fitting.penalised.fit import whitening_without_selection
 from linreg_cli.inference.covariance import Covariance, root_of
 from linreg_cli.inference.fitted import Fitted
+from linreg_cli.inference.huber import clipped_scores
 from linreg_cli.inference.sandwich import RowScores
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection
 from linreg_cli.residual_pass.run import SumResiduals
@@ -46,6 +48,11 @@ def measure_yardsticks(fitted: Fitted, summary: Summary) -> Yardsticks:
         at = problem.index[label or ""]
         own = sample.take(slice(*sample.fits.searchsorted([at, at + 1])))
         centred = own.rows.values - problem.basis.centre[at, :, None]
+        if fit.huber and (threshold := fit.huber.threshold) is not None:
+            # Wild targets must not widen the drift that is allowed.
+            line = fitted.estimate.lines.evaluate(own.rows, own.fits).fitted
+            tamed = own.rows.values[target].clip(line - threshold, line + threshold)
+            centred[target] = tamed - problem.basis.centre[at, target]
         shares = np.where(own.stands_out, fitted.sample_share[at], 1)
         misses = np.nan_to_num(np.abs(own.standardised) * scatter_of(fit))
         sampled.append(len(misses))
@@ -195,7 +202,9 @@ def conservative_covariance(fitted: Fitted) -> Covariance:
     if fitted.covariance.root is not None:
         return fitted.covariance
     sample, (fits, width) = fitted.sample, fitted.estimate.kept.shape
-    add_up = SumResiduals(Projection.of(fitted.estimate), fitted.problem.index, [RowScores.hc3])
+    huber = fitted.estimate.huber
+    summer = partial(clipped_scores, huber.scale) if huber else RowScores.hc3
+    add_up = SumResiduals(Projection.of(fitted.estimate), fitted.problem.index, [summer])
     middle = np.zeros((fits, width, width))
     strata = (sample.stands_out, np.ones(fits)), (~sample.stands_out, fitted.sample_share)
     for rows, chance in strata:

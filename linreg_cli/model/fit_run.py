@@ -91,6 +91,9 @@ class FitRun:
         if any("NA" in labels for labels in (*problem.columns.levels, problem.groups)):
             reading = replace(reading, keep_na=True)
         can_nest = not (self.options.modelling.by or self.estimate.penalties)
+        noise = fitted.covariance.sd
+        if self.estimate.huber:
+            noise = np.where(np.isnan(noise), np.nan, self.estimate.huber.scale)
         return Model(
             summary=self.summary,
             modelling=self.modelling,
@@ -103,7 +106,7 @@ class FitRun:
             high=problem.extents.high[good, :numbers],
             derived_low=problem.extents.low[good, numbers:],
             derived_high=problem.extents.high[good, numbers:],
-            residual_sd=fitted.covariance.sd[good],
+            residual_sd=noise[good],
             df=fitted.covariance.df[good],
             mean_row=mean_row(fitted)[good],
             drift_root=drift_root(fitted)[good],

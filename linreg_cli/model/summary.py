@@ -19,6 +19,7 @@ from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.hypotheses import term_sum_of_squares, term_test
 from linreg_cli.inference.linear_hypotheses import Hypothesis, contrast, hypothesis_test
 from linreg_cli.inference.metrics import AbsoluteErrors, metrics
+from linreg_cli.model.huber_summary import huber_results
 from linreg_cli.options import FitOptions, Modelling, Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 from linreg_cli.terms.design import BoundTerm, Encoding, Levels, Powers, categories_of
@@ -80,6 +81,7 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
         "penalty": _penalties(fitted, options.modelling),
         "descent": _descents(fitted),
         "validation": _validations(fitted, options.validation),
+        "huber": huber_results(case),
         "diagnostics": by_fit(diagnostics.statistics(estimate, totals)),
         "findings": findings_of(case),
     }
@@ -165,6 +167,8 @@ def _anova(fitted: Fitted, terms: Sequence[BoundTerm]) -> list[list[results.Anov
     for term in (term for term in terms if any(term is each for each in problem.columns.terms)):
         name = term_name(term, problem.encoding)
         squares = term_sum_of_squares(fitted.estimate, term)
+        if fitted.estimate.huber:  # its F is a Wald test, and splits no sum of squares
+            squares = np.full_like(squares, np.nan)
         figures = map(defined, (squares, *term_test(fitted.estimate, fitted.covariance, term)))
         for table, ss, f, df, p in zip(tables, *figures, strict=True):
             table.append(results.AnovaRow(term=name, ss=ss, df=df, f=f, p=p))
@@ -198,6 +202,7 @@ def _methods(fitted: Fitted, modelling: Modelling) -> list[results.Method]:
             clusters=min(own_clusters, default=None),
             clusters_by_column=dict(zip(modelling.cluster, own_clusters, strict=True)),
             level=modelling.level,
+            loss=modelling.loss or "squared",
             absorbed=absorbed,
             where=where.name if where else None,
         )

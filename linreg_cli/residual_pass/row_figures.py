@@ -22,6 +22,7 @@ class RowFigures:
     df: Ints
     failed: Flags
     is_penalised: bool
+    is_least_squares: bool  # otherwise no formula says what leaving a row out would do
 
     @staticmethod
     def of(estimate: Estimate) -> "RowFigures":
@@ -31,6 +32,7 @@ class RowFigures:
             df=estimate.df,
             failed=estimate.failed,
             is_penalised=estimate.penalties is not None,
+            is_least_squares=estimate.huber is None,
         )
 
     def __call__(self, batch: Batch) -> Floats:
@@ -49,7 +51,7 @@ class RowFigures:
         """With r the standardised residual, R's `rstudent` is r sqrt((df - 1) / (df - r^2))."""
         projection, fits = self.projection, residuals.fits
         df, squared = self.df[fits], residuals.squared_standardised
-        has_scatter = projection.inverse_sd[fits] > 0
+        has_scatter = (projection.inverse_sd[fits] > 0) & self.is_least_squares
         others_have_scatter = has_scatter & (df > 1) & (df - squared > ROUNDING * df)
         studentised = np.copysign(np.sqrt(squared * (df - 1) / (df - squared)), residuals.raw)
         return [

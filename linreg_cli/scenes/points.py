@@ -34,6 +34,11 @@ def points_of(
     measurable = has_residuals(estimate)[drawn.fits]
     is_exact = (estimate.descent.converged | diverged)[drawn.fits] & ~measurable
     standardised = np.where(measurable, drawn.standardised, np.nan)
+    if estimate.huber:
+        to_scales = np.where(
+            estimate.huber.scale > 0, estimate.residual_sd / estimate.huber.scale, np.nan
+        )
+        standardised *= to_scales[drawn.fits]
     stands_for = np.where(flagged, 1, (total - flagged.sum()) / (~flagged).sum())
     return Points(
         actual=actual,

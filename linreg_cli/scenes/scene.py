@@ -138,6 +138,7 @@ class Scene:
     target: str
     summary: Summary | None  # None if descent diverged
     failure: str | None
+    is_huber: bool = False
     files: list[str]
     counts: RowCounts
     rows: int  # that were fitted, of which `points` are all or some

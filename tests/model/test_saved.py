@@ -120,11 +120,12 @@ def test_format_1_opens_whole_and_is_saved_as_format_2(linreg, data, tmp_path, n
     assert new["arrays"] == {renamed.get(key, key): each for key, each in old["arrays"].items()}
     shown = linreg("show", tmp_path / "m.json", "--format", "json").json
     for each in shown.get("groups", [shown]):
-        for added in ("bases", "tests", "anova"):
+        for added in ("bases", "tests", "anova", "penalty", "huber"):
             each.pop(added, None)
         each.get("method", {}).pop("clusters_by_column", None)
         each.get("method", {}).pop("absorbed", None)
         each.get("method", {}).pop("where", None)
+        each.get("method", {}).pop("loss", None)
         for added in ("momentum", "batch_size", "shuffled", "runs"):
             each.get("descent", {}).pop(added, None)
     for each in [shown, *shown.get("groups", [])]:

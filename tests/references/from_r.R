@@ -132,6 +132,19 @@ absorbed <- list(
     absorb(y ~ x | year + firm + other, cluster = ~firm, weights = ~w)
 )
 
+# Huber's fit, with three wild targets. rlm stops early unless it is told not to.
+wild <- transform(small, y = replace(y, c(4, 17, 30), c(250, -90, 1e9)))
+huber_fit <- function(formula, weight = rep(1, 36)) {
+  environment(formula) <- environment()
+  model <- MASS::rlm(formula, wild, weights = weight, scale.est = "Huber", acc = 0, maxit = 3000)
+  table <- summary(model)$coefficients
+  list(estimate = table[, 1], std_error = table[, 2], scale = model$s, trust = model$w)
+}
+huber <- suppressWarnings(list(
+  plain = huber_fit(y ~ x + z), weighted = huber_fit(y ~ x + z, wild$w),
+  no_intercept = huber_fit(y ~ 0 + x + z), levels = huber_fit(y ~ x + factor(firm))
+))
+
 as_json <- function(value, indent = "") {
   if (is.character(value)) return(sprintf('"%s"', value))
   if (!is.list(value)) {
@@ -146,5 +159,5 @@ versions <- sapply(c("base", "sandwich", "lmtest", "car", "fixest"), packageDesc
 writeLines(as_json(list(
   versions = as.list(versions), robust_errors = robust_errors, diagnostics = diagnostics,
   designs = designs, anova = anova, two_ways = two_ways, hypotheses = hypotheses,
-  aliased_anova = aliased_anova, iris_line = iris_line, absorbed = absorbed
+  aliased_anova = aliased_anova, iris_line = iris_line, huber = huber, absorbed = absorbed
 )))

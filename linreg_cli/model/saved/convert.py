@@ -40,6 +40,7 @@ def to_document(model: Model) -> schema.Document:
             lags=modelling.lags,
             cluster=list(modelling.cluster),
             level=modelling.level,
+            loss=modelling.loss,
             test=tuple(modelling.test),
             ridge=modelling.ridge,
             lasso=modelling.lasso,
@@ -98,6 +99,7 @@ def to_model(saved: schema.Document) -> Model:
             lags=modelling.lags,
             cluster=modelling.cluster,
             level=modelling.level,
+            loss=modelling.loss,  # type: ignore[arg-type]
             test=modelling.test,
             ridge=modelling.ridge,
             lasso=modelling.lasso,

@@ -28,6 +28,7 @@ class Modelling:
     lags: int | None
     cluster: list[str]
     level: float
+    loss: str | None = None
     test: tuple[str, ...] = ()
     anova: bool = False
     ridge: str | None = None

@@ -17,6 +17,7 @@ FACTS: dict[str, Callable[[Fit], str | None]] = {
     "Target": lambda fit: fit.target,
     "Absorbed": lambda fit: ", ".join(each.column for each in fit.method.absorbed),
     "Weights": lambda fit: fit.method.weights,
+    "Loss": lambda fit: "Huber" if fit.huber else None,
     "Penalty": lambda fit: penalty_text(fit.penalty) if fit.penalty else None,
     "Errors": lambda fit: "withheld" if fit.penalty else _errors(fit.method.se),
     "Clusters": lambda fit: fit.method.cluster,

@@ -19,6 +19,7 @@ from linreg_cli.render.document import (
 )
 from linreg_cli.render.folding import Folded, crowded_terms, folded_table, names_of, without
 from linreg_cli.render.pages.descent import manner, race_part
+from linreg_cli.render.pages.huber import least_trusted_part, loss_remarks
 from linreg_cli.render.pages.hypotheses import f_columns, tests_part
 from linreg_cli.render.pages.parts import (
     LABELS,
@@ -171,7 +172,7 @@ def _one_fit(fit: Fit, diagnostics: bool, folded: Folded) -> Page:
             PageColumn("", meanings, numeric=False),
         ]
         page.append(PageTable("Diagnostics", tests_table))
-    return [*page, _method(fit.rows, [fit])]
+    return [*page, *least_trusted_part(fit), _method(fit.rows, [fit])]
 
 
 def _diagnostic(name: str, fit: Fit) -> str:
@@ -185,6 +186,10 @@ def _metrics(fit: Fit) -> PageTable:
         name for name in LABELS if name in metrics and (name != "r" or metrics["r"] is not None)
     ]
     remarks = {"residual_sd": f"{figure(metrics['df'])} df"}
+    if fit.huber:
+        names = [name for name in names if name not in ("adj_r2", "aic", "bic")]
+        remarks["residual_sd"] = f"Huber's scale, {remarks['residual_sd']}"
+        remarks["r2"] = "of all rows, wild ones too"
     if metrics["f_p"] is not None:
         remarks["f"] = f"p = {probability(metrics['f_p'])}".replace("= <", "< ")
     if r := metrics["r"]:
@@ -230,6 +235,7 @@ def _method(rows: RowCounts, fits: list[Fit]) -> Remarks:
     if method.where:
         items.insert(0, Remark("Where", method.where))
     items += penalty_remarks(fits)
+    items += loss_remarks(fits)
     if method.weights:
         items.append(Remark("Weights", method.weights))
     if method.se != "classic":
@@ -302,5 +308,6 @@ def _groups(summary: GroupedFit, diagnostics: bool, folded: Folded) -> Page:
         PageTable("Coefficients", columns),
         *map(Paragraph, bases_note(summary)),
         *tests_part(summary),
+        *least_trusted_part(summary),
         *([_method(summary.rows, good)] if good else []),
     ]

@@ -39,6 +39,8 @@ def obstacle(scene: Scene, panel: str) -> str | None:
     trail = scene.trail
     if scene.failure and panel not in ("fit", *OF_DESCENT):
         return "descent diverged"
+    if scene.is_huber and panel in ("influence", *OF_DESCENT):
+        return "it shows least squares, and this is Huber's fit"
     if panel == "effects" and not scene.effects:
         return f"it needs several predictors that are not aliased, and at most {MOST_CURVES} groups"
     if panel in ("path", "penalty") and scene.penalty_path is None:
