@@ -22,7 +22,7 @@ from linreg_cli.options import Validation
 
 ARRIVED = 1e-9  # a Newton move, as a share of the scale for each row; the next is far smaller
 NEAR = 10  # in the same unit: a longer move leaves the rows that are inside behind
-EPOCHS_IN_ROUNDING = 3  # with a gradient that is within its own rounding, before it counts as none
+PATIENCE = 3  # epochs before a gradient within its rounding, or a vanishing scale, is believed
 SHORTER, RETRIES = 1 / 3, 3  # a Newton move that did not lower the loss is tried at this length
 
 
@@ -68,7 +68,7 @@ class HuberDescent:
         self._best: Point | None = None
         self._from_best = np.zeros((fits, width + 1))  # to theta
         self._setbacks, self._in_rounding = np.zeros(fits, int), np.zeros(fits, int)
-        self._stretch = np.ones(fits)
+        self._seemed_exact, self._stretch = np.zeros(fits, int), np.ones(fits)
         self._path: list[Exact] | None = None
 
     def run(self, epochs: int, keep_path: bool = False) -> Reached:
@@ -82,7 +82,8 @@ class HuberDescent:
 
         # What rounding leaves of a true zero in a perfect fit is reported as zero.
         blur = self._sums.inside * reciprocal(self._sums.sharpness)
-        noise = np.where(self._has_no_scale, scale * blur * np.sqrt(rows), 0)
+        last_scale = self._best.scale if self._best else 0
+        noise = np.where(self._has_no_scale, last_scale * blur * np.sqrt(rows), 0)
         least = noise[:, None] * start.whitening.unit_errors
         return Reached(
             coefficients=coefficients.where(np.abs(coefficients.rounded()) >= least[:, :, None]),
@@ -169,8 +170,10 @@ class HuberDescent:
         has_arrived = np.maximum(distance, np.abs(ratio - 1)) <= ARRIVED
         slope = np.maximum(row_lengths(gradient[:, :-1]), np.abs(gradient[:, -1]) / root_rows)
         self._in_rounding += fits & (slope <= rounding)
-        has_arrived |= (slope <= rounding) & (self._in_rounding >= EPOCHS_IN_ROUNDING)
+        has_arrived |= (slope <= rounding) & (self._in_rounding >= PATIENCE)
         # Every row inside is on the line, and the others are too few to hold the scale up.
         is_exact = (sums.telling == 0) & (ratio < 1) & (distance < NEAR)
-        self._has_no_scale |= fits & is_exact
+        self._seemed_exact = np.where(fits & ~is_exact, 0, self._seemed_exact + fits)
+        is_exact = self._seemed_exact >= PATIENCE  # by now the scale is all but gone
+        self._has_no_scale |= fits & (is_exact | (has_arrived & (sums.telling == 0)))
         self._done = self._done | (fits & (has_arrived | is_exact))

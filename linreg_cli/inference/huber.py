@@ -66,5 +66,5 @@ def clipped_scores(scale: Floats, residuals: Residuals) -> RowScores:
     """As `RowScores.hc3`, with psi in place of the residual, scaled to a mean square of 1."""
     segments, weights = residuals.segments, residuals.rows.weights(residuals.projection.weight)
     psi = (residuals.raw * np.sqrt(weights) / segments.spread(scale)).clip(-K, K)
-    scores = residuals.whitened * psi * residuals.inflation / np.sqrt(GAMMA)
-    return RowScores(segments.keys, segments.cross(scores, scores))
+    left_out = psi * residuals.inflation / np.sqrt(GAMMA)
+    return RowScores(segments.keys, residuals.whitened.score_products(left_out))

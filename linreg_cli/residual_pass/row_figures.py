@@ -21,8 +21,7 @@ class RowFigures:
     index: Mapping[str, int]  # each group's fit
     df: Ints
     failed: Flags
-    is_penalised: bool
-    is_least_squares: bool  # otherwise no formula says what leaving a row out would do
+    is_least_squares: bool
 
     @staticmethod
     def of(estimate: Estimate) -> "RowFigures":
@@ -31,8 +30,7 @@ class RowFigures:
             index=estimate.problem.index,
             df=estimate.df,
             failed=estimate.failed,
-            is_penalised=estimate.penalties is not None,
-            is_least_squares=estimate.huber is None,
+            is_least_squares=not (estimate.penalties or estimate.huber),
         )
 
     def __call__(self, batch: Batch) -> Floats:
@@ -43,7 +41,7 @@ class RowFigures:
             at = order[chunk]
             figures[:, at] = self._of(Residuals(self.projection, batch, rows.take(at), fits[at]))
         figures[:, self.failed[fits]] = np.nan
-        if self.is_penalised:  # all but the fitted value and the residual assume least squares
+        if not self.is_least_squares:  # all but the fitted value and the residual assume it
             figures[2:] = np.nan
         return figures
 
@@ -51,7 +49,7 @@ class RowFigures:
         """With r the standardised residual, R's `rstudent` is r sqrt((df - 1) / (df - r^2))."""
         projection, fits = self.projection, residuals.fits
         df, squared = self.df[fits], residuals.squared_standardised
-        has_scatter = (projection.inverse_sd[fits] > 0) & self.is_least_squares
+        has_scatter = projection.inverse_sd[fits] > 0
         others_have_scatter = has_scatter & (df > 1) & (df - squared > ROUNDING * df)
         studentised = np.copysign(np.sqrt(squared * (df - 1) / (df - squared)), residuals.raw)
         return [
