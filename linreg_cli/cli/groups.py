@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import Field, dataclass, fields
 from functools import wraps
 from types import NoneType
@@ -141,11 +142,21 @@ def _value(field: Field[Any], given: Any) -> Any:
         return given
     if not given:
         return field.default
+    given = [_as_number(field, each) for each in given]
     rivals = given if field.name in ONLY_ONCE else list(dict.fromkeys(given))
     if len(rivals) > 1 and field.name not in LAST_WINS:
         values = listed([quoted(str(each)) for each in rivals])
         raise UsageError(f"{flag(field.name)} takes one value, but was given {values}. Keep one.")
     return given[-1]
+
+
+def _as_number(field: Field[Any], typed: Any) -> Any:
+    """If it should be one, and is. Otherwise the group says what it must be."""
+    kind = get_args(field.type)[0] if NoneType in get_args(field.type) else field.type
+    if kind in (int, float):
+        with suppress(ValueError):
+            return kind(typed)
+    return typed
 
 
 def _choices(field: Field[Any]) -> list[str]:
@@ -157,11 +168,7 @@ def _parameter(field: Field[Any], heading: str) -> inspect.Parameter:
     kind: Any = bool
     default: Any = field.default
     if _takes_one_value(field):
-        optional = NoneType in get_args(field.type)
-        one: Any = get_args(field.type)[0] if optional else field.type
-        one = str if get_origin(one) is Literal else one
-        kind = list[one] | None
-        default = [default] if default else None
+        kind, default = list[str] | None, [str(default)] if default else None
     elif field.type is not bool:
         kind, default = list[str] | None, None
     choices = _choices(field)  # the group checks them

@@ -5,7 +5,8 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
@@ -88,6 +89,7 @@ def _invoke(arguments: list[str]) -> int:
     try:
         if "_LINREG_COMPLETE" in os.environ:
             return command.main(arguments, "linreg")
+        _leave_values_as_typed(command)
         with command.make_context("linreg", list(arguments), obj=arguments) as context:
             command.invoke(context)
     except typer.Exit as done:
@@ -97,3 +99,16 @@ def _invoke(arguments: list[str]) -> int:
             complain(f"{message} See --help.")
         return WRONG_USAGE
     return 0
+
+
+def _leave_values_as_typed(app_command: Any) -> None:
+    """Our groups check them. typer would first load pydantic, a tenth of a small fit's time."""
+    for command in app_command.commands.values():
+        for parameter in command.params:
+            parameter.process_value = partial(_as_typed, parameter)
+
+
+def _as_typed(parameter: Any, context: typer.Context, value: Any) -> Any:
+    if parameter.required and parameter.value_is_missing(value):
+        raise UsageError(f"Missing argument {parameter.metavar!r}. See --help.")
+    return list(value) if isinstance(value, tuple) else value
