@@ -103,7 +103,7 @@ def _invoke(arguments: list[str]) -> int:
 
 def _leave_values_as_typed(app_command: Any) -> None:
     """Our groups check them. typer would first load pydantic, a tenth of a small fit's time."""
-    for command in app_command.commands.values():
+    for command in (app_command, *app_command.commands.values()):
         for parameter in command.params:
             parameter.process_value = partial(_as_typed, parameter)
 
@@ -111,4 +111,6 @@ def _leave_values_as_typed(app_command: Any) -> None:
 def _as_typed(parameter: Any, context: typer.Context, value: Any) -> Any:
     if parameter.required and parameter.value_is_missing(value):
         raise UsageError(f"Missing argument {parameter.metavar!r}. See --help.")
+    if parameter.callback:
+        return parameter.callback(context, parameter, value)
     return list(value) if isinstance(value, tuple) else value

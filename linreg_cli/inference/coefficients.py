@@ -14,6 +14,22 @@ def t_quantile(df: Floats, tails: float) -> Floats:
     return -special.stdtrit(distinct, tails / 2)[at]
 
 
+def two_sided_p(t: Floats, df: Floats) -> Floats:
+    """scipy gives 0 below 1e-308, where floats go on to 5e-324. There the tail is found by its log:
+
+    p = (1 + t^2 / df)^(-df / 2) * sqrt(1 + df / t^2) / (df / 2 * B(df / 2, 1 / 2)) * series,
+    where the series is 2F1(1 / 2, 1; df / 2 + 1; -df / t^2). Its terms fall by about t^2 each.
+    """
+    p = 2 * special.stdtr(df, -np.abs(t))
+    if (tiny := p == 0).any():
+        half, ratio = np.broadcast_to(df / 2, p.shape)[tiny], (df / (t * t))[tiny]
+        steps = np.arange(8)[:, None]
+        series = 1 + np.cumprod(-ratio * (steps + 0.5) / (half + 1 + steps), axis=0).sum(axis=0)
+        factor = series * np.sqrt(1 + ratio) / half
+        p[tiny] = np.exp(np.log(factor) - half * np.log1p(1 / ratio) - special.betaln(half, 0.5))
+    return p
+
+
 def coefficient_table(
     estimate: Estimate, covariance: Covariance, level: float
 ) -> dict[str, Floats]:
@@ -27,7 +43,7 @@ def coefficient_table(
         "estimate": value,
         "std_error": error,
         "t": t,
-        "p": 2 * special.stdtr(covariance.df[:, None], -np.abs(t)),
+        "p": two_sided_p(t, covariance.df[:, None]),
         "ci_low": value - margin,
         "ci_high": value + margin,
         "vif": _variance_inflation(estimate),

@@ -101,6 +101,13 @@ class Source(Protocol):
         """For a few rows, once they have been read. Those with no more to say may be left out."""
         return {}
 
+    def learned(self) -> Any:
+        """What reading it has shown. A copy that was read elsewhere sends this home, to `learn`."""
+        return None
+
+    def learn(self, learned: Any) -> None:
+        return
+
     def progress(self) -> tuple[int, int | None]:
         """Bytes read, of how many."""
         return 0, 0

@@ -34,10 +34,14 @@ class ClusterPasses:
         totals = self._results(
             [(_reduce_file, each, before, codec, work, start) for each, before in placed]
         )
-        total = next(totals)
-        for later in totals:
-            total.merge(later)
-        return total
+        total = None
+        for each, (of_file, learned) in zip(self._inputs, totals, strict=True):
+            each.source.learn(learned)
+            if total is None:
+                total = of_file
+            else:
+                total.merge(of_file)
+        return start() if total is None else total
 
     def _results(self, calls: list[tuple[Any, ...]]) -> Iterator[Any]:
         """In the files' order. Dask runs a lost worker's tasks again on another."""
@@ -106,10 +110,11 @@ def _wrong_worker(address: str, version: str | None) -> ClusterError:
 
 def _reduce_file(
     each: Input, rows_before: int, codec: Codec, work: Work, start: Callable[[], T]
-) -> T:
+) -> tuple[T, Any]:
     placed = replace(each, request=replace(each.request, positions=True))
     with local_workers(1) as workers:
-        return LocalPasses([placed], workers, rows_before=rows_before).reduce(codec, work, start)
+        total = LocalPasses([placed], workers, rows_before=rows_before).reduce(codec, work, start)
+    return total, each.source.learned()
 
 
 def _count_rows(each: Input) -> int:

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from linreg_cli.errors import DataError
-from linreg_cli.reading.source import Block, Request, Source
+from linreg_cli.reading.source import Block, Request, Source, Storage
 from linreg_cli.running.spill import Packed, Spill, Ticket
 from linreg_cli.running.workers import LocalWorkers
+
+SMALL = 16 << 20  # bytes of a file
 
 Progress = Callable[[str, float, float | None], None]  # what is being done, how much, of how much
 Work = Callable[[Any], Any]
@@ -47,6 +49,12 @@ class Input:
     request: Request
     file: int
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it is small, and can be read before the files above it are."""
+        is_small = self.source.storage == Storage.FILE and (self.source.progress()[1] or 0) < SMALL
+        return is_small and not self.request.positions
+
 
 class _Kept(NamedTuple):
     file: int
@@ -68,6 +76,8 @@ class LocalPasses:
         self._spill, self._rows_before = spill, rows_before
         self._rows: int | None = None  # known after the first pass
         self._kept: list[_Kept] = []
+        # A small file has too few blocks to share out, so each worker then takes a whole one.
+        self._by_file = len(inputs) > 1 and all(each.stands_alone for each in inputs)
 
     def reduce(self, codec: Codec, work: Work, start: Callable[[], T]) -> T:
         if self._spill is None:
@@ -81,22 +91,41 @@ class LocalPasses:
     def map(self, work: Callable[[Block], Any]) -> Iterator[tuple[int, Any]]:
         """Each block's result, with its file."""
         rows = 0
-        for each in self._inputs:
-            placed = partial(_placed, work, each.file, self._rows_before + rows)
-            request = each.request if self._rows is None else replace(each.request, positions=True)
-            for count, result in each.source.map_blocks(request, placed, self._workers.map):
-                rows += count
-                self._report(rows)
-                yield each.file, result
+        by_file = self._by_file and self._rows is None
+        for file, (count, result) in self._map_files(work) if by_file else self._map_blocks(work):
+            rows += count
+            self._report(rows)
+            yield file, result
         if self._rows not in (None, rows):
             raise changed_while_read()
         self._rows = rows
+
+    def _map_blocks(self, work: Callable[[Block], Any]) -> Iterator[tuple[int, tuple[int, Any]]]:
+        rows_before = self._rows_before
+        for each in self._inputs:
+            placed = partial(_placed, work, each.file, rows_before)
+            request = each.request if self._rows is None else replace(each.request, positions=True)
+            for count, result in each.source.map_blocks(request, placed, self._workers.map):
+                rows_before += count
+                yield each.file, (count, result)
+
+    def _map_files(self, work: Callable[[Block], Any]) -> Iterator[tuple[int, tuple[int, Any]]]:
+        def read_whole(at: int) -> tuple[list[Any], Any]:
+            each = self._inputs[at]
+            placed = partial(_placed, work, each.file, self._rows_before)
+            return list(each.source.map_blocks(each.request, placed, map)), each.source.learned()
+
+        done = self._workers.map(read_whole, range(len(self._inputs)))
+        for each, (results, learned) in zip(self._inputs, done, strict=True):
+            each.source.learn(learned)
+            yield from ((each.file, result) for result in results)
 
     def _read_and_keep(self, spill: Spill, codec: Codec, work: Work) -> Iterator[tuple[int, Any]]:
         def work_and_keep(block: Block) -> tuple[Any, Ticket | None, int, int]:
             encoded = codec(block)
             result = work(encoded)
-            return result, spill.put(block.index, codec.pack(encoded)), block.first_row, len(block)
+            ticket = spill.put(block.file if self._by_file else block.index, codec.pack(encoded))
+            return result, ticket, block.first_row, len(block)
 
         rows, file_starts = 0, dict[int, int]()
         for file, (result, ticket, first_row, count) in self.map(work_and_keep):
@@ -111,14 +140,17 @@ class LocalPasses:
             spill.close()
 
     def _read_back(self, spill: Spill, codec: Codec, work: Work) -> Iterator[tuple[int, Any]]:
-        def work_on(kept: _Kept) -> Any:
-            return work(codec.unpack(spill.get(kept.ticket), kept.shift))
+        """In the turns in which the blocks were kept, so that no two workers share a file."""
 
-        for file, of_file in groupby(self._kept, key=lambda kept: kept.file):
-            blocks = list(of_file)
-            for result, kept in zip(self._workers.map(work_on, blocks), blocks, strict=True):
-                self._report(kept.end)
-                yield file, result
+        def work_on(turn: list[_Kept]) -> list[Any]:
+            return [work(codec.unpack(spill.get(kept.ticket), kept.shift)) for kept in turn]
+
+        files = [list(blocks) for _, blocks in groupby(self._kept, key=lambda kept: kept.file)]
+        rounds = [files] if self._by_file else [[[kept] for kept in file] for file in files]
+        results = (each for turns in rounds for each in self._workers.map(work_on, turns))
+        for result, kept in zip(chain.from_iterable(results), self._kept, strict=True):
+            self._report(kept.end)
+            yield kept.file, result
 
     def _report(self, rows: int) -> None:
         if self._progress and self._rows is None:

@@ -11,7 +11,7 @@ import pytest
 from samples import random_frame
 
 from linreg_cli import fit
-from linreg_cli.running import forking, spill
+from linreg_cli.running import forking, passes, spill
 from linreg_cli.running.workers import LocalWorkers
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks workers")
@@ -49,6 +49,14 @@ class TestForkedWorkers:
         path = write(random_frame(2).to_csv(index=False))
         command = "fit", path, "--y", "y", "--x", "x,a", *model, "--format", "json"
         assert linreg(*command, "--jobs", 3).out == linreg(*command, "--jobs", 1).out
+
+    def test_small_files_are_read_whole(self, linreg, write, small_blocks, forked, monkeypatch):
+        monkeypatch.setattr(spill, "MEMORY_BYTES", 2000)
+        files = [write(random_frame(n).to_csv(index=False), f"{n}.csv") for n in range(7)]
+        command = "fit", *files, "--y", "y", "--x", "x,a", "--se", "hac", "--format", "json"
+        whole = linreg(*command, "--jobs", 2).out
+        monkeypatch.setattr(passes, "SMALL", 0)
+        assert whole == linreg(*command, "--jobs", 1).out
 
     def test_the_first_bad_cell_is_the_one_named(self, linreg, write, small_blocks, forked):
         rows = [f"{i},{i % 7}\n" for i in range(3000)]

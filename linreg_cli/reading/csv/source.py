@@ -122,6 +122,12 @@ class CsvSource(Source):
     def progress(self) -> tuple[int, int | None]:
         return self.file.bytes_read, self.file.size
 
+    def learned(self) -> tuple[dict[int, str], bool, int]:
+        return self.cells.later_marks, self._has_long_cells, self.file.bytes_read
+
+    def learn(self, learned: tuple[dict[int, str], bool, int]) -> None:
+        self.cells.later_marks, self._has_long_cells, self.file.bytes_read = learned
+
     def close(self) -> None:
         self.file.close()
 
