@@ -74,7 +74,10 @@ class _FactorHeldOut:
             at = predicted[chunk]
             some, segments = rows.take(at), Segments(fits[at])
             weights = some.weights(problem.encoding.weight)
-            table = np.column_stack([working_columns(problem, some, fits[at]), errors[at]])
+            columns = working_columns(problem, some, fits[at])
+            if problem.absorbed:  # descent runs on the columns less their effects
+                columns -= problem.absorbed.effects.on(some, fits[at])[0][:-1].T
+            table = np.column_stack([columns, errors[at]])
             table *= np.sqrt(weights)[:, None]
             for fit, start, end in zip(segments.keys, segments.starts, segments.ends, strict=True):
                 factors.include(int(fit), table[start:end], weights[start:end].sum())

@@ -42,7 +42,7 @@ def fit_as_asked(
     """A way that needs more than the moments makes its own passes over the `batches`."""
     estimate = _fit(problem, batches, options, keep_trace, progress)
     if problem.absorbed:
-        return replace(estimate, findings=frozenset(ABSORBED_FINDINGS))
+        estimate = replace(estimate, findings=frozenset(ABSORBED_FINDINGS))
     if estimate.descent.trace and options.validation.holdout is not None:
         return with_validation_curve(estimate, batches)
     return estimate

@@ -17,7 +17,9 @@ def test_examples_run_from_a_clone(linreg, iris, tmp_path, monkeypatch, command)
     shown = linreg(*command.split(), "--help").out
     epilog = re.split(r"Examples.*:|Start with:", shown)[1].replace("Then:", "")
     examples = [
-        shlex.split(re.sub(r"> [\w.]+ *$", "", line)) for line in epilog.splitlines() if line.strip()
+        shlex.split(re.sub(r"> [\w.]+ *$", "", line))
+        for line in epilog.splitlines()
+        if line.strip()
     ]
     assert examples
     for program, *arguments in examples:

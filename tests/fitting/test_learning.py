@@ -241,3 +241,17 @@ def test_python_a_saved_model_and_a_config_take_the_same_options(linreg, iris, f
     for rates in ("0.08", "[0.08, 1]", "'0.08,1'"):
         config = write(f"{check}lr = {rates}\nassert = 'r2 > 0.66'", "checks.toml")
         linreg("check", "--config", config)
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        ("--absorb", "species", "--lr", 0.01, "--epochs", 5),
+        ("--x", "cat(sepal_width)", "--lr", 0.01, "--epochs", 5, "--batch-size", 9),
+        ("--ridge", 0.1),
+    ],
+)
+def test_the_validation_curve_ends_at_the_fits_own_figure(linreg, iris, tmp_path, way):
+    run = linreg("fit", iris, *LINE, *way, "--holdout", 0.3, "--history", tmp_path / "h", *JSON)
+    last = pd.read_csv(tmp_path / "h").val_mse.iloc[-1]
+    assert last == pytest.approx(run.json["validation"]["mse"], rel=1e-11)

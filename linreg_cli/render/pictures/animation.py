@@ -59,13 +59,23 @@ def animation_bytes(scene: Scene) -> bytes:
         stages.append(_loss(scene))
     with our_settings():
         frames = _frames(scene, stages, epochs)
-    palette = frames[-1].quantize(COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
-    first, *others = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in frames)
+    first, *others = _on_one_palette(frames)
     durations = [min(SLOWEST_FRAME_MS, PLAY_MS // len(frames))] * len(others) + [HOLD_MS]
     content = io.BytesIO()
     duration = durations if others else HOLD_MS
     first.save(content, "GIF", save_all=True, append_images=others, duration=duration, loop=0)
     return content.getvalue()
+
+
+def _on_one_palette(frames: list[Image.Image]) -> list[Image.Image]:
+    """So that the file holds only what changes from one to the next."""
+    shared = frames[-1].quantize(COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    indexed = [each.quantize(palette=shared, dither=Image.Dither.NONE) for each in frames]
+    palette, paper = np.reshape(shared.getpalette() or [], (-1, 3)), np.asarray(indexed[0])[0, 0]
+    palette[paper] = 255  # Pillow's coarse matching may take a pale grey for white
+    for each in indexed:
+        each.putpalette(palette.ravel().tolist())
+    return indexed
 
 
 def _frame_epochs(scene: Scene) -> Ints:
@@ -115,7 +125,7 @@ def _line(scene: Scene) -> _Stage:
     still: list[Layer] = [each for each in chart.layers if not isinstance(each, Line | Area)]
     for curve, (look, label) in zip(scene.curves, looks, strict=True):
         goal = curve.y if curve.best is None else curve.best
-        named = "least squares" if curve is scene.curves[0] else ""
+        named = "optimum" if curve is scene.curves[0] else ""
         still += [Line(curve.x, goal, GUIDE, named, thin=True), Line(NOWHERE, NOWHERE, look, label)]
 
     def moving(epoch: int) -> list[Layer]:

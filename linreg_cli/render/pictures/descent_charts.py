@@ -77,9 +77,10 @@ def loss(scene: Scene) -> list[Chart]:
     mse, least = trail.path.mse[epochs], trail.optimum.mse
     runs = [(short(group, 28), mse[:, at], least[at]) for at, group in enumerate(trail.groups)]
     layers, left_out = _over_epochs(epochs, runs)
-    note = f"{settings(trail)}. Least squares is the level line."
+    note = f"{settings(trail)}. The optimum is the level line."
     if len(runs) == 1:
-        layers[0] = replace(layers[0], label=f"least possible, {number(least[0], 4)}")
+        goal = "at the optimum" if scene.is_penalised else "least possible"
+        layers[0] = replace(layers[0], label=f"{goal}, {number(least[0], 4)}")
         ended = f"{number(mse[-1, 0], 4)} after {counted(int(epochs[-1]), 'epoch')}"
         note = f"{settings(trail)}: {ended}."
     held_out = _validation_curves(trail, epochs)
