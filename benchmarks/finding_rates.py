@@ -95,6 +95,12 @@ def typo(random, frame):
     return frame.assign(y=frame.y + 15 * (frame.index == random.integers(len(frame))))
 
 
+def slipped_point(random, frame):
+    return frame.assign(
+        x1=frame.x1.mask(frame.index == random.integers(len(frame)), frame.x1 * 100)
+    )
+
+
 def fan(random, frame):
     return with_noise(frame, random.normal(size=len(frame)) * (1 + 0.4 * frame.x0))
 
@@ -122,6 +128,7 @@ FAULTS = {
     gap_codes: ("sentinel", "three targets of -999"),
 }
 FAULTY = (Population(predictors=1), Population(), Population(rows=300, predictors=25))
+SMALL_AND_SKEWED = tuple(Population(rows=rows, skewed=True) for rows in (30, 60, 200))
 
 
 def rates(population, fits, fault=lambda random, frame: frame):
@@ -167,6 +174,11 @@ def main(fits):
     table(
         ["Code", "Fault", "1 predictor", "4 predictors", "25 predictors, 300 rows"],
         (caught(fault, fits) for fault in FAULTS),
+    )
+    slips = (rates(each, fits, slipped_point)["influential"] for each in SMALL_AND_SKEWED)
+    table(
+        ["Code", "Fault", *(f"{each.rows} rows" for each in SMALL_AND_SKEWED)],
+        [["`influential`", "one value of a skewed predictor multiplied by 100", *slips]],
     )
 
 

@@ -59,6 +59,9 @@ SOUND = {
     "All four, 40 new rows": Population(**AWKWARD, new_rows=40),
     "All four, a baseline of 60": Population(**AWKWARD, rows=60),
     "All four, by group": Population(**AWKWARD, model={"x": ["x,z,idle"], "by": "g"}),
+    "By group, 60 new rows": Population(
+        rare=True, new_rows=60, model={"x": ["x,z,idle"], "by": "g"}
+    ),
     "All four, weighted": Population(**AWKWARD, model={"weights": "w"}),
     "Logs": Population(skewed=True, rare=True, model={"y": "log(y)", "x": ["log(x),z,idle,g"]}),
     "An interaction": Population(skewed=True, rare=True, model={"x": ["x*g,z"]}),
@@ -80,6 +83,14 @@ FAULTS = {
     "A fifth of the targets empty": lambda f: f.assign(y=f.y.mask(f.index % 5 == 0)),
     "A common level or group gone": lambda f: f[f.g != "c"],
     "A new one in a tenth of the rows": lambda f: f.assign(g=f.g.mask(f.index % 10 == 0, "new")),
+    "An idle predictor in new units": lambda f: f.assign(idle=f.idle / 100),
+    "An idle predictor half filled with 0": lambda f: f.assign(
+        idle=f.idle.mask(f.index % 2 == 0, 0)
+    ),
+    "Targets filled from the line": lambda f: f.assign(
+        y=20 + 2 * f.x + f.z + f.g.map("abcde".index)
+    ),
+    "Every row twice": lambda f: pd.concat([f, f]),
     "10 rows": lambda f: f[:10],
 }
 FAULTY = ("Normal noise", "All four", "All four, by group")

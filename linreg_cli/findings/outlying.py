@@ -2,9 +2,9 @@
 
 Several bad rows can hide each other, so all that stand out are set aside, and each is measured
 from the line of the rest. A row disagrees if it is both
-- over 12 standard deviations off (10 in up to 35 rows; more in very few), allowing for noise that
+- over 10.5 standard deviations off (10 in up to 35 rows; more in very few), allowing for noise that
   grows along the predictors and for the line's own error out there; and
-- cut off from the tail: about 4 times as far out as the fourth row after it, or up to 8 times
+- cut off from the tail: about 3.5 times as far out as the fourth row after it, or up to 8 times
   where the other rows show a heavy tail.
 Such rows, if they are at most a tenth of all, change the answer when they move the line by a
 standard error or add a quarter to the residual variance.
@@ -30,10 +30,11 @@ from linreg_cli.inference.fitted import Fitted
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection, Residuals
 
 # These were set by simulation: benchmarks/finding_rates.py.
-FAR, FAR_AMONG_MANY = 10, 12  # standard deviations
-FAR_IN_LINE_ERRORS = 4  # the line's own error is near normal, whatever the noise
+FAR, FAR_AMONG_MANY = 10, 10.5  # standard deviations
+FAR_IN_LINE_ERRORS = 2  # the line's own error is near normal, whatever the noise
+GROWTH_ERRORS = 1.5  # far out, the growth is mostly its own error
 TAIL_ROW = 4
-LEAST_GAP, USUAL_GAP, WIDEST_GAP = 4, 3.8, 8
+LEAST_GAP, USUAL_GAP, WIDEST_GAP = 3.5, 3.2, 8
 MOST_OUTLYING = 0.1  # of the rows; any more are a second population
 ADDED_VARIANCE = 0.25
 LEAST_DF = 10  # for the rest; with fewer, only the worst row is set aside
@@ -132,14 +133,14 @@ class _Offsets:
     def distances(self, aside: Flags) -> tuple[Floats, float]:
         """In standard deviations of the noise at each row; and the usual one.
 
-        The noise's growth is Glejser's regression of |e| on the columns, less its standard error.
+        The noise's growth is Glejser's regression of |e| on the columns, less a margin of error.
         """
         leverage = self.leverage
         rest = ~aside & (leverage < FULL_LEVERAGE)
         sizes = self.size[rest] / np.sqrt(1 - leverage[rest])
         mean = sizes.mean()
         growth = self.whitened @ (sizes @ self.whitened[rest]) / mean
-        growth = np.fmax(1, growth - SIZE_SD * np.sqrt(leverage))
+        growth = np.fmax(1, growth - GROWTH_ERRORS * SIZE_SD * np.sqrt(leverage))
         spread = np.hypot(growth, np.sqrt(leverage) * FAR_IN_LINE_ERRORS / FAR)
         distances = np.where(aside, self.size / spread, 0)
         distances[rest] = sizes

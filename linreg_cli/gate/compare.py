@@ -14,6 +14,7 @@ from linreg_cli.gate.enough_rows import KIND as FEW_ROWS
 from linreg_cli.gate.enough_rows import check_group_sizes
 from linreg_cli.gate.evidence import FALSE_ALARMS, Pair, Side
 from linreg_cli.gate.levels import check_levels
+from linreg_cli.gate.repeats import check_repeats
 from linreg_cli.gate.scatter import check_scatter
 from linreg_cli.gate.values import check_columns
 from linreg_cli.gate.wild import LargestResidual, check_other_groups, check_residuals, check_values
@@ -27,8 +28,8 @@ from linreg_cli.wording import listed, quoted, typed
 SUMMERS = (LargestResidual.of,)
 FORMAT_1 = (
     "The baseline has model format 1, which keeps little of its residuals and columns. So it "
-    "cannot be checked for a moderately wild value, a column's spread, or one value that piles "
-    "up. Every other check holds. Fit and save it again to check for all."
+    "cannot be checked for a moderately wild value, a column's spread, one value that piles up, "
+    "or repeated rows. Every other check holds. Fit and save it again to check for all."
 )
 
 
@@ -101,6 +102,7 @@ def _of_pair(pair: Pair, share: float) -> Iterator[Verdict]:
     yield from check_values(pair)
     effects = list(shared_effects(pair))
     yield from check_columns(pair, effects)
+    yield from check_repeats(pair)
     yield check_residuals(pair)
     yield check_scatter(pair)
     yield from check_aliased(pair)

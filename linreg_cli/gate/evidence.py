@@ -11,7 +11,7 @@ from linreg_cli.data.rows import Column
 from linreg_cli.fitting.huber_sums import K
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.inference.fitted import Fitted
-from linreg_cli.model.baseline import Yardsticks, level_shares, scatter_of
+from linreg_cli.model.baseline import Yardsticks, level_shares, scatter_of, typical_values
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.residual_pass.sample import Sample
@@ -124,6 +124,12 @@ class Pair:
         sample = self.fitted.sample
         start, end = sample.fits.searchsorted([self.fit_in_run, self.fit_in_run + 1])
         return sample.take(slice(start, end))
+
+    @cached_property
+    def values(self) -> Floats:
+        """Column of numbers, new row: a fair sample, in the file's order."""
+        values = typical_values(self.sample, self.fitted.sample_share[self.fit_in_run])
+        return values[: len(self.old.encoding.numbers)]
 
 
 def judged(

@@ -14,7 +14,7 @@ import numpy as np
 from linreg_cli.data.arrays import Floats
 from linreg_cli.gate.effects import Effect
 from linreg_cli.gate.evidence import Pair, judged, normal_quantile
-from linreg_cli.model.baseline import commonest, spread_of, typical_values
+from linreg_cli.model.baseline import commonest, spread_of
 from linreg_cli.results import Verdict
 from linreg_cli.wording import number
 
@@ -54,17 +54,15 @@ class _Column:
         """Dates, numbers that rise from row to row, or a like span from the old top on."""
         low, high = self.old_range
         is_date = self.pair.old.model.measures[self.name].kind == "date"
-        runs_on = np.median(self.values) >= high and np.ptp(self.values) <= 2 * (high - low)
+        runs_on = self.values.min() >= high and np.ptp(self.values) <= 2 * (high - low)
         return bool(is_date or runs_on or (np.diff(self.values) >= 0).all())
 
 
 def check_columns(pair: Pair, effects: list[Effect]) -> Iterator[Verdict]:
     """One passing verdict, or one for each fault."""
     encoding = pair.old.encoding
-    numbers = typical_values(pair.sample, pair.fitted.sample_share[pair.fit_in_run])
-    numbers = numbers[: len(encoding.numbers)]
-    tails = pair.tails / (3 * len(numbers))
-    columns = [_Column(pair, at, values, tails) for at, values in enumerate(numbers)]
+    tails = pair.tails / (3 * len(pair.values))
+    columns = [_Column(pair, at, values, tails) for at, values in enumerate(pair.values)]
     predictors = [columns[at] for at in pair.old.model.predictors]
     vouched = _vouched_for(pair, effects)
     doubted = [each for each in predictors if each.at not in vouched and not each.is_clock]

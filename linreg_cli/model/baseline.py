@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats, reciprocal
+from linreg_cli.data.arrays import Floats, Ints, reciprocal
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.lines import Lines
@@ -34,6 +34,7 @@ class Yardsticks:
     target_sd: Floats
     largest_residual: Floats  # standardised, and then in the target's units
     residual_tail: Floats
+    twin_chance: Floats  # that two rows have the same numbers
     column_tails: Floats  # group, column of numbers
     column_spreads: Floats  # see spread_of
     column_leads: Floats  # see commonest
@@ -43,7 +44,7 @@ def measure_yardsticks(fitted: Fitted, summary: Summary) -> Yardsticks:
     problem, sample = fitted.problem, fitted.sample
     numbers, target = len(problem.encoding.numbers), problem.encoding.target
     sampled, sds, largest, tails = [], [], [], []
-    spreads, leads = [], []
+    spreads, leads, twins = [], [], []
     for label, fit in good_fits(summary):
         at = problem.index[label or ""]
         own = sample.take(slice(*sample.fits.searchsorted([at, at + 1])))
@@ -62,12 +63,14 @@ def measure_yardsticks(fitted: Fitted, summary: Summary) -> Yardsticks:
         columns = typical_values(own, fitted.sample_share[at])[:numbers]
         spreads.append([spread_of(values) for values in columns])
         leads.append([commonest(values).lead for values in columns])
+        twins.append(twin_chance(copies_of_rows(columns)))
     indices = np.reshape(tails, (len(tails), 1 + numbers))
     return Yardsticks(
         sampled_rows=np.array(sampled, float),
         target_sd=np.array(sds),
         largest_residual=np.array(largest),
         residual_tail=indices[:, 0],
+        twin_chance=np.array(twins),
         column_tails=indices[:, 1:],
         column_spreads=np.reshape(spreads, (len(tails), numbers)),
         column_leads=np.reshape(leads, (len(tails), numbers)),
@@ -98,6 +101,17 @@ def commonest(values: Floats) -> Commonest:
     return Commonest(distinct[counts.argmax()], first, first - second)
 
 
+def copies_of_rows(columns: Floats) -> Ints:
+    """How often each distinct row occurs."""
+    rows = np.ascontiguousarray(columns.T)
+    return np.unique(rows.view(f"V{rows.itemsize * len(columns)}"), return_counts=True)[1]
+
+
+def twin_chance(copies: Ints) -> float:
+    rows = copies.sum()
+    return float(copies @ (copies - 1)) / max(1, rows * (rows - 1))
+
+
 def rough_yardsticks(summary: Summary, encoding: Encoding, ranges: Floats) -> Yardsticks:
     """For a file that has none: what its metrics imply, and bounds where they imply nothing."""
     fits = [fit for _, fit in good_fits(summary)]
@@ -112,6 +126,7 @@ def rough_yardsticks(summary: Summary, encoding: Encoding, ranges: Floats) -> Ya
         target_sd=np.nan_to_num(target_sd, posinf=0),
         largest_residual=np.array([_residual_bound(fit) for fit in fits]),
         residual_tail=np.full(len(fits), UNKNOWN_TAIL),
+        twin_chance=np.full(len(fits), np.nan),
         column_tails=np.full(ranges.shape, HEAVIEST_TAIL),
         column_spreads=np.full(ranges.shape, np.nan),
         column_leads=np.full(ranges.shape, np.nan),

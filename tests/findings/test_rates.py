@@ -28,8 +28,15 @@ def test_wandering_is_taken_for_nothing_else(name):
     [
         *((fault, RATES["FAULTY"][1]) for fault in RATES["FAULTS"]),
         (RATES["fan"], RATES["FAULTY"][2]),
+        (RATES["typo"], RATES["FAULTY"][2]),
     ],
 )
 def test_planted_faults_are_caught(fault, population):
     code, _ = RATES["FAULTS"][fault]
     assert RATES["rates"](population, FITS, fault)[code] >= LEAST_CAUGHT
+
+
+@pytest.mark.parametrize(("at", "least"), [(0, 0.85), (1, LEAST_CAUGHT)])
+def test_a_slipped_decimal_point_is_caught_in_few_rows(at, least):
+    population = RATES["SMALL_AND_SKEWED"][at]
+    assert RATES["rates"](population, 2 * FITS, RATES["slipped_point"])["influential"] >= least

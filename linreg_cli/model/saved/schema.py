@@ -106,6 +106,7 @@ class Yardsticks:
     target_sd: Array
     largest_residual: Array
     residual_tail: Array
+    twin_chance: Array
     column_tails: Array
     column_spreads: Array
     column_leads: Array
