@@ -7,7 +7,8 @@ from linreg_cli.gate.evidence import Pair, Side, judged, normal_quantile
 from linreg_cli.results import Verdict
 from linreg_cli.wording import number
 
-LEAST_RATIO, LEAST_FALL = 1.5, 0.5
+LEAST_RATIO = 1.5
+LEAST_LEFT = 0.5  # of what chance could leave: one bad row can swell a small baseline's scatter
 EXACT = 1e-6  # of the target's SD: scatter so small is rounding, which may vanish
 
 
@@ -29,7 +30,7 @@ def check_scatter(pair: Pair) -> Verdict:
     limit = was * (ratio - 1)
     # Few rows can lie very near their line, so a fall is judged by the F with that log variance.
     df_new, df_old = np.array([new.df, old.df]) / (2 * cv_squared)
-    fall = np.fmax(LEAST_FALL, 1 - np.sqrt(special.fdtri(df_new, df_old, pair.tails / 2)))
+    fall = 1 - LEAST_LEFT * np.sqrt(special.fdtri(df_new, df_old, pair.tails / 2))
     if falls := bool(now < was and was > EXACT * old.target_sd + old.rounding):
         limit = was * fall
         fault += " Targets may have been filled in from a model, or rows repeated."
