@@ -7,6 +7,7 @@ from typing import Any
 from linreg_cli.errors import UsageError
 from linreg_cli.findings.collect import RULES
 from linreg_cli.fitting import huber
+from linreg_cli.fitting.penalised.fit import PENALISED_FINDINGS
 from linreg_cli.fitting.ways import ABSORBED_FINDINGS
 from linreg_cli.gate.compare import compare
 from linreg_cli.gate.config import Check
@@ -45,6 +46,8 @@ def require_testable(denied: Sequence[str], modelling: Modelling) -> None:
     option, tested = "--absorb", [*(ABSORBED_FINDINGS if modelling.absorb else RULES)]
     if modelling.loss == "huber":
         option, tested = "--loss huber", [code for code in RULES if code in huber.FINDINGS]
+    if modelling.is_penalised:
+        option, tested = "a penalty", [*PENALISED_FINDINGS]
     for code in denied:
         if code not in tested:
             raise UsageError(

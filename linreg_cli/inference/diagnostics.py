@@ -15,14 +15,14 @@ from linreg_cli.results import DIAGNOSTICS
 
 
 def summers(estimate: Estimate) -> list[Summer]:
-    if estimate.huber:
+    if estimate.huber or estimate.penalties:
         return []
     ramsey = partial(Ramsey.of, estimate.problem.design.intercept)
     return [ResidualPowers.of, ramsey, BreuschPagan.of, DurbinWatson.of, LargestCook.of]
 
 
 def statistics(estimate: Estimate, totals: Totals) -> dict[str, Floats]:
-    if estimate.huber:  # they are tests of the residuals of least squares
+    if estimate.huber or estimate.penalties:  # they are tests of the residuals of least squares
         return dict.fromkeys(DIAGNOSTICS, np.full(len(estimate.df), np.nan))
     powers = totals[ResidualPowers]
     tests = {
@@ -34,8 +34,7 @@ def statistics(estimate: Estimate, totals: Totals) -> dict[str, Floats]:
     }
     if estimate.problem.absorbed:  # these would have to fit the effects to other columns too
         tests |= dict.fromkeys(["reset_p", "breusch_pagan_p"], np.full(len(estimate.df), np.nan))
-    hold = (powers.second > 0) & (estimate.penalties is None)  # each assumes least squares
-    return {name: np.where(hold, values, np.nan) for name, values in tests.items()}
+    return {name: np.where(powers.second > 0, values, np.nan) for name, values in tests.items()}
 
 
 def neighbours_correlations(totals: Totals) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
+from linreg_cli.exact.cross_products import EXACT_ZERO
 from linreg_cli.fitting.estimate import Estimate, residual_sd
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.inference.covariance import Covariance
@@ -37,6 +38,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     # R² is 1 - left / total. The centred moments are times the weight, so the RSS must be too.
     whole = problem.whole_moments
     total, left = (whole.centred[:, -1, -1], rss * weight) if intercept else (moments.yty, rss)
+    r2 = (total - left).over(total)
     rmse = rss.sqrt() / weight.sqrt()
     f = f_p = np.full(len(rows), np.nan)
     if width > 1:
@@ -46,7 +48,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     within = moments.centred[:, -1, -1]
     within_r2 = np.where(estimate.rank > 1, (within - left).over(within), 0)
     figures = {
-        "r2": (total - left).over(total),
+        "r2": np.where(np.abs(r2) < EXACT_ZERO, 0, r2),  # a line with no slopes explains nothing
         "adj_r2": (total * df - left * (rows - intercept)).over(total * df),
         **({"within_r2": within_r2} if problem.absorbed else {}),
         "mse": rss.over(weight),

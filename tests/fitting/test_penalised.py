@@ -6,12 +6,15 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from flint import fmpq, fmpq_mat
 from sklearn.linear_model import ElasticNet, Ridge
 
 import linreg_cli
 from linreg_cli import LinearRegression
 from linreg_cli.encoding.folds import fold_of, is_held_out
 from linreg_cli.fitting.penalised import active_set, proximal
+from linreg_cli.jobs.fit import run_descent
+from linreg_cli.options import FitOptions, Modelling, Validation
 
 IRIS = ("--y", "petal_width", "--x", "sepal_length,sepal_width,petal_length")
 
@@ -37,7 +40,7 @@ def reference(X, y, lasso, ridge, weights=None, intercept=True):
     sds = sds_of(X, weights)
     if lasso:
         size = lasso + ridge
-        model = ElasticNet(size, l1_ratio=lasso / size, tol=1e-13, max_iter=10**5)
+        model = ElasticNet(size, l1_ratio=lasso / size, tol=1e-13, max_iter=10**7)
     else:
         model = Ridge(ridge * (len(y) if weights is None else weights.sum()))
     model.set_params(fit_intercept=intercept).fit(X / sds, y, sample_weight=weights)
@@ -60,6 +63,7 @@ def assert_optimal(model, X, y, weights):
 @pytest.mark.parametrize("weighted", [True, False])
 def test_it_is_scikit_learns_fit(lasso, ridge, intercept, weighted):
     X, y, weights = problem(1)
+    X = X - X.mean(axis=0) + X.std(axis=0)  # far from zero, the reference converges too slowly
     weights = weights if weighted else None
     model = LinearRegression(lasso=lasso, ridge=ridge, fit_intercept=intercept).fit(X, y, weights)
     offset, slopes = reference(X, y, lasso, ridge, weights, intercept)
@@ -80,6 +84,24 @@ def test_the_optimality_conditions_hold(seed, epochs, monkeypatch):
     lasso, ridge = 10 ** random.uniform([-5, -6], [0, 1]) * [(1, 0), (0, 1), (1, 1)][seed % 3]
     model = LinearRegression(lasso=lasso, ridge=ridge, fit_intercept=seed % 5 > 0)
     assert_optimal(model.fit(X, y, weights), X, y, weights)
+
+
+def test_powers_of_a_year_reach_the_last_digits():
+    """Against the optimality conditions, solved in fractions with the fit's own signs."""
+    years = np.arange(1950.0, 2020)
+    X, y = years[:, None] ** [1, 2, 3], np.round((years - 1985) ** 3 / 100 + years % 7)
+    model = LinearRegression(lasso=1e-7).fit(X, y)
+    Z = fmpq_mat([[1, *map(int, row)] for row in X])
+    pulls = len(y) * 1e-7 * np.sign(model.coef_) * X.std(axis=0)
+    penalty = fmpq_mat([[fmpq(*pull.as_integer_ratio())] for pull in (0.0, *pulls.tolist())])
+    target = fmpq_mat([[int(each)] for each in y])
+    exact = (Z.transpose() * Z).solve(Z.transpose() * target - penalty)
+    expected = [float(each) for each in exact.entries()]
+    assert [model.intercept_, *model.coef_] == pytest.approx(expected, rel=1e-14, abs=0)
+
+
+def test_a_lasso_that_keeps_nothing_explains_nothing(linreg, iris):
+    assert linreg("fit", iris, *IRIS, "--lasso", 9, "--format", "json").json["metrics"]["r2"] == 0
 
 
 def test_of_two_copies_a_lasso_keeps_the_first_and_a_ridge_shares():
@@ -123,9 +145,6 @@ def test_cross_validation_refits_each_fold():
 
 
 def test_a_folds_rows_have_no_say_in_the_fit_that_predicts_them():
-    from linreg_cli.jobs.fit import run_descent
-    from linreg_cli.options import FitOptions, Modelling, Validation
-
     X, y, _ = problem(5)
     options = FitOptions(modelling=Modelling("y", lasso="auto"), validation=Validation(cv="4"))
     spoilt = np.where(fold_of(np.arange(len(y)), 4, 0) == 0, -9 * y, y)
@@ -197,6 +216,8 @@ def test_what_assumes_least_squares_is_withheld(linreg, iris, tmp_path):
         "--level 0.9",
         "--anova",
         "--absorb species",
+        "--loss huber",
+        "--batch-size 8",
         "--cv loo",
         "--cv 2",
         "--epochs 5",

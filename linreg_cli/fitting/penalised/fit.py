@@ -26,7 +26,9 @@ from linreg_cli.options import Modelling
 from linreg_cli.wording import counted
 
 TOLERANCE = 1e-10
-FINDINGS = frozenset({"sentinel", "aliased"})  # the others judge least squares
+STAGES = (1e-2, 1e-3, 1e-4, 1e-5)  # of the lasso that keeps nothing
+# The others judge least squares. A fit that is not converged fails, so it never has that finding.
+PENALISED_FINDINGS = ("sentinel", "not_converged", "aliased")
 WITHHELD = (
     "A penalty pulls the estimates toward zero on purpose, so standard errors, tests and intervals "
     "would mislead, and are withheld. So are the checks that assume least squares."
@@ -80,7 +82,7 @@ def fit_penalised(
         folds=_fit_folds(problem, wanted, modelling) if validates else None,
         failures=failures,
         errors_withheld=WITHHELD,
-        findings=FINDINGS,
+        findings=frozenset(PENALISED_FINDINGS),
         penalties=choice,
     )
 
@@ -124,9 +126,13 @@ def _solve(
     kept = (wanted & varying(moments)) | constants.kept
     standardised = Standardised.of(moments, kept, intercept)
     visited = [np.zeros_like(standardised.xty)]
-    lasso, ridge = choice.lasso[:, None], choice.ridge[:, None]
     record = visited.append if keep_trace else None
-    theta, epochs = shrink(standardised, visited[0], lasso, ridge, TOLERANCE, record)
+    theta, epochs = visited[0], 0
+    for lasso in _stages(choice.lasso, standardised.largest_lasso):
+        theta, more = shrink(
+            standardised, theta, lasso[:, None], choice.ridge[:, None], TOLERANCE, record
+        )
+        epochs += more
     objective = _objective(moments, kept, choice.lasso, choice.ridge)
     optimum, met = finish(objective, (theta * standardised.to_slopes)[:, :, 0])
     rate = standardised.rate[:, 0, 0]
@@ -145,6 +151,12 @@ def _solve(
             trace=_trace(standardised, visited, moments, optimum.coefficients) if record else None,
         ),
     )
+
+
+def _stages(lasso: Floats, largest: Floats) -> list[Floats]:
+    """A small lasso clears spare columns slowly, so descent comes to it by way of larger ones."""
+    larger = (np.where(lasso > 0, np.maximum(lasso, largest * share), 0) for share in STAGES)
+    return [*(each for each in larger if (each > lasso).any()), lasso]
 
 
 def _trace(

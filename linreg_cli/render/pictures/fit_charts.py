@@ -224,7 +224,9 @@ def named_coefficients(scene: Scene) -> list[tuple[str, Coefficient]]:
 
 def coefficients(scene: Scene) -> list[Chart]:
     every, nuisances = named_coefficients(scene), list(map(short, nuisance_terms(scene)))
-    clearest = sorted(range(len(every)), key=lambda at: -abs(every[at][1].t or 0))
+    clearest = sorted(
+        range(len(every)), key=lambda at: (-abs(every[at][1].t or 0), not every[at][1].estimate)
+    )
     names, shown = zip(*(every[at] for at in sorted(clearest[:MOST_COEFFICIENTS])), strict=True)
     estimate, low, high = np.array([(c.estimate, c.ci_low, c.ci_high) for c in shown], float).T
     row, unclear = np.arange(len(shown), dtype=float), (low < 0) & (high > 0)
@@ -242,10 +244,9 @@ def coefficients(scene: Scene) -> list[Chart]:
             "may be zero" if unclear.any() else "",
         ),
     ]
+    which = "with the largest |t|" if has_bars else "that come first, zeros last"
     note = sentences(
-        f"The {len(shown)} of {len(every):,} with the largest |t|."
-        if len(shown) < len(every)
-        else "",
+        f"The {len(shown)} of {len(every):,} {which}." if len(shown) < len(every) else "",
         "Each is in its own term's units.",
         f"Left out: the levels of {listed(nuisances, 3)}." if nuisances else "",
         *(short(each, 160) for each in (bases_note(scene.summary) if scene.summary else ())),

@@ -53,7 +53,7 @@ def validation_curve(scene: Scene) -> list[Chart]:
         Marks(found.penalties[best], found.rmse[best], Look(VERMILION), "chosen"),
     ]
     y = Ruler.around("cross-validated RMSE", found.rmse)
-    note = "These rows chose the penalty, so the least error flatters it; --cv gives a fair one."
+    note = "The least error flatters the penalty that it chose. --cv is fair."
     return [Chart("Choice of penalty", _penalty_ruler(scene), y, layers, note=note)]
 
 
