@@ -128,7 +128,7 @@ def test_the_estimator_agrees_with_scikit_learn(intercept, weights):
 
 def test_the_estimator_runs_the_textbook_rule(iris):
     frame = pd.read_csv(iris)
-    with pytest.warns(UserWarning, match="not reached least squares"):
+    with pytest.warns(UserWarning, match="not reached the optimum"):
         model = LinearRegression(0.01, 9999).fit(frame.sepal_length, frame.petal_width)
     assert_allclose([model.intercept_, *model.coef_], IRIS_LINE["after_9999_epochs"]["estimates"])
     last = ((model.predict(frame.sepal_length) - frame.petal_width) ** 2).mean()
