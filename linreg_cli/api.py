@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Literal
 
@@ -182,6 +183,12 @@ class FitResult:
     def penalty(self) -> dict[str, Any] | None:
         penalty = self._only("penalty").penalty
         return None if penalty is None else dict(vars(penalty))
+
+    @property
+    def huber(self) -> dict[str, Any] | None:
+        """With `loss="huber"`: its threshold, and the rows that it trusted least."""
+        huber = self._only("huber").huber
+        return None if huber is None else asdict(huber)
 
     @property
     def findings(self) -> list[Finding]:

@@ -78,6 +78,8 @@ def test_the_estimating_equations_hold(seed):
 def test_how_far_a_wild_target_lies_changes_nothing(wild):
     near, far = (fit(noisy(1, wild=each), "y", "x,z", loss="huber") for each in (1e3, wild))
     assert_allclose(far.coefficients.std_error, near.coefficients.std_error, rtol=1e-11)
+    assert far.metrics["f"] == pytest.approx(near.metrics["f"], rel=1e-10)
+    assert far.huber["downweighted"] == near.huber["downweighted"]
     assert_allclose(far.predict(noisy(2)).prediction, near.predict(noisy(2)).prediction, atol=1e-11)
 
 
@@ -119,6 +121,15 @@ def test_each_fold_has_a_huber_fit_of_its_own(linreg, write):
         misses += [*(own.y - model.predict(own[["x", "z"]]))]
     found = linreg("fit", write(frame.to_csv(index=False)), *HUBER, "--cv", 4, "--format", "json")
     assert found.json["validation"]["mae"] == pytest.approx(np.abs(misses).mean(), rel=1e-10)
+
+
+def test_anova_has_wald_tests_and_no_sums_of_squares(linreg, wild):
+    rlm = FROM_R["huber"]["plain"]
+    anova = linreg("fit", wild, *HUBER, "--anova", "--format", "json").json["anova"]
+    assert [each["ss"] for each in anova] == [None, None]
+    t = np.divide(rlm["estimate"], rlm["std_error"])[1:]
+    assert_allclose([each["f"] for each in anova], t**2, rtol=1e-8)
+    assert "(residuals) - " in " ".join(linreg("fit", wild, *HUBER, "--anova").out.split())
 
 
 def test_workers_change_no_bit(linreg, write, small_blocks):

@@ -19,7 +19,7 @@ FACTS: dict[str, Callable[[Fit], str | None]] = {
     "Weights": lambda fit: fit.method.weights,
     "Loss": lambda fit: "Huber" if fit.huber else None,
     "Penalty": lambda fit: penalty_text(fit.penalty) if fit.penalty else None,
-    "Errors": lambda fit: "withheld" if fit.penalty else _errors(fit.method.se),
+    "Errors": lambda fit: "withheld" if fit.penalty else _errors(_kind(fit)),
     "Clusters": lambda fit: fit.method.cluster,
 }
 
@@ -97,8 +97,14 @@ def _error(coefficient: Coefficient | None) -> str:
     return f"({figure(coefficient.std_error, 4)})"
 
 
+def _kind(fit: Fit) -> str:
+    return "huber" if fit.huber else fit.method.se
+
+
 def _errors(kind: str) -> str:
-    return {"classic": kind, "cluster": "clustered", "hac": "Newey-West"}.get(kind, kind.upper())
+    return {"classic": kind, "cluster": "clustered", "hac": "Newey-West", "huber": "Huber"}.get(
+        kind, kind.upper()
+    )
 
 
 def _nested_part(tests: list[NestedTest]) -> Page:

@@ -75,5 +75,6 @@ def _anova_columns(fits: list[Fit]) -> list[PageColumn]:
 
 def _residuals(fit: Fit) -> AnovaRow:
     sd, df = fit.metrics["residual_sd"], int(fit.metrics["df"] or 0)
-    ss = sd * sd * df if sd is not None and fit.descent.converged else None
+    is_least_squares = fit.descent.converged and fit.huber is None
+    ss = sd * sd * df if sd is not None and is_least_squares else None
     return AnovaRow(term="(residuals)", ss=ss, df=df, f=None, p=None)
