@@ -52,6 +52,12 @@ def test_results_are_identical_on_any_threads_and_on_dask(linreg, parts, dask, m
     assert linreg(*command, "--scheduler", dask.scheduler_address).out == alone
 
 
+def test_a_search_for_a_penalty_is_identical_on_dask(linreg, parts, dask):
+    options = "--x", "x,g", "--lasso", "auto", "--holdout", 0.2, "--format", "json"
+    command = "fit", *parts, "--y", "y", *options
+    assert linreg(*command, "--scheduler", dask.scheduler_address).out == linreg(*command).out
+
+
 def test_score_on_dask_is_that_of_one_machine(linreg, parts, dask, tmp_path):
     model = tmp_path / "model.json"
     linreg("fit", parts[0], "--y", "y", "--x", "x,g", "--save", model)

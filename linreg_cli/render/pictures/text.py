@@ -69,7 +69,10 @@ def text_plots(scene: Scene, panels: Sequence[str], stream: IO[str]) -> str:
 
 
 def _one_screenful(console: Console, scene: Scene, panels: list[str], prefix: str) -> list[Text]:
-    """The equation, and below it the fit beside its loss or its residuals; or the fit alone."""
+    """The equation, and below it the fit beside its loss or its residuals; or the fit alone.
+
+    After a search for a penalty, its two charts matter more.
+    """
     whole, room = _Screen(console, console.width), console.height - PROMPT_LINES
     head = [Text()]
     if isinstance(scene.summary, Fit):
@@ -79,7 +82,7 @@ def _one_screenful(console: Console, scene: Scene, panels: list[str], prefix: st
     companions = [each for each in ("loss", "residuals") if each in panels]
     layouts = [panels[:1]]
     if companions and console.width >= 2 * LEAST_BESIDE + GUTTER:
-        layouts.insert(0, [panels[0], companions[0]])
+        layouts.insert(0, ["path", "penalty"] if "path" in panels else [panels[0], companions[0]])
     for shown in layouts:
         charts = [charts_of(scene, [each])[0] for each in shown]
         each = _Screen(console, (console.width + GUTTER) // len(charts) - GUTTER)
