@@ -25,7 +25,7 @@ from linreg_cli.render.pictures.text import text_plots
 from linreg_cli.scenes import points
 from linreg_cli.scenes.build import scene_of
 
-OF_ONE_PREDICTOR = [each for each in PICTURE_PANELS if each != "effects"]
+OF_ONE_PREDICTOR = [each for each in PICTURE_PANELS if each not in ("effects", "path", "penalty")]
 IRIS = ("--y", "petal_width", "--x", "sepal_length")
 XY = ("--y", "y", "--x", "x")
 
