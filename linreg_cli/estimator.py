@@ -112,12 +112,11 @@ class LinearRegression:
         if self._columns and all(isinstance(name, str) for name in self._columns):
             self.feature_names_in_ = np.array(self._columns, object)
         if not self.converged_:
-            goal = "Huber's line" if estimate.huber else "least squares"
             cure = "Raise epochs"
             if run.batches and run.batches.noise_dominates[0]:
                 cure = "The batches' noise keeps it away: lower learning_rate, raise batch_size"
             warnings.warn(
-                f"Descent has not reached {goal} after {self.n_iter_:,} epochs. "
+                f"Descent has not reached the optimum after {self.n_iter_:,} epochs. "
                 f"{cure}, or leave learning_rate, scale, momentum and batch_size unset.",
                 stacklevel=2,
             )

@@ -118,7 +118,7 @@ def _along_axis(scene: Scene, axis: Axis) -> Chart:
     if axis.is_date:
         x = Ruler.around(date_label(name, axis.values), axis.values, kind="date")
     stopped_short = any(curve.best is not None for curve in scene.curves)
-    note = "Descent stopped short of least squares." if stopped_short else ""
+    note = "Descent stopped short of the best line." if stopped_short else ""
     return Chart(
         "The fit", x, y, [*bands, *row_layers(scene, axis.values, actual), *lines], note=note
     )
