@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints, pick, sort_order
+from linreg_cli.data.labels import LabelCounts, chosen
 
 Monomial = tuple[tuple[int, int], ...]  # (variable, power) pairs, multiplied
 Cell = tuple[tuple[int, str], ...]  # (category, level) pairs, all of which a row must have
@@ -18,7 +19,7 @@ class Coded:
     """A text column: each row's index into `labels`, or -1 for a gap."""
 
     codes: Ints
-    labels: list[str]
+    labels: Sequence[str]
 
     @staticmethod
     def constant(rows: int) -> "Coded":
@@ -59,7 +60,11 @@ class Coded:
             return self
         new = np.full(len(self.labels) + 1, -1)
         new[used] = np.arange(len(used))
-        return Coded(new[self.codes], [self.labels[code] for code in used.tolist()])
+        return Coded(new[self.codes], chosen(self.labels, used))
+
+    def counts(self) -> LabelCounts:
+        counts = np.bincount(self.codes + 1, minlength=len(self.labels) + 1)
+        return LabelCounts(self.labels, counts[1:])
 
     def lookup(self, index: Mapping[str, int]) -> Ints:
         """Each row's entry in `index`, or -1."""

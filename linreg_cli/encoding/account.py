@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Ints
+from linreg_cli.data.labels import LabelCounts
 from linreg_cli.data.rows import Coded
 from linreg_cli.data.tally import Piece, Tally
 from linreg_cli.errors import DataError, NoFitError
@@ -31,7 +32,7 @@ class Account:
     counts: Tally = field(default_factory=lambda: Tally(2, np.int64))  # group or None, what
     notes: dict[tuple[int, str], None] = field(default_factory=dict)  # each with its file
     first_na: dict[str, str] = field(default_factory=dict)  # for each text column: where it is
-    spellings: dict[str, dict[str, int]] = field(default_factory=dict)  # by column, on all rows
+    spellings: dict[str, LabelCounts] = field(default_factory=dict)  # by column, on all rows
 
     def count(self, groups: Coded, flags: Mapping[Counted, Flags]) -> None:
         counts = np.array([_by_group(groups, each) for each in flags.values()]).T
@@ -50,10 +51,15 @@ class Account:
         self.notes |= later.notes
         self.first_na = later.first_na | self.first_na
         for column, counts in later.spellings.items():
-            known = self.spellings.setdefault(column, {})
-            totals = {each: known[each] + counts[each] for each in counts.keys() & known.keys()}
-            known.update(counts)
-            known.update(totals)
+            if column in self.spellings:
+                self.spellings[column].add(counts)
+            else:
+                self.spellings[column] = counts
+
+    def take_spellings(self) -> dict[str, dict[str, int]]:
+        """It keeps none: those of clusters are too many."""
+        spellings, self.spellings = self.spellings, {}
+        return {column: counts.by_label() for column, counts in spellings.items()}
 
     @property
     def groups(self) -> list[str]:

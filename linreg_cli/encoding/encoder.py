@@ -19,7 +19,7 @@ from linreg_cli.encoding.where import RowFilter
 from linreg_cli.errors import DataError
 from linreg_cli.group_labels import renamed_group
 from linreg_cli.options import Reading, Validation
-from linreg_cli.reading.cells.spellings import Respell, count_spellings
+from linreg_cli.reading.cells.spellings import Respell
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input
@@ -225,9 +225,7 @@ class Encoder:
             first_na={self.texts[at]: f"{prefix} {line}" for at, line in block.first_na.items()},
         )
         if self.counts_spellings:
-            account.spellings = dict(
-                zip(self.texts, map(count_spellings, block.texts), strict=True)
-            )
+            account.spellings = dict(zip(self.texts, map(Coded.counts, block.texts), strict=True))
         return account
 
     def derive(self, rows: Rows, usable: Flags) -> Rows:

@@ -1,11 +1,12 @@
 """A batch as a header and a few small arrays, to keep for later passes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints, as_index
+from linreg_cli.data.labels import ByteLabels
 from linreg_cli.data.rows import Coded, Origin, Rows
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch
@@ -50,7 +51,7 @@ def _pack_rows(rows: Rows, scaled: Scaled | None, arrays: list[Array]) -> dict[s
         "variables": [short, long],
         "file": int(rows.origin.file[0]) if len(rows) else 0,
         "runs": [_pack_integers(each, arrays) for each in counted],
-        "labels": [text.labels for text in texts],
+        "labels": [_pack_labels(text.labels, arrays) for text in texts],
         "texts": list(rows.texts),
     }
 
@@ -65,7 +66,8 @@ def _unpack_rows(header: dict[str, Any], arrays: Iterator[Array], shift: int) ->
         np.divide(next(arrays), powers, out=values)
         next(arrays)
     line, position, *codes = [_unpack_integers(run, count, arrays) for run in header["runs"]]
-    texts = list(map(Coded, codes, header["labels"]))
+    labels = [ByteLabels(next(arrays)) if each is None else each for each in header["labels"]]
+    texts = list(map(Coded, codes, labels))
     categories = len(texts) - len(header["texts"]) - 1
     return Rows(
         values=values,
@@ -74,6 +76,13 @@ def _unpack_rows(header: dict[str, Any], arrays: Iterator[Array], shift: int) ->
         origin=Origin(np.broadcast_to(np.int64(header["file"]), count), line, position + shift),
         texts=dict(zip(header["texts"], texts[categories + 1 :], strict=True)),
     )
+
+
+def _pack_labels(labels: Sequence[str], arrays: list[Array]) -> Sequence[str] | None:
+    if not isinstance(labels, ByteLabels):
+        return labels
+    arrays.append(labels.cells)
+    return None
 
 
 def _pack_integers(values: Ints, arrays: list[Array]) -> tuple[int, int | None]:

@@ -21,15 +21,16 @@ def run_first_pass(
     """The totals, and the plan by which later passes name the levels as these do."""
     encoder = plan.encoder
     first = add_up(EncodedBlocks(passes, encoder), plan.design, encoder.validation)
+    spellings = first.account.take_spellings()
     for column, place in first.account.first_na.items():
-        others = sorted(first.account.spellings[column])
+        others = sorted(spellings[column])
         if may_be_a_code(others):
             raise DataError(
                 f"{place}, column {quoted(column)}: among codes such as {quoted(others[0])}, "
                 "'NA' may be a level or a gap. Add --keep-na for a level, or --na NA for a gap."
             )
-    unseen = check_quoted_levels(encoder.encoding, first.account.spellings, dataset)
+    unseen = check_quoted_levels(encoder.encoding, spellings, dataset)
     first.account.require_rows(dataset.name, unseen)
     plan = replace(plan, warnings=[*plan.warnings, *unseen])
     plan = replace(plan, measures=dataset.measures(encoder.numbers))  # with marks met far down
-    return first, join_spellings(first, plan, dataset, precedent)
+    return first, join_spellings(first, spellings, plan, dataset, precedent)

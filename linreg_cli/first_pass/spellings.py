@@ -15,16 +15,18 @@ from linreg_cli.wording import quoted
 
 
 def join_spellings(
-    first: FirstPass, plan: Plan, dataset: Dataset, precedent: Precedent | None
+    first: FirstPass,
+    spellings: Mapping[str, Mapping[str, int]],
+    plan: Plan,
+    dataset: Dataset,
+    precedent: Precedent | None,
 ) -> Plan:
     """Renames the totals' levels, and returns the plan that reads later passes the same way."""
-    texts, spellings = plan.encoder.texts, first.account.spellings
-    first.account.spellings = {}  # those of clusters are too many to keep
     known = precedent.respell if precedent else {}
     keeps_apart = dataset.options.keep_levels or bool(precedent and not precedent.matches_levels)
     notes, warnings, names = [], [], {}
     absorbed = plan.design.encoding.absorbed
-    for column in texts:
+    for column in plan.encoder.texts:
         counts = spellings.get(column, {})
         are_numbers = dataset.holds_numbers(column) and not dataset.options.keep_levels
         if column in known:

@@ -1,6 +1,6 @@
 """What the first pass adds up: the moments of each group and fold, and their ranges and levels."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -25,9 +25,9 @@ def add_up(batches: Batches, design: Design, validation: Validation) -> "FirstPa
 @dataclass(frozen=True, kw_only=True)
 class _BatchSums:
     account: Account
-    levels: list[list[str]] = field(default_factory=list)
+    levels: list[Sequence[str]] = field(default_factory=list)
     moments: BlockMoments = field(default_factory=list)
-    groups: list[str] = field(default_factory=list)
+    groups: Sequence[str] = field(default_factory=list)
     extents: Extents | None = None
 
 
@@ -98,7 +98,7 @@ class FirstPass:
         self.extents.rename(group)
         self.moments.rename(lambda key: (group(key[0]), key[1]), cell)
 
-    def _add_levels(self, levels: list[list[str]] | list[set[str]]) -> None:
+    def _add_levels(self, levels: Sequence[Iterable[str]]) -> None:
         for known, labels in zip(self.levels, levels, strict=True):
             known.update(labels)
         for column in self._design.encoding.absorbed:

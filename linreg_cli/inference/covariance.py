@@ -16,8 +16,9 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.encoding.limits import check_lags
 from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.inference.clusters import ClusterScores
 from linreg_cli.inference.newey_west import LaggedScores, default_lags
-from linreg_cli.inference.sandwich import ClusterScores, RowScores
+from linreg_cli.inference.sandwich import RowScores
 from linreg_cli.options import Modelling
 from linreg_cli.residual_pass.residuals import has_residuals
 from linreg_cli.residual_pass.totals import Summer, Totals
@@ -110,14 +111,14 @@ def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> C
 def _clustered(scores: ClusterScores, fits: int) -> tuple[Floats, Ints]:
     """The middle with its factors G / (G - 1), and each way's G."""
 
-    def adjusted(own: ClusterScores) -> tuple[Floats, Ints]:
-        products, count = own.products(fits)
+    def adjusted(way: int | None) -> tuple[Floats, Ints]:
+        products, count = scores.products(fits, way)
         return products * (count / (count - 1))[:, None, None], count
 
-    finest, count = adjusted(scores)
+    finest, count = adjusted(None)
     if scores.ways == 1:
         return finest, count[:, None]
-    middles, counts = zip(*(adjusted(scores.by_way(way)) for way in range(2)), strict=True)
+    middles, counts = zip(*map(adjusted, range(2)), strict=True)
     return middles[0] + middles[1] - finest, np.stack(counts, axis=1)
 
 

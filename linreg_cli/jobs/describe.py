@@ -11,7 +11,7 @@ from linreg_cli.data.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.gaps import may_be_a_code
 from linreg_cli.reading.cells.profiles import TEXT
-from linreg_cli.reading.cells.spellings import Naming, count_spellings
+from linreg_cli.reading.cells.spellings import Naming
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
@@ -33,7 +33,7 @@ class _Levels:
         self.naming = Naming()
 
     def add(self, text: Coded, first_na: int | None) -> None:
-        gaps, found = int(np.count_nonzero(text.codes < 0)), count_spellings(text)
+        gaps, found = int(np.count_nonzero(text.codes < 0)), text.counts().by_label()
         self.gaps, self.first_na = self.gaps + gaps, self.first_na or first_na
         known = found.keys() & self.counts.keys()
         self.is_whole &= len(self.counts) + len(found) - len(known) <= MOST_LEVELS

@@ -41,7 +41,7 @@ def axis_of(plan: Plan, rows: Rows) -> Axis | None:
     )
     if not used and len(encoding.categories) == 1:
         levels = in_order(rows.categories[0])
-        return Axis(encoding.categories[0], levels.codes.astype(float), levels=levels.labels)
+        return Axis(encoding.categories[0], levels.codes.astype(float), levels=[*levels.labels])
     if column is None:
         return None
     if len(used) == 1 and used[0] != column:  # against log(x), the line is straight

@@ -95,8 +95,8 @@ def _predictors(plan: Plan, rows: Rows) -> list[_Predictor]:
     for at, (name, text) in enumerate(zip(encoding.categories, rows.categories, strict=True)):
         if not is_crowded(text):
             text = in_order(text)
-            axis = Axis(name, text.codes.astype(float), levels=text.labels)
-            found.append(_Predictor(axis, partial(set_level, at, text.labels)))
+            axis = Axis(name, text.codes.astype(float), levels=[*text.labels])
+            found.append(_Predictor(axis, partial(set_level, at, [*text.labels])))
     return found
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Ints
+from linreg_cli.data.labels import Numbering
 from linreg_cli.data.rows import Coded, Rows
 
 SPARSE_KEYS = 4  # with more possible keys than this for each level, a search replaces a table
@@ -18,8 +18,8 @@ class Labels:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
-        self._index = dict(zip(names, range(len(names)), strict=True))
-        self._latest: tuple[list[str], Ints] = [], np.array([-1])
+        self._numbering = Numbering(names)
+        self._latest: tuple[Sequence[str], Ints] = [], np.array([-1])
 
     def __len__(self) -> int:
         return len(self.names)
@@ -28,8 +28,7 @@ class Labels:
         """Each row's number, or -1. The chunks of a block share their labels, and one look-up."""
         labels, numbers = self._latest
         if labels is not text.labels:
-            found = map(self._index.get, text.labels, repeat(-1))
-            numbers = np.append(np.fromiter(found, np.int64, len(text.labels)), -1)
+            numbers = np.append(self._numbering.find(text.labels), -1)
             self._latest = text.labels, numbers
         return numbers[text.codes]
 

@@ -8,7 +8,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from linreg_cli.data.arrays import Ints
+from linreg_cli.data.arrays import Array, Ints
+from linreg_cli.data.labels import MANY_LABELS, ByteLabels
 from linreg_cli.data.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
@@ -49,6 +50,10 @@ def read_levels(
                 text = unpadded(number) if options.merge_levels else number
         return normal_level(text, True) if options.merge_levels and text != "NA" else text
 
+    if isinstance(texts, ByteLabels) and len(texts) > MANY_LABELS and not options.merge_levels:
+        is_level = texts.cells != b""
+        if not (gaps.tokens or gaps.zeros) and _need_no_tidying(texts.cells[is_level], form):
+            return Coded(np.where(is_level[codes], codes, -1), texts).compact()
     if form.kind == TEXT and not options.merge_levels and "".join(texts).isascii():
         return Coded.merged(codes, [None if t in absent else t for t in map(str.strip, texts)])
     if form.kind == NUMBER and not (options.merge_levels or gaps.tokens or gaps.zeros):
@@ -56,6 +61,14 @@ def read_levels(
         if digits.isascii() and digits.isdigit():  # IDs, which can be many
             return Coded.merged(codes, [text or None for text in texts])
     return Coded.merged(codes, [level(text) for text in texts])
+
+
+def _need_no_tidying(cells: Array, form: Format) -> bool:
+    """IDs: digits alone among numbers, or trimmed ASCII among words."""
+    if form.kind == NUMBER:
+        return not cells.tobytes().translate(None, b"0123456789\0")
+    is_printable = not cells.tobytes().translate(None, bytes([0, *range(32, 127)]))
+    return form.kind == TEXT and is_printable and bool((np.strings.strip(cells) == cells).all())
 
 
 def _number_level(text: str, decimal: str | None) -> str:
@@ -100,7 +113,7 @@ def _are_codes(labels: list[str]) -> bool:
     return all(map(str.isalpha, endings)) and len(labels) <= NUMBERS_IN_A_CODE * len(endings)
 
 
-def _look_alikes(labels: list[str]) -> list[int]:
+def _look_alikes(labels: Sequence[str]) -> list[int]:
     """`1200 sq ft`, `1:05:30`, `'0042`: levels that differ only in their digits, if most do."""
     asked = [MONTH_AND_DIGITS.sub("0/", label) for label in labels[:200]]  # Excel's Jan-24
     frames = {

@@ -11,7 +11,6 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from linreg_cli.data.rows import Coded
 from linreg_cli.wording import listed, quoted
 
 WIDE = re.compile("[\uff00-\uffef]+")  # full NFKC would also make 10² into 102
@@ -220,8 +219,3 @@ class KnownLevels:
         if len(alike) == 1 and not self._hold_ids and relation([spelling, *alike]) is Relation.SAME:
             return alike[0]
         return unpadded(spelling) if self.are_numbers else spelling
-
-
-def count_spellings(text: Coded) -> dict[str, int]:
-    counts = np.bincount(text.codes + 1, minlength=len(text.labels) + 1)[1:]
-    return dict(zip(text.labels, counts.tolist(), strict=True))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from linreg_cli.data.arrays import Array, Floats, Ints
+from linreg_cli.data.labels import ByteLabels
 from linreg_cli.data.rows import Coded
 from linreg_cli.reading.cells import gaps
 from linreg_cli.reading.cells.columns import TextColumns
@@ -121,7 +122,7 @@ class BlockParser:
 
     def distinct_texts(
         self, records: Records, at: int, cells: Array | None = None
-    ) -> tuple[Ints, list[str]]:
+    ) -> tuple[Ints, Sequence[str]]:
         """Each row's code, and the text for each code."""
         if cells is None:
             cells = self._read(records, [at], {at: LONGEST_VALUE})[at].to_numpy()
@@ -129,8 +130,8 @@ class BlockParser:
             strings = self._read(records, [at], {}, dtype=object, na_filter=False)[at]
             codes, texts = pd.factorize(strings)
             return codes, texts.tolist()
-        codes, examples = distinct(byte_matrix(cells))
-        return codes, [cell.decode() for cell in cells[examples].tolist()]
+        codes, examples = distinct(matrix := byte_matrix(cells))
+        return codes, ByteLabels(matrix.view(f"S{matrix.shape[1]}")[examples, 0])
 
     def _direct_numbers(self, frame: pd.DataFrame, records: Records) -> tuple[Floats, list[int]]:
         """The block's numbers, as far as pandas has read them rightly; and the rows it has not."""
@@ -210,7 +211,7 @@ def _may_be_cut_short(cells: Array) -> bool:
     )
 
 
-def _first_number(codes: Ints, labels: list[str]) -> BadCell | None:
+def _first_number(codes: Ints, labels: Sequence[str]) -> BadCell | None:
     numeric = np.isin(codes, [at for at, label in enumerate(labels) if numeral(shape_of(label))])
     if not numeric.any():
         return None

@@ -1,0 +1,135 @@
+"""Labels by the hundred thousand, such as IDs, where a Python string for each costs too much."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linreg_cli.data.arrays import Array, Ints
+
+MANY_LABELS = 256
+LONGEST_LABEL = 64  # bytes; `ByteLabels` are shorter
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses no bit
+
+
+class ByteLabels(Sequence[str]):
+    """Distinct labels as fixed-width bytes. They become strings only if they are read as such."""
+
+    def __init__(self, cells: Array) -> None:
+        self.cells = cells  # their width is a multiple of 8
+
+    @cached_property
+    def _strings(self) -> list[str]:
+        return [cell.decode() for cell in self.cells.tolist()]
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._strings[at]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._strings)
+
+    def __contains__(self, label: object) -> bool:
+        return isinstance(label, str) and bool((self.cells == label.encode()).any())
+
+    def hashes(self) -> Array:
+        """The same for a label at any width. Labels of up to 8 bytes never share one."""
+        words = self.cells.view(np.uint64).reshape(len(self), -1)
+        total = np.zeros(len(self), np.uint64)
+        for word in words.T[::-1]:
+            total = (total ^ (total >> np.uint64(29))) * MIXER + word
+        return total
+
+
+def chosen(labels: Sequence[str], at: Ints) -> Sequence[str]:
+    if isinstance(labels, ByteLabels):
+        return ByteLabels(labels.cells[at])
+    return [labels[each] for each in at.tolist()]
+
+
+def factorize(keys: Ints) -> tuple[Ints, Ints]:
+    """Each key's code, and the key for each code."""
+    return pd.factorize(keys)
+
+
+class Numbering:
+    """Gives each label a number, in the order in which they turn up.
+
+    A dict has the last word. Before it, a table of hashes answers for most `ByteLabels` at once.
+    """
+
+    def __init__(self, labels: Sequence[str] = ()) -> None:
+        self.numbers = dict(zip(labels, range(len(labels)), strict=True))
+        self._table = _HashTable(labels) if len(labels) > MANY_LABELS else None
+        self._misses = 0
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def find(self, labels: Sequence[str]) -> Ints:
+        """-1 for a label that has no number."""
+        found, missing = self._quickly(labels)
+        found[missing] = [self.numbers.get(label, -1) for label in chosen(labels, missing)]
+        return found
+
+    def add(self, labels: Sequence[str]) -> Ints:
+        if self._misses > max(MANY_LABELS, len(self) // 2):  # so that making it anew pays
+            self._table, self._misses = _HashTable(list(self.numbers)), 0
+        (found, missing), numbers = self._quickly(labels), self.numbers
+        found[missing] = [
+            numbers.setdefault(each, len(numbers)) for each in chosen(labels, missing)
+        ]
+        if isinstance(labels, ByteLabels):
+            self._misses += len(missing)
+        return found
+
+    def _quickly(self, labels: Sequence[str]) -> tuple[Ints, Ints]:
+        found = np.full(len(labels), -1)
+        if self._table and isinstance(labels, ByteLabels) and len(labels):
+            found = self._table.find(labels)
+        return found, np.flatnonzero(found < 0)
+
+
+class _HashTable:
+    def __init__(self, labels: Sequence[str]) -> None:
+        encoded = [label.encode(errors="replace") for label in labels]
+        width = min(LONGEST_LABEL, (max(map(len, encoded)) + 8) // 8 * 8)
+        self._cells = np.array(encoded, f"S{width}")
+        hashes = pd.Index(ByteLabels(self._cells).hashes())
+        self._numbers = np.flatnonzero(~hashes.duplicated())
+        self._hashes = hashes if hashes.is_unique else hashes[self._numbers]
+
+    def find(self, labels: ByteLabels) -> Ints:
+        at = self._hashes.get_indexer(pd.Index(labels.hashes()))
+        found = np.where(at < 0, -1, self._numbers[at])
+        if max(self._cells.itemsize, labels.cells.itemsize) > 8:
+            found[self._cells[found] != labels.cells] = -1
+        return found
+
+
+class LabelCounts:
+    """How many rows have each label."""
+
+    def __init__(self, labels: Sequence[str], counts: Ints) -> None:
+        self._labels, self._counts = labels, counts
+        self._numbering: Numbering | None = None  # made only once there is something to add
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def add(self, later: "LabelCounts") -> None:
+        if self._numbering is None:
+            self._numbering, self._labels = Numbering(self._labels), ()
+        at = self._numbering.add(later._all_labels())
+        self._counts = np.pad(self._counts, (0, len(self._numbering) - len(self._counts)))
+        self._counts[at] += later._counts
+
+    def by_label(self) -> dict[str, int]:
+        return dict(zip(self._all_labels(), self._counts.tolist(), strict=True))
+
+    def _all_labels(self) -> Sequence[str]:
+        return self._labels if self._numbering is None else list(self._numbering.numbers)
