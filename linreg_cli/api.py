@@ -146,7 +146,8 @@ class FitResult:
         figures = [
             name for name in header[header.index(first_figure) :] if name not in ("df", "note")
         ]
-        return pd.DataFrame(rows, columns=header).astype(dict.fromkeys(figures, float))
+        columns = {name: [row[at] for row in rows] for at, name in enumerate(header)}
+        return pd.DataFrame(columns | {name: np.array(columns[name], float) for name in figures})
 
     @cached_property
     def groups(self) -> dict[str | tuple[str, ...], Fit]:

@@ -18,6 +18,7 @@ from linreg_cli.version import __version__
 
 CHECK_FAILED, WRONG_USAGE, OTHER, INTERRUPTED, CLOSED_PIPE = 1, 2, 5, 130, 141
 EXIT_CODES = {UsageError: WRONG_USAGE, DataError: 3, NoFitError: 4}
+HELP_FLAGS = ["-h", "--help"]
 
 app = typer.Typer(
     help="Linear regression on CSV files: streamed, exact, and plain about a bad fit.",
@@ -25,7 +26,7 @@ app = typer.Typer(
     "Then: linreg fit sample_data/iris.csv --y petal_width --x sepal_length",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": HELP_FLAGS},
 )
 for module in (fit, predict, score, check, show, compare, columns):
     name = module.__name__.rpartition(".")[2]
@@ -104,7 +105,7 @@ def _invoke(arguments: list[str]) -> int:
 def _leave_values_as_typed(app_command: Any) -> None:
     """Our groups check them. typer would first load pydantic, a tenth of a small fit's time."""
     for command in (app_command, *app_command.commands.values()):
-        for parameter in command.params:
+        for parameter in command.get_params(typer.Context(command, help_option_names=HELP_FLAGS)):
             parameter.process_value = partial(_as_typed, parameter)
 
 

@@ -1,4 +1,4 @@
-"""The ways to fit, and which of them the options ask for."""
+"""The ways to fit, and which of them the options ask for. The rarer ones load late."""
 
 from dataclasses import replace
 
@@ -7,13 +7,9 @@ from linreg_cli.encoding.plan import Plan
 from linreg_cli.encoding.precedent import Bases
 from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.estimate import Estimate
-from linreg_cli.fitting.huber import fit_huber
 from linreg_cli.fitting.least_squares import fit_least_squares
-from linreg_cli.fitting.mini_batches import fit_in_mini_batches
-from linreg_cli.fitting.penalised.fit import fit_penalised
 from linreg_cli.fitting.problem import Problem, pose_problem
 from linreg_cli.fitting.schedule import Schedule
-from linreg_cli.fitting.validation_curve import with_validation_curve
 from linreg_cli.options import FitOptions
 from linreg_cli.running.passes import Progress
 
@@ -26,7 +22,7 @@ def pose_as_asked(
 ) -> tuple[Problem, Batches]:
     """With the rows that it is about: absorbing effects can drop some."""
     if plan.design.encoding.absorbed:
-        from linreg_cli.fitting.absorbed.within import pose_within  # scipy.sparse is slow to load
+        from linreg_cli.fitting.absorbed.within import pose_within
 
         return pose_within(plan, first, batches, preferred)
     return pose_problem(plan.design, first, preferred), batches
@@ -44,6 +40,8 @@ def fit_as_asked(
     if problem.absorbed:
         estimate = replace(estimate, findings=frozenset(ABSORBED_FINDINGS))
     if estimate.descent.trace and options.validation.holdout is not None:
+        from linreg_cli.fitting.validation_curve import with_validation_curve
+
         return with_validation_curve(estimate, batches)
     return estimate
 
@@ -56,11 +54,17 @@ def _fit(
     progress: Progress | None,
 ) -> Estimate:
     if options.modelling.is_penalised:
+        from linreg_cli.fitting.penalised.fit import fit_penalised
+
         validates = options.validation.cv is not None
         return fit_penalised(problem, options.modelling, validates, keep_trace)
     if options.modelling.loss == "huber":
+        from linreg_cli.fitting.huber import fit_huber
+
         return fit_huber(problem, batches, options, keep_trace)
     schedule = Schedule.of(options.descent, keep_trace)
     if options.descent.batch_size is not None:
+        from linreg_cli.fitting.mini_batches import fit_in_mini_batches
+
         return fit_in_mini_batches(problem, batches, options, schedule, progress)
     return fit_least_squares(problem, schedule)

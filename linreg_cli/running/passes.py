@@ -157,7 +157,7 @@ class LocalPasses:
             done, sizes = zip(*(each.source.progress() for each in self._inputs), strict=True)
             self._progress("Reading", sum(done), None if None in sizes else sum(sizes))
         elif self._progress:
-            self._progress("Checking residuals", rows, self._rows)
+            self._progress("Reading again", rows, self._rows)
 
 
 def _placed(work: Callable[[Block], Any], file: int, rows_before: int, block: Block) -> Any:

@@ -128,6 +128,13 @@ def test_help_loads_no_numerics(arguments):
     assert not re.search("pandas|numpy", done.stderr)
 
 
+def test_a_plain_fit_loads_only_what_it_needs(iris):
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "fit", iris, *SIMPLE]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "pandas" in done.stderr
+    assert not re.search(r"pydantic|pyarrow\.lib|matplotlib|scipy\.(sparse|optimize)", done.stderr)
+
+
 def test_shell_completion():
     asked = {
         "_LINREG_COMPLETE": "complete_bash",
