@@ -19,6 +19,7 @@ from linreg_cli.residual_pass.totals import Summer
 from linreg_cli.wording import p_value, quoted, sentence
 
 FEW_FITS, FEW_COLUMNS = 20, 100  # past either, sums cost less than a trial of every fit
+SMALL_SHARE = 0.1  # of the rows: a trial of so few costs less, however many the columns
 NO_CURE = "No power, log or interaction that was tried mends it. See its shape with --plot."
 TOO_FEW_SAMPLED = "Fit this group alone, to have terms tried on all of its rows."
 
@@ -26,8 +27,9 @@ TOO_FEW_SAMPLED = "Fit this group alone, to have terms tried on all of its rows.
 def _summers(estimate: Estimate) -> list[Summer]:
     """The sample alone serves a few fits, however many rows they have."""
     problem, (fits, columns) = estimate.problem, estimate.kept.shape
-    is_ample = not is_thin(problem, Sampler.of(estimate, seed=0).share).any()
-    if is_ample and fits <= FEW_FITS and columns <= FEW_COLUMNS:
+    share = Sampler.of(estimate, seed=0).share
+    trial_is_cheaper = fits <= FEW_FITS and (columns <= FEW_COLUMNS or share.max() < SMALL_SHARE)
+    if trial_is_cheaper and not is_thin(problem, share).any():
         return []
     return [partial(Curves.of, powers_to_try(problem.design.highest_powers()))]
 

@@ -46,7 +46,7 @@ def _sum_batch(design: Design, validation: Validation, batch: Batch) -> _BatchSu
     return _BatchSums(
         account=batch.account,
         levels=levels,
-        moments=block_moments(rows, design.parts(), weight, batch.scaled, keys, labels, admit),
+        moments=block_moments(rows, design.parts, weight, batch.scaled, keys, labels, admit),
         groups=groups,
         extents=_extents_by_group(batch),
     )

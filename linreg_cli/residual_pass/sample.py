@@ -47,7 +47,7 @@ class Sample:
             rows = self.rows.take((self.decimal_places == places).all(axis=1)).compact()
             keys, labels = rows.group.codes, rows.group.labels
             scaled = Scaled.to(rows.values, places)
-            total.add(block_moments(rows, design.parts(), weight, scaled, keys, labels))
+            total.add(block_moments(rows, design.parts, weight, scaled, keys, labels))
         return total
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 
 from linreg_cli.data.arrays import Floats
@@ -134,6 +135,7 @@ class Design:
     bases: dict[int, str]  # the base levels that the user named
     inferred: frozenset[str]  # the categories that the user did not ask for with cat()
 
+    @cached_property
     def parts(self) -> Parts:
         """What to take moments of. Each category is also counted alone, to learn its levels."""
         parts: Parts = {(): [(), ((self.encoding.target, 1),)]}
