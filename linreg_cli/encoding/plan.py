@@ -1,5 +1,6 @@
 """Before any row is added up: which columns the options mean, and what each of them holds."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from linreg_cli.encoding.encoder import Encoder
@@ -12,7 +13,7 @@ from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.reading.cells.levels import normal_level
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
 from linreg_cli.reading.dataset import Dataset, Measure
-from linreg_cli.reading.names import names_listed_in
+from linreg_cli.reading.names import Names, names_listed_in
 from linreg_cli.running.passes import Input
 from linreg_cli.terms.design import Design, Variable, bind, compared_columns
 from linreg_cli.terms.syntax import parse_terms, parse_value, possible_names
@@ -74,6 +75,7 @@ def make_plan(
     of_target = [*map(header_name, target[0].columns())]
     others = [*of_target, *map(header_name, weight[0].columns() if weight else [])]
     hue = hue and header_name(hue)
+    _refuse_crossed(names, modelling)
     clusters_as_typed = names.split(modelling.cluster)
     clusters = [*map(header_name, clusters_as_typed)]
     if len(clusters) > 2:
@@ -159,6 +161,18 @@ def make_plan(
         cluster=clusters_as_typed,
         notes=notes,
     )
+
+
+def _refuse_crossed(names: Names, modelling: Modelling) -> None:
+    """`state:year`, as in fixest or Stata, would be taken for a misspelling of `state`."""
+    for option, lists in {"--absorb": modelling.absorb, "--cluster": modelling.cluster}.items():
+        for typed in sorted(names_listed_in(lists)):
+            parts = re.split(r"\s*[:*^#]+\s*", typed)
+            if typed not in names and len(parts) > 1 and all(part in names for part in parts):
+                raise UsageError(
+                    f"{option} takes columns, and cannot cross them as in {quoted(typed)}. For "
+                    "a level for each combination, add a column that joins them to the data."
+                )
 
 
 def _check_absorbed(absorbed: list[str], options: FitOptions, of_target: list[str]) -> None:

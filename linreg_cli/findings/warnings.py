@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from linreg_cli.data.arrays import Flags
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.options import FitOptions, Modelling, Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
-from linreg_cli.wording import counted
+from linreg_cli.wording import counted, listed, quoted
 
 FEW_CLUSTERS = 30
 
@@ -35,6 +37,12 @@ def _about_errors(fitted: Fitted, modelling: Modelling) -> Iterator[str]:
             f"With only {counted(fewest, 'cluster')}, clustered standard errors tend to be too "
             f"small. They are dependable from about {FEW_CLUSTERS} clusters."
         )
+    if names := _cancelled_in_clusters(fitted):
+        yield (
+            f"These have no standard error: {listed([*map(quoted, names)])}. The model makes "
+            "their residuals cancel in every cluster, so the clusters cannot show how they vary. "
+            "Use more clusters, or --se hc1 in place of --cluster if the rows are independent."
+        )
     if (repaired := fitted.covariance.repaired) is not None and repaired[good].any():
         where = f" in {counted(repaired[good].sum(), 'group')}" if len(good) > 1 else ""
         yield (
@@ -47,6 +55,16 @@ def _about_errors(fitted: Fitted, modelling: Modelling) -> Iterator[str]:
             f"With {counted(modelling.lags, 'lag')} for {counted(rows, 'row')}, standard errors "
             "tend to be too small. Use fewer --lags."
         )
+
+
+def _cancelled_in_clusters(fitted: Fitted) -> list[str]:
+    estimate, covariance = fitted.estimate, fitted.covariance
+    if covariance.clusters is None:
+        return []
+    cancelled = covariance.cancels(estimate.whitening.inverse_root)
+    cancelled &= estimate.kept & fitted.problem.reported
+    in_some_fit = cancelled[~estimate.failed & (covariance.clusters > 1)].any(axis=0)
+    return [fitted.problem.columns.names[at] for at in np.flatnonzero(in_some_fit)]
 
 
 def _about_huber(fitted: Fitted) -> Iterator[str]:

@@ -27,10 +27,13 @@ class TypedHypothesis:
     def bound_to(self, problem: Problem) -> Hypothesis:
         columns = problem.columns
         names = [*np.array(columns.names, object)[problem.reported.any(axis=0)]]
+        absorbed = problem.encoding.absorbed
         rows = np.full((len(self.sums), len(columns.names) + 1), Fraction(0))
         for row, weights in zip(rows, self.sums, strict=True):
             for typed, weight in weights.items():
-                row[-1 if typed is None else columns.names.index(_named(typed, names))] += weight
+                row[
+                    -1 if typed is None else columns.names.index(_named(typed, names, absorbed))
+                ] += weight
         independent = self._independent(rows)
         return Hypothesis(
             text=self.text,
@@ -63,17 +66,27 @@ class TypedHypothesis:
         return independent
 
 
+class _HypothesisParser(QuantityParser):
+    def unknown(self, word: str) -> str:
+        return "a test is about coefficients, so write each as coef(TERM), as in coef(a) = coef(b)"
+
+
 def parse_hypothesis(text: str) -> TypedHypothesis:
     sums = [
         _added(_linear(left, text), _linear(right, text), -1)
-        for equation in QuantityParser(text, what="test").equations()
+        for equation in _HypothesisParser(text, what="test").equations()
         for left, right in pairwise(equation.operands)
     ]
     return TypedHypothesis(text.strip(), sums)
 
 
-def _named(typed: str, names: Sequence[str]) -> str:
+def _named(typed: str, names: Sequence[str], absorbed: Sequence[str]) -> str:
     if (at := find_term(typed, names)) is None:
+        if (column := typed.partition("[")[0].strip()) in absorbed:
+            raise UsageError(
+                f"--test: the effects of {quoted(column)} are absorbed, so they cannot be tested. "
+                "Move that column from --absorb to --x, in cat()."
+            )
         base = " A base level has none: its effect is 0." if "[" in typed else ""
         raise UsageError(f"--test: {no_such_term(typed, names)}{base}")
     return names[at]

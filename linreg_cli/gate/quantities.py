@@ -145,10 +145,14 @@ class QuantityParser(Parser):
             return Quantity(name, term)
         if not is_call and name in OF_A_FIT:
             return Quantity(name)
+        raise tokens.error(self.unknown(word[1]), word.start())
+
+    def unknown(self, word: str) -> str:
+        """What to say of a name that is no quantity."""
         known = [*OF_A_FIT, *(f"{each}(TERM)" for each in OF_A_TERM | OF_THE_ANOVA)]
         known += [f"{each}(N)" for each in OF_A_TEST]
-        problem = f"{quoted(word[1])} is not a quantity.{nearest(name, known)}"
-        raise tokens.error(f"{problem} They are {listed(known, 60)}", word.start())
+        problem = f"{quoted(word)} is not a quantity.{nearest(word.lower(), known)}"
+        return f"{problem} They are {listed(known, 60)}"
 
 
 def _is_condition(expression: Expression) -> bool:

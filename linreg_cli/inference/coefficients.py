@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from linreg_cli.data.arrays import Floats, row_lengths
+from linreg_cli.data.arrays import Floats
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.covariance import Covariance
 
@@ -35,8 +35,7 @@ def coefficient_table(
 ) -> dict[str, Floats]:
     """Each array is: fit, column."""
     value = np.where(estimate.kept, estimate.coefficients.rounded()[:, :, 0], np.nan)
-    root = covariance.root_in(estimate.whitening.inverse_root)
-    error = np.where(estimate.kept, row_lengths(root), np.nan)
+    error = np.where(estimate.kept, covariance.errors_of(estimate.whitening.inverse_root), np.nan)
     t = value / error
     margin = error * t_quantile(covariance.df, 1 - level)[:, None]
     return {

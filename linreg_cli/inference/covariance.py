@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from linreg_cli.data.arrays import Flags, Floats, Ints
+from linreg_cli.data.arrays import Flags, Floats, Ints, row_lengths
 from linreg_cli.encoding.limits import check_lags
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.clusters import ClusterScores
@@ -24,6 +24,7 @@ from linreg_cli.residual_pass.residuals import has_residuals
 from linreg_cli.residual_pass.totals import Summer, Totals
 
 ROUNDING = 1e-10  # of the largest eigenvalue: a negative one within this is zero
+CANCELLED = 1e-7  # of a classic error: the root of what rounding leaves of a zero variance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,28 @@ class Covariance:
         """A root of the covariance of `whitening @ theta`, where theta is whitened."""
         carried = whitening if self.root is None else whitening @ self.root
         return carried * self.sd[:, None, None]
+
+    @property
+    def least_root(self) -> Floats:
+        """For each fit: a clustered error under this share of the classic one is only rounding."""
+        if self.kind != "cluster" or self.root is None:
+            return np.zeros(len(self.sd))
+        return CANCELLED * row_lengths(self.root).max(axis=1, initial=1)
+
+    def cancels(self, whitening: Floats) -> Flags:
+        """Fit, row of `whitening`: whether its scores sum to zero in every cluster.
+
+        They must where the model has a mean for each cluster, as with one treated state and one
+        control. The formula then gives an error of zero, whatever the data.
+        """
+        if self.kind != "cluster" or self.root is None:
+            return np.zeros(whitening.shape[:2], bool)
+        least = self.least_root[:, None] * row_lengths(whitening)
+        return row_lengths(whitening @ self.root) < least
+
+    def errors_of(self, whitening: Floats) -> Floats:
+        """Fit, row: the standard errors of `whitening @ theta`."""
+        return np.where(self.cancels(whitening), np.nan, row_lengths(self.root_in(whitening)))
 
 
 def summers(estimate: Estimate, modelling: Modelling, clusters: Sequence[str]) -> list[Summer]:
@@ -72,11 +95,9 @@ def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> C
     lags = by_way = repaired = None
     if kind == "cluster":
         middle, by_way = _clustered(totals[ClusterScores], fits)
-        absorbed = estimate.problem.absorbed  # as in fixest, effects within clusters are not in k
-        factor, clusters = (
-            (rows - 1) / (df + absorbed.nested_df if absorbed else df),
-            by_way.min(axis=1),
-        )
+        if absorbed := estimate.problem.absorbed:
+            df = df + absorbed.nested_df  # as in fixest, effects within clusters are not in k
+        factor, clusters = (rows - 1) / df, by_way.min(axis=1)
         df = np.where(clusters > 1, clusters - 1, np.nan)
     elif kind == "hac":
         middle, factor, lags = np.zeros((fits, width, width)), rows / df, _lags(estimate, modelling)

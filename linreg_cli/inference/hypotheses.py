@@ -68,7 +68,8 @@ def joint_test(estimate: Estimate, covariance: Covariance, columns: list[int]) -
 def wald_test(directions: Floats, used: Flags, gaps: Floats, covariance: Covariance) -> FTest:
     """For directions (fit, direction, column) that need only be nearly orthonormal."""
     spread = directions if covariance.root is None else directions @ covariance.root
-    return _f_test(shortest_solution(spread, used, gaps), used.sum(axis=1), covariance)
+    z = shortest_solution(spread, used, gaps, covariance.least_root[:, None])
+    return _f_test(z, used.sum(axis=1), covariance)
 
 
 def _f_test(z: Floats, count: Ints, covariance: Covariance) -> FTest:
@@ -118,13 +119,20 @@ def _shortest(directions: Floats, used: Flags, gaps: Floats, covariance: Covaria
     """z (fit, column, 1), for which (D S) z = gaps. NaN where D S is singular."""
     if covariance.root is None:
         return directions.mT @ gaps
-    return shortest_solution(directions @ covariance.root, used, gaps)
+    return shortest_solution(
+        directions @ covariance.root, used, gaps, covariance.least_root[:, None]
+    )
 
 
-def shortest_solution(spread: Floats, used: Flags, gaps: Floats) -> Floats:
-    """Of spread @ z = gaps, where the used rows are of about one length. NaN if it is singular."""
+def shortest_solution(
+    spread: Floats, used: Flags, gaps: Floats, least: Floats | float = 0
+) -> Floats:
+    """Of spread @ z = gaps, where the used rows are of about one length.
+
+    NaN if it is singular, or has a singular value under `least` (fit, 1).
+    """
     left, sizes, right = np.linalg.svd(spread, full_matrices=False)
-    sizes = np.where(sizes > SINGULAR * sizes[:, :1], sizes, np.nan)
+    sizes = np.where(sizes > np.maximum(SINGULAR * sizes[:, :1], least), sizes, np.nan)
     return right.mT @ np.where(used[:, :, None], left.mT @ gaps / sizes[:, :, None], 0)
 
 

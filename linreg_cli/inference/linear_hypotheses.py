@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from linreg_cli.data.arrays import Flags, Floats, row_lengths
+from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.exact.cross_products import EXACT_ZERO
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import Estimate
@@ -59,8 +59,8 @@ def contrast(
     is_estimable = ~hypothesis.lacking(estimate).any(axis=1) & estimate.is_testable
     is_defined = is_estimable & (len(hypothesis.values) == 1)
     value = np.where(is_defined, gaps.rounded()[:, 0, 0], np.nan)
-    root = covariance.root_in(directions.rounded() @ estimate.whitening.polish)
-    error = np.where(is_defined, row_lengths(root)[:, 0], np.nan)
+    errors = covariance.errors_of(directions.rounded() @ estimate.whitening.polish)
+    error = np.where(is_defined, errors[:, 0], np.nan)
     margin = error * t_quantile(covariance.df, 1 - level)
     return {
         "estimate": value,

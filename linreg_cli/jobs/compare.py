@@ -12,7 +12,14 @@ from scipy import special
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike
 from linreg_cli.model.model import Model
-from linreg_cli.model.nesting import SavedFit, added_columns, added_df, nested_f, rows_differ
+from linreg_cli.model.nesting import (
+    SavedFit,
+    added_columns,
+    added_df,
+    adds_effects,
+    nested_f,
+    rows_differ,
+)
 from linreg_cli.reading.names import loose
 from linreg_cli.results import Comparison, Fit, NamedFit, NestedTest
 from linreg_cli.wording import listed, quoted
@@ -34,10 +41,14 @@ def run_compare(models: Mapping[str, Model]) -> Comparison:
     if not 0 < len(models) <= MOST_MODELS:
         raise UsageError(f"Compare from 1 to {MOST_MODELS} models, not {len(models):,}.")
     fits = [_saved_fit(name, model) for name, model in models.items()]
-    nested, notes = [], []
+    nested: list[NestedTest] = []
+    notes: list[str] = []
     for smaller, larger in permutations(fits, 2):
         count = added_df(smaller, larger)
-        if count <= 0 or (added := added_columns(smaller, larger)) is None:
+        if count <= 0:
+            continue
+        if (added := added_columns(smaller, larger)) is None:
+            notes += _about_bases(smaller, larger)
             continue
         test = NestedTest(
             smaller=smaller.name,
@@ -59,13 +70,18 @@ def run_compare(models: Mapping[str, Model]) -> Comparison:
             )
         elif math.isfinite(f := nested_f(smaller, larger, added)):
             test.f, test.p = f, float(special.fdtrc(count, models[larger.name].df[0], f))
+        elif test.se != "classic" and adds_effects(smaller, larger):
+            notes.append(
+                f"There is no test of {pair}, since absorbed effects have no robust or clustered "
+                "errors. Fit the larger with classic errors, or with cat() in --x for --absorb."
+            )
         else:
             notes.append(
                 f"There is no test of {pair}: what it adds has no errors of that kind, or a "
                 "covariance that is singular or nearly so."
             )
     if len(fits) > 1:
-        notes += _why_no_tests(fits, any_nested=bool(nested))
+        notes += _why_no_tests(fits, is_explained=bool(nested or notes))
     return Comparison(
         models=[NamedFit(name=each.name, **vars(each.fit)) for each in fits],
         nested=nested,
@@ -84,7 +100,23 @@ def _saved_fit(name: str, model: Model) -> SavedFit:
     return SavedFit(name, model.summary, model.nesting)
 
 
-def _why_no_tests(fits: list[SavedFit], any_nested: bool) -> Iterator[str]:
+def _about_bases(smaller: SavedFit, larger: SavedFit) -> Iterator[str]:
+    ours, theirs = smaller.fit.bases, larger.fit.bases
+    moved = [
+        f"{quoted(name)} has the base {quoted(ours[name])} in one and {quoted(theirs[name])} in "
+        "the other"
+        for name in ours
+        if theirs.get(name, ours[name]) != ours[name]
+    ]
+    if moved and not rows_differ(smaller, larger):
+        yield (
+            f"There is no test of {quoted(smaller.name)} against {quoted(larger.name)}, since "
+            f"their columns cannot be matched: {listed(moved)}. Give both the same base=LEVEL "
+            "in cat()."
+        )
+
+
+def _why_no_tests(fits: list[SavedFit], is_explained: bool) -> Iterator[str]:
     if penalised := [quoted(each.name) for each in fits if each.fit.penalty]:
         yield f"There is no F test with {listed(penalised, last='or')}: a penalty rules it out."
         fits = [each for each in fits if not each.fit.penalty]
@@ -93,7 +125,7 @@ def _why_no_tests(fits: list[SavedFit], any_nested: bool) -> Iterator[str]:
             f"There is no F test with {listed(unmarked, last='or')}, for lack of a fingerprint of "
             "the rows. A model of format 1 has none: fit and --save it again."
         )
-    elif not any_nested and len(fits) > 1:
+    elif not is_explained and len(fits) > 1:
         yield "There is no F test: no fit only adds columns to another on the same rows."
 
 
@@ -105,6 +137,13 @@ def _warnings(fits: list[SavedFit]) -> Iterator[str]:
             found.setdefault(difference, {}).update(dict.fromkeys([first.name, second.name]))
     for difference, names in found.items():
         yield f"Among {listed([*map(quoted, names)])}, {difference}."
+    for name in dict.fromkeys(name for each in fits for name in each.fit.bases):
+        bases = {quoted(each.fit.bases[name]): None for each in fits if name in each.fit.bases}
+        if len(bases) > 1:
+            yield (
+                f"The base of {quoted(name)} differs ({listed([*bases])}), so its coefficients "
+                "and the intercept are not comparable."
+            )
     for each in fits:
         if not each.fit.descent.converged:
             yield f"Descent did not converge in {quoted(each.name)}, so it is not the best fit."

@@ -17,6 +17,7 @@ from linreg_cli.results import Fit
 
 PRIME = 2**53 - 111  # the largest that a float holds exactly
 CONSTANT, TARGET = 0, -1
+SAME_SHARE = 1e-10  # the order of the rows moves a share by less
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,7 @@ class Nesting:
     fingerprint: Floats  # column, column: the moments modulo PRIME
     rss: Floats  # two floats that sum to it, since the F test takes a small difference
     covariance_root: Floats | None  # of the coefficients, where their errors are not classic
+    between_shares: Floats | None  # absorbed column, column: of the variance, between its levels
 
     @property
     def exact_rss(self) -> Fraction:
@@ -50,6 +52,18 @@ class SavedFit:
         pairs = zip(self.columns.values(), self.fit.coefficients, strict=True)
         return {at: each.estimate for at, each in pairs if each.estimate is not None}
 
+    def has_errors(self, columns: list[int]) -> bool:
+        first = first_column(self.fit)
+        return all(self.fit.coefficients[at - first].std_error for at in columns)
+
+    @property
+    def between_shares(self) -> dict[str, Floats]:
+        """By absorbed column."""
+        if self.nesting is None or self.nesting.between_shares is None:
+            return {}
+        names = [each.column for each in self.fit.method.absorbed]
+        return dict(zip(names, self.nesting.between_shares, strict=True))
+
 
 def first_column(fit: Fit) -> int:
     """That of its first coefficient. The constant is always there, but not always reported."""
@@ -58,6 +72,10 @@ def first_column(fit: Fit) -> int:
 
 def added_df(smaller: SavedFit, larger: SavedFit) -> int:
     return int((smaller.fit.metrics["df"] or 0) - (larger.fit.metrics["df"] or 0))
+
+
+def adds_effects(smaller: SavedFit, larger: SavedFit) -> bool:
+    return len(larger.fit.method.absorbed) > len(smaller.fit.method.absorbed)
 
 
 def nesting_of(fitted: Fitted) -> Nesting | None:
@@ -73,18 +91,21 @@ def nesting_of(fitted: Fitted) -> Nesting | None:
         fingerprint=remainders.astype(float),
         rss=np.append(rss, (estimate.optimal_rss - rss).rounded()),
         covariance_root=None if covariance.root is None else root,
+        between_shares=problem.absorbed.between_shares if problem.absorbed else None,
     )
 
 
 def rows_differ(first: SavedFit, second: SavedFit) -> bool:
-    """As far as the count, the target and the columns that both have can show."""
+    """As far as the count, the target, and the columns and effects that both have can show."""
     if first.fit.rows.used != second.fit.rows.used:
         return True
     if first.nesting is None or second.nesting is None:
         return False
     own, other = first.columns, second.columns
     shared = [(own[name], other[name]) for name in own if name in other]
-    return not _agree(first.nesting, second.nesting, shared)
+    return not (
+        _agree(first.nesting, second.nesting, shared) and _same_levels(first, second, shared)
+    )
 
 
 def added_columns(smaller: SavedFit, larger: SavedFit) -> list[int] | None:
@@ -119,13 +140,22 @@ def nested_f(smaller: SavedFit, larger: SavedFit, added: list[int]) -> float:
         gain = max(Fraction(0), smaller.nesting.exact_rss - left)
         return float(gain * df / (left * count)) if left else np.nan
     errors, estimates = row_lengths(root[None, added])[0], larger.estimates
-    adds_effects = len(larger.fit.method.absorbed) > len(smaller.fit.method.absorbed)
-    if adds_effects or len(added) != count or not (errors > 0).all():
+    if adds_effects(smaller, larger) or len(added) != count or not larger.has_errors(added):
         return np.nan
     gaps = np.array([estimates[at] for at in added]) / errors
     spread = root[added] / errors[:, None]
     z = shortest_solution(spread[None], np.ones((1, count), bool), gaps[None, :, None])
     return float(np.square(z).sum() / count)
+
+
+def _same_levels(first: SavedFit, second: SavedFit, shared: list[tuple[int, int]]) -> bool:
+    """Whether each column that both absorb puts the same rows together."""
+    own, other = map(list, zip(*shared, (TARGET, TARGET), strict=True))
+    ours, theirs = first.between_shares, second.between_shares
+    return all(
+        np.abs(ours[name][own] - theirs[name][other]).max() < SAME_SHARE
+        for name in ours.keys() & theirs.keys()
+    )
 
 
 def _sums(nesting: Nesting, column: int) -> tuple[int, ...]:

@@ -139,3 +139,21 @@ def test_a_damaged_fingerprint_is_refused(saved, write):
     model["nesting"]["fingerprint"].pop()
     with pytest.raises(DataError, match="nesting"):
         load(write(json.dumps(model), "damaged.json"))
+
+
+def test_an_absorbed_column_must_put_the_same_rows_together(saved):
+    frame = random_frame(5)
+    short = saved("short", frame, "y", "x", absorb="firm", weights="w")
+    renamed = frame.assign(firm=[f"new {each}" for each in frame.firm])[::-1]
+    assert compare(short, fit(renamed, "y", "z,x", absorb="firm", weights="w")).nested
+    shuffled = frame.assign(firm=frame.firm[::-1].to_numpy())
+    found = compare(short, fit(shuffled, "y", "z,x", absorb="firm", weights="w"))
+    assert found.nested == []
+    assert "rows differ" in found.warnings[0]
+
+
+def test_another_base_is_explained():
+    found = compare(fit(FRAME, "y", "a"), fit(FRAME, "y", "cat(a,base=c),x"))
+    assert found.nested == []
+    assert ["same base=LEVEL" in each for each in found.notes] == [True]
+    assert ["base of 'a' differs" in each for each in found.warnings] == [True]

@@ -56,6 +56,9 @@ class Absorbed:
     df: Ints  # that the effects take, beside the constant's
     nested_df: Ints  # the part of that which lies within clusters
     whole: CrossProducts  # the moments before the effects were taken out
+    # Factor, column of `whole`: the share of its variance that lies between levels. Not by fit:
+    # it is for `compare`, so it is None where there are several.
+    between_shares: Floats | None
 
     @property
     def columns(self) -> list[str]:

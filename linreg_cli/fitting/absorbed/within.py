@@ -21,6 +21,7 @@ from linreg_cli.errors import NoFitError
 from linreg_cli.exact.cross_products import CrossProducts
 from linreg_cli.exact.rational import Exact
 from linreg_cli.first_pass.totals import FirstPass, add_up
+from linreg_cli.fitting.absorbed.between import between_shares
 from linreg_cli.fitting.absorbed.census import Census, list_levels
 from linreg_cli.fitting.absorbed.effects import Absorbed, Effects
 from linreg_cli.fitting.absorbed.in_levels import InLevels
@@ -89,7 +90,11 @@ def _less_effects(
     weight = _by_fit(levels, census.weights, fits)
     means = np.array([_by_fit(levels, sums, fits) for sums in raw.sums]) * reciprocal(weight)
     effects[:, levels.spans[0]] -= means[:, levels.fits[levels.spans[0]]]
-    moments = _in_model_columns(problem, left, means, 2 * error + ROUNDING * raw.lengths)
+    to_model, shares = _to_model(problem), None
+    moments = _in_model_columns(to_model, left, means, 2 * error + ROUNDING * raw.lengths)
+    if fits == 1:
+        change = to_model.rounded()[0, 1:]
+        shares = between_shares(levels, raw.sums, census.weights, change, problem.moments)
     df = ranks.of(np.ones(ranks.counts.shape, bool))
     absorbed = Absorbed(
         effects=Effects(
@@ -100,6 +105,7 @@ def _less_effects(
         df=df,
         nested_df=df - ranks.of(~ranks.nested(census.within_one_cluster())),
         whole=problem.moments,
+        between_shares=shares,
     )
     return replace(problem, moments=moments, by_fold=moments.matrix[:, None], absorbed=absorbed)
 
@@ -118,25 +124,26 @@ def _length_of(correction: Floats, left: LevelSums, levels: Levels) -> Floats:
     return np.sqrt(np.abs(squares)) * left.lengths
 
 
+def _to_model(problem: Problem) -> Exact:
+    """Fit, working column, model column; each with the target last."""
+    fits, width = len(problem.groups), len(problem.columns.columns)
+    identity = Exact.of(np.tile(np.eye(width, width + 1), (fits, 1, 1)))
+    carried = problem.basis.to_working(problem.columns.columns, identity)
+    ints = np.concatenate([carried.ints, np.zeros((fits, 1, width + 1), object)], axis=1)
+    ints[:, -1, -1] = carried.denominator
+    centre = np.zeros(ints.shape)
+    centre[:, 0, -1] = problem.basis.centre[:, problem.encoding.target]
+    return Exact(ints, carried.denominator) - -centre
+
+
 def _in_model_columns(
-    problem: Problem, left: LevelSums, means: Floats, errors: Floats
+    to_model: Exact, left: LevelSums, means: Floats, errors: Floats
 ) -> CrossProducts:
     """From the moments of the working columns less their effects, with the means put back.
 
     `means` and `errors` are (column, fit), without the constant.
     """
-    fits, width = len(problem.groups), len(problem.columns.columns)
-    identity = Exact.of(np.tile(np.eye(width, width + 1), (fits, 1, 1)))
-    carried = problem.basis.to_working(
-        problem.columns.columns, identity
-    )  # fit, working, model column
-    ints = np.concatenate([carried.ints, np.zeros((fits, 1, width + 1), object)], axis=1)
-    ints[:, -1, -1] = carried.denominator
-    centre = np.zeros(ints.shape)
-    centre[:, 0, -1] = problem.basis.centre[:, problem.encoding.target]
-    to_model = Exact(ints, carried.denominator) - -centre
-
-    with_means = np.tile(np.eye(len(means) + 1), (fits, 1, 1))
+    with_means = np.tile(np.eye(len(means) + 1), (means.shape[1], 1, 1))
     with_means[:, 0, 1:] = means.T
     with_means[left.lengths[-1] <= errors[-1], -1, -1] = 0  # the target has only rounding left
     change = Exact.of(with_means) @ to_model

@@ -240,20 +240,22 @@ def _yardsticks(saved: schema.Yardsticks) -> Yardsticks:
 
 
 def _saved_nesting(nesting: Nesting) -> schema.Nesting:
-    root = nesting.covariance_root
+    root, shares = nesting.covariance_root, nesting.between_shares
     return schema.Nesting(
         fingerprint=nesting.fingerprint.tolist(),
         rss=nesting.rss.tolist(),
         covariance_root=None if root is None else root.tolist(),
+        between_shares=None if shares is None else shares.tolist(),
     )
 
 
 def _nesting(saved: schema.Nesting) -> Nesting:
-    root = saved.covariance_root
+    root, shares = saved.covariance_root, saved.between_shares
     return Nesting(
         fingerprint=_floats(saved.fingerprint),
         rss=_floats(saved.rss),
         covariance_root=None if root is None else _floats(root),
+        between_shares=None if shares is None else _floats(shares),
     )
 
 

@@ -117,6 +117,7 @@ class Nesting:
     fingerprint: Array
     rss: Array
     covariance_root: Array | None
+    between_shares: Array | None = None
 
 
 @dataclass(kw_only=True)

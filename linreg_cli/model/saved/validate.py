@@ -78,6 +78,8 @@ def _check_nesting(model: Model) -> None:
     require(nesting.fingerprint.shape == (width + 1, width + 1), problem)
     require(nesting.rss.shape == (2,) and np.isfinite(nesting.rss).all(), problem)
     require(root is None or root.shape == (width, width), problem)
+    shares, factors = nesting.between_shares, len(fit.method.absorbed)
+    require(shares is None or shares.shape == (factors, width + 1), problem)
 
 
 def _check_encoding(model: Model) -> None:

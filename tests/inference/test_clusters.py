@@ -1,0 +1,48 @@
+"""Clustered errors where the formula gives zero, and what --cluster and --absorb refuse."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from linreg_cli import UsageError, compare, fit
+
+RANDOM = np.random.default_rng(0)
+FRAME = pd.DataFrame({"state": [0, 1] * 60, "firm": np.arange(120) // 2}).assign(
+    x=RANDOM.normal(size=120), y=RANDOM.normal(size=120)
+)
+
+
+@pytest.mark.parametrize(("x", "absorb"), [("state", []), ("x", ["firm"])])
+def test_residuals_that_cancel_in_every_cluster_give_no_error(x, absorb):
+    found = fit(FRAME, "y", x, absorb=absorb, cluster="state", test=f"coef({x}) = 0", anova=True)
+    assert found.coefficients[["std_error", "t", "p", "ci_low"]].isna().all(axis=None)
+    assert found.tests[["std_error", "f", "p"]].isna().all(axis=None)
+    assert found.anova.p.isna().all()
+    assert found.metrics["f"] is None
+    assert f"'{x}'. The model makes their residuals cancel" in found.warnings[1]
+
+
+def test_the_other_coefficients_keep_their_errors():
+    frame = FRAME.assign(x=FRAME.x - FRAME.groupby("state").x.transform("mean"))
+    short, long = (fit(frame, "y", x, cluster="state") for x in ("x", "x,state"))
+    theirs = smf.ols("y ~ x + state", frame).fit(
+        cov_type="cluster", cov_kwds={"groups": frame.state}
+    )
+    expected = [np.nan, theirs.bse["x"], np.nan]
+    assert long.coefficients.std_error.tolist() == pytest.approx(expected, nan_ok=True)
+    assert [each.f for each in compare(short, long).nested] == [None]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"absorb": "state^firm"}, "cannot cross"),
+        ({"cluster": "x,state:firm"}, "cannot cross"),
+        ({"absorb": "state", "test": "coef(state[1]) = 0"}, "from --absorb to --x"),
+        ({"test": "x = 0"}, r"write each as coef\(TERM\)"),
+    ],
+)
+def test_other_tools_habits_get_advice(options, said):
+    with pytest.raises(UsageError, match=said):
+        fit(FRAME, "y", "x", **options)
