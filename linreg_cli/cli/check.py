@@ -90,8 +90,10 @@ def command(
             write_file(run.junit, formats.as_junit(result))
         if checked.errors and config is None:  # only now, so that the files keep no earlier pass
             raise checked.errors[0]
+    to_unfold = "--format markdown lists them." if output.format == "table" else None
+    shown = [each.summary for each in runs.values()] if run.diagnostics else []
     fits = [
-        part for each in runs.values() if run.diagnostics for part in fit_page(each.summary, True)
+        part for each in shown for part in fit_page(each, diagnostics=True, to_unfold=to_unfold)
     ]
     print_result(result, output, lambda _: check_page(result) + fits, formats.check_rows)
     artefacts.draw(beside_table=output.format == "table")

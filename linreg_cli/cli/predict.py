@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """Write the data's rows back as CSV, with predictions."""
     from linreg_cli.files.outputs import check_outputs, whole_file
-    from linreg_cli.jobs.predict import open_predictions, typed_rows
+    from linreg_cli.jobs.predict import open_predictions, refuse_typed_lists, typed_rows
     from linreg_cli.model.prediction import STATUSES
     from linreg_cli.model.saved.file import load_model
     from linreg_cli.render.formats import renamings
@@ -59,8 +59,10 @@ def command(
             keep_totals=True,
         )
     source = typed_rows(rows.at, predicting) if rows.at else data or []
+    saved = load_model(model)
+    refuse_typed_lists(rows.at, saved, reading)
     with ExitStack() as stack:
-        run = stack.enter_context(open_predictions(load_model(model), source, reading, predicting))
+        run = stack.enter_context(open_predictions(saved, source, reading, predicting))
         writer = PredictionWriter(run.dataset.sources, run.predictor, writing.verbatim)
         file = stack.enter_context(whole_file(rows.output)) if rows.output else None
         progress = stack.enter_context(working(writing.quiet or (not file and sys.stdout.isatty())))

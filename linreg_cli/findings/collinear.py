@@ -29,10 +29,11 @@ LEFT_BY_ROUNDING = 0.01  # of what a straight line leaves unexplained
 
 def _data_columns(problem: Problem) -> list[int]:
     """The first model column that stands for each column of the data."""
-    first: dict[tuple[int, ...], int] = {}
+    first: dict[frozenset[str], int] = {}
     for at, (monomial, cell) in enumerate(problem.columns.columns):
         if len(monomial) == 1 and not cell:
-            first.setdefault(tuple(problem.encoding.sources(monomial[0][0])), at)
+            expression = problem.encoding.variables[monomial[0][0]].expression
+            first.setdefault(frozenset([*expression.columns(), *expression.level_columns()]), at)
     return list(first.values())
 
 

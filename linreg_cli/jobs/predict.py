@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,8 +17,9 @@ from linreg_cli.errors import DataError, UsageError
 from linreg_cli.model.model import Model
 from linreg_cli.model.prediction import STATUSES, Predictions, Predictor
 from linreg_cli.options import Predicting, Reading
+from linreg_cli.reading.cells.profiles import NUMBER
 from linreg_cli.reading.csv.text import TextFile
-from linreg_cli.reading.dataset import Data, Dataset
+from linreg_cli.reading.dataset import UNRECORDED, Data, Dataset
 from linreg_cli.reading.names import loose
 from linreg_cli.reading.source import Block
 from linreg_cli.running.passes import LocalPasses, Progress
@@ -26,6 +28,8 @@ from linreg_cli.wording import quoted, typed
 
 TYPED = "--at"
 MOST_TYPED_ROWS = 100_000
+LIST_OF_NUMBERS = re.compile(r"-?[0-9.]+(, ?-?[0-9.]+)+")
+THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?")
 R = TypeVar("R")
 
 
@@ -132,6 +136,26 @@ def combinations(values: Mapping[str, Sequence[R]], options: Predicting) -> list
             "Put the rows in a file instead."
         )
     return list(product(*values.values()))
+
+
+def refuse_typed_lists(assignments: Sequence[str], model: Model, reading: Reading) -> None:
+    """`x=1,2` would be read as 1.2. Only the fitted data or --decimal can show that it is that."""
+    habits = [each.habit for each in model.measures.values()]
+    if reading.decimal or any(habit.decimal == "," or habit == UNRECORDED for habit in habits):
+        return
+    numbers = {loose(name) for name, each in model.measures.items() if each.kind == NUMBER}
+    for name, values in typed_values(assignments).items():
+        if loose(name) not in numbers:
+            continue
+        for value in values:
+            if LIST_OF_NUMBERS.fullmatch(value) and not THOUSANDS.fullmatch(value):
+                grid = " ".join(
+                    typed("--at", f"{name}={each.strip()}") for each in value.split(",")
+                )
+                raise UsageError(
+                    f"--at takes one value, and {quoted(value)} may be several. For a decimal "
+                    f"comma, add --decimal , and for a row each, write {grid}"
+                )
 
 
 def typed_rows(assignments: Sequence[str], options: Predicting) -> TextFile:

@@ -17,13 +17,14 @@ MOST_LENGTH = 200_000  # room for a list of as many columns as a model may have
 MOST_SIGNS_IN_A_NAME = 100
 MOST_COMMAS_IN_A_NAME = 8
 
-_ENDING = r"[-+*/^,:)<>=]|!=|(?<=[\s)])(?:and|or|in|not)\b|\Z"  # what may follow an operand
+_ENDING = r"[-+*/^,:)<>=&|]|!=|(?<=[\s)])(?:and|or|in|not)\b|\Z"  # what may follow an operand
 ENDING = re.compile(_ENDING)
 AT_AN_END = rf"(?=\s*(?:{_ENDING}))"
 BRACKET_OR_ENDING = re.compile(rf"\(|{_ENDING}")
 DIGITS = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 NUMBER = re.compile(rf"({DIGITS})\s*(%?){AT_AN_END}")
 ENCLOSED = re.compile(r"""`(?:[^`]|``)+`|"(?:[^"]|"")*"|'(?:[^']|'')*'""")
+WORD_FOR_SIGN = {"&": "and", "|": "or"}
 SPACE = re.compile(r"\s*")
 SEPARATORS = ",*:^"  # of a list of terms, from the loosest to the tightest
 
@@ -43,6 +44,8 @@ class Tokens:
         at = self.at if at is None else at
         rest = self.text[at:].strip()
         place = f"character {at + 1} ({quoted(rest[:20])})" if rest else "its end"
+        if word := WORD_FOR_SIGN.get(rest[:1]):
+            problem = f"write `{word}` in place of {rest[0]}"
         opening = f"Cannot read the {self.what} {quoted(self.text)} at {place}"
         return UsageError(sentence(f"{opening}: {printable(problem)}"))
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from distributed import LocalCluster
 from numpy.testing import assert_allclose
 
 from linreg_cli import DataError, UsageError, fit, load
@@ -205,3 +206,42 @@ def test_groups_of_two_columns_with_a_filter(linreg, write, tmp_path):
     rows = tmp_path / "rows.csv"
     linreg("fit", data, *options, "--residuals", rows, "--plot")
     assert pd.read_csv(rows)["deny,ok"].tolist() == FRAME.deny[FRAME.town != "Bath"].tolist()
+
+
+@pytest.mark.parametrize("grand", [False, True])
+def test_subtotals_that_cannot_all_be_listed_are_filtered_only_by_label(write, grand):
+    random, lines, rows = np.random.default_rng(2), ["item,region,x,y"], []
+    for group in range(600):
+        region, least = ("small", 1) if 300 <= group < 310 else ("big", 1000)
+        own = random.integers(least, 2 * least + 9, (4, 2)).tolist()
+        sums = np.sum(own, axis=0) + (group == 400)  # one does not add up
+        lines += [*(f"a,{region},{x},{y}" for x, y in own), f"Total,{region},{sums[0]},{sums[1]}"]
+        rows += own
+    table = pd.DataFrame(rows, columns=["x", "y"])
+    data = write("\n".join(lines + [f"Total,all,{table.x.sum()},{table.y.sum()}"] * grand))
+    for where in ("y < 3000", 'region == "small"'):
+        with pytest.raises(DataError, match="cannot all be listed"):
+            fit(data, "y", "x", where=where)
+    found = fit(data, "y", "x", where='item != "Total" and x > 5').coefficients.estimate
+    assert_allclose(found, smf.ols("y ~ x", table[table.x > 5]).fit().params)
+
+
+def test_a_cluster_filters_and_groups_by_two_columns(write):
+    data, options = write(FRAME.to_csv(index=False)), {"by": "deny,town", "where": 'town != "Bath"'}
+    with LocalCluster(n_workers=2, processes=False, dashboard_address=None) as dask:
+        result = fit(data, "y", "x", scheduler=dask.scheduler_address, **options)
+    groups = FRAME[FRAME.town != "Bath"].groupby(["deny", "town"])
+    assert (set(result.groups), result.rows.filtered) == (
+        set(groups.groups),
+        sum(FRAME.town == "Bath"),
+    )
+    for key, own in groups:
+        found = [each.estimate for each in result.groups[key].coefficients]
+        assert_allclose(found, smf.ols("y ~ x", own).fit().params)
+
+
+@pytest.mark.parametrize(("sign", "word"), [("&", "and"), ("&&", "and"), ("|", "or")])
+@pytest.mark.parametrize("first", ["x > 1", "(x > 1)", 'town == "Ely"'])
+def test_other_languages_signs_are_told_their_words(first, sign, word):
+    with pytest.raises(UsageError, match=f"write `{word}`"):
+        fit(FRAME, "y", "x", where=f"{first} {sign} y < 9")

@@ -62,3 +62,10 @@ def test_fixed_effects_are_tangled_by_design():
     assert not said(frame, x=["tax", "c", "cat(state)"])
     dummies = pd.get_dummies(frame.state, prefix="s", drop_first=True, dtype=int)
     assert not said(frame[["y", "tax", "c"]].join(dummies))
+
+
+def test_comparisons_of_different_columns_are_different_columns():
+    frame = near_copies(rows=400)
+    frame["p"] = np.where(frame.a > 0, "yes", "no")
+    frame["q"] = np.where((frame.a > 0) ^ (frame.index < 4), "yes", "no")
+    assert """'p=="yes"' and 'q=="yes"' (VIF""" in said(frame, x='p=="yes",q=="yes",c')

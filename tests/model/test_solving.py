@@ -128,3 +128,12 @@ def test_a_target_that_has_no_log_has_a_residual_but_no_z_and_no_solution(frame)
     assert found.residual == -found.prediction
     assert np.isnan(found.z)
     assert list(result.predict(at={"y": [0, 15]}, solve="x").status) == ["no_solution", "ok"]
+
+
+def test_a_list_in_at_is_not_read_as_a_decimal(linreg, write, tmp_path):
+    model = tmp_path / "m.json"
+    linreg("fit", write("x,y\n1,2\n2,4\n4,8\n"), "--y", "y", "--save", model)
+    assert "write --at x=1 --at x=2" in linreg("predict", model, "--at", "x=1,2", code=2).err
+    assert '"2,4"' in linreg("predict", model, "--at", "x=1,2", "--decimal", ",").out
+    linreg("fit", write("x;y\n1,5;3\n2;4\n4;8\n"), "--y", "y", "--save", model)
+    assert '"2,4"' in linreg("predict", model, "--at", "x=1,2").out

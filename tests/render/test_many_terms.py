@@ -72,3 +72,18 @@ def test_nuisance_levels_stay_out_of_the_charts(panel):
 
 def test_aliased_predictors_have_no_effect_of_their_own(panel):
     assert [each.axis.name for each in scene(panel, "x,twice,z").effects] == ["z"]
+
+
+def test_a_checks_diagnostics_fold_too(linreg, panel, write):
+    data = write(panel.to_csv(index=False))
+    command = "check", data, "--y", "y", "--x", "firm,x", "--assert", "r2 > 0", "--diagnostics"
+    assert len(linreg(*command).out.splitlines()) < 60
+    assert linreg(*command, "--format", "markdown").out.count("\n| firm") > 119
+
+
+@pytest.mark.parametrize(("noise", "shown"), [(0.02, "0.9996"), (1e-5, "over 0.999999"), (0, "1")])
+def test_only_an_exact_fit_is_said_to_have_an_r2_of_1(linreg, write, tmp_path, noise, shown):
+    x, e = np.array([[1, 1, -1, -1], [1, -1, 1, -1]])  # R² is 1 / (1 + noise²)
+    data = write(pd.DataFrame({"x": x, "y": x + noise * e}).to_csv(index=False))
+    linreg("fit", data, "--y", "y", "--plot-file", tmp_path / "p.svg", "--panels", "fit")
+    assert f"R² {shown}.<" in (tmp_path / "p.svg").read_text()

@@ -29,8 +29,7 @@ from linreg_cli.reading.csv.totals.verdict import (
     certain_totals,
     find_totals,
     left_out_note,
-    question,
-    too_many,
+    what_to_ask,
 )
 from linreg_cli.reading.dashes import Dashes
 from linreg_cli.reading.labels import RowName
@@ -48,7 +47,6 @@ from linreg_cli.reading.source import (
 from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
-LARGE_GROUP = 100  # rows; a subtotal of so many stands out, and the ledger keeps it
 SUMMED_COLUMNS = 6  # of the used ones, which are enough to show a row of totals
 # A block's cost in time has a part for each column, and its cost in memory one for each row.
 CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
@@ -217,7 +215,9 @@ class CsvSource(Source):
             known = None if first or raw.last else block.extents.take(summed)
             evidence.ledger = Ledger.of(block.numbers[summed], records, first, raw.last, known)
             if request.removes and len(noted := evidence.ledger.entries.position):
-                evidence.ledger.entries.removed[:] = request.removes(block)[noted]
+                entries, unknown = evidence.ledger.entries, np.full_like(block.numbers, np.nan)
+                entries.removed[:] = request.removes(block)[noted]
+                entries.removed_by_text[:] = request.removes(replace(block, numbers=unknown))[noted]
         return block, evidence
 
     def _without_totals(
@@ -233,10 +233,8 @@ class CsvSource(Source):
         removed = set(ledger.entries.line[ledger.entries.removed].tolist())
         doubtful = [row for row in totals if row not in left_out]
         if any(row.is_complete for row in doubtful) and not request.every_row:
-            listed = self._with_every_subtotal(totals, block, ledger, parser)
-            fitted = [row for row in listed or totals if row.line not in removed]
-            if any(row.is_complete and row not in left_out for row in fitted):
-                asked = question(fitted, self._rules.dropped) if listed else too_many(fitted)
+            every = self._with_every_subtotal(totals, block, ledger, parser)
+            if asked := what_to_ask(totals, every, left_out, ledger, self._rules.dropped):
                 if not request.lenient:
                     raise DataError(f"{self.name}, {asked}")
                 notes.append(f"On {asked}")
@@ -274,7 +272,7 @@ class CsvSource(Source):
                 return totals + [
                     replace(known[0], line=line, text="") for line in sorted(forgotten)
                 ]
-        return totals if np.median(np.diff(known_lines)) > LARGE_GROUP else None
+        return None
 
     def _totals_in_other_columns(
         self, block: Block, parser: BlockParser, known: list[TotalsRow]

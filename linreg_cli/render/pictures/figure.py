@@ -77,8 +77,16 @@ def _gist(scene: Scene) -> str:
     gist = f"{rows}."
     if r2 is not None:
         name = "R²" if fit.method.intercept else "uncentred R²"
-        gist = f"{rows}, {name} {number(r2, 3)}."
+        gist = f"{rows}, {name} {_r2_text(r2)}."
     return f"{formula}. {gist}" if short(formula, 110) == formula else gist
+
+
+def _r2_text(r2: float) -> str:
+    """With enough digits that only an exact fit shows 1."""
+    for digits in range(3, 7):
+        if (text := number(r2, digits)) != "1" or r2 == 1:
+            return text
+    return "over 0.999999"
 
 
 def _names_in(chart: Chart) -> str:

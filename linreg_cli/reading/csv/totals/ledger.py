@@ -24,6 +24,7 @@ class Entries:
     text: np.ndarray  # of bytes
     size: Floats  # in ordinary rows; infinite near the table's ends, so that those are kept
     removed: Flags  # by the filter, so that it does no harm if it holds totals
+    removed_by_text: Flags  # the filter would remove it whatever its numbers were
 
     def take(self, chosen: Flags | Ints) -> "Entries":
         return Entries(**{name: values[..., chosen] for name, values in vars(self).items()})
@@ -72,6 +73,7 @@ class Ledger:
             text=text,
             size=size,
             removed=np.zeros(len(at), bool),
+            removed_by_text=np.zeros(len(at), bool),
         )
         squares = np.einsum("ij,ij->i", filled, filled)
         return Ledger(

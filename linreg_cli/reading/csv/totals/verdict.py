@@ -5,14 +5,16 @@ from typing import Literal
 
 import numpy as np
 
+from linreg_cli.data.arrays import Flags
 from linreg_cli.reading.csv.lines import DroppedLines, LineRange
 from linreg_cli.reading.csv.records import Records
-from linreg_cli.reading.csv.totals.ledger import Ledger
+from linreg_cli.reading.csv.totals.ledger import Entries, Ledger
 from linreg_cli.reading.csv.totals.summaries import find_summary
 from linreg_cli.reading.csv.totals.sums import find_grand_total, find_stale_totals, find_subtotals
 from linreg_cli.reading.csv.totals.table import Table
 from linreg_cli.wording import counted, listed, quoted
 
+LARGE_GROUP = 100  # rows; a subtotal of so many stands out, and the ledger keeps it
 _Kind = Literal["certain", "doubtful", "subtotals"]
 
 
@@ -85,16 +87,53 @@ def left_out_note(totals: list[TotalsRow]) -> str:
     return f"Left out the totals on {where}: {quoted(totals[0].text)} (--keep-totals)."
 
 
-def too_many(totals: list[TotalsRow]) -> str:
+def what_to_ask(
+    found: list[TotalsRow],
+    every: list[TotalsRow] | None,
+    left_out: list[TotalsRow],
+    ledger: Ledger,
+    dropped: DroppedLines,
+) -> str | None:
+    """None if no totals would be fitted. `every` is None where a long table may have more."""
+    removed = set(ledger.entries.line[ledger.entries.removed].tolist())
+    fitted = [row for row in every or found if row.line not in removed]
+    subtotals = [row for row in found if row.is_subtotal]
+    if any(row.is_complete and row not in left_out for row in fitted):
+        if every or np.median(np.diff([row.line for row in subtotals])) > LARGE_GROUP:
+            return _question(fitted, dropped)
+        return _too_many(fitted)
+    if every is None and not _filtered_by_label(found, ledger.entries):
+        return _too_many(subtotals)
+    return None
+
+
+def _filtered_by_label(totals: list[TotalsRow], entries: Entries) -> bool:
+    """The filter tells subtotals from their own rows by text, so it removes the unknown ones too.
+
+    One that goes by size, or removes whole groups, may keep a smaller subtotal.
+    """
+    is_total = np.isin(entries.line, [row.line for row in totals])
+    is_subtotal = np.isin(entries.line, [row.line for row in totals if row.is_subtotal])
+    by_text = entries.removed_by_text
+
+    def are_beside(rows: Flags) -> Flags:
+        positions = entries.position[rows & ~is_total]
+        return np.isin(entries.position[is_subtotal], [positions - 1, positions + 1])
+
+    among_kept_rows = are_beside(~by_text) & ~are_beside(by_text)
+    return bool(by_text[is_subtotal].all() and among_kept_rows.any())
+
+
+def _too_many(totals: list[TotalsRow]) -> str:
     """Where a list of lines would mend only some."""
     return (
         f"line {totals[0].line}: {quoted(totals[0].text)} seems to be one of many subtotals, which "
-        "cannot all be listed. Save the table without them; or to fit them as data, add "
-        "--keep-totals."
+        "cannot all be listed. Save the table without them, or remove them by their label with "
+        "--where; or to fit them as data, add --keep-totals."
     )
 
 
-def question(totals: list[TotalsRow], dropped: DroppedLines) -> str:
+def _question(totals: list[TotalsRow], dropped: DroppedLines) -> str:
     """What to say of rows that may not be fitted unasked. It starts with the first one's line."""
     others, them = "", "it"
     if len(totals) > 1:
