@@ -97,6 +97,19 @@ def test_no_sound_table_loses_a_row_and_few_are_refused():
     assert refused <= 4
 
 
+def test_columns_about_zero_are_seldom_taken_for_subtotals():
+    """Their running sums wander, so some run of rows always adds up to some row."""
+    random, refused = np.random.default_rng(0), 0
+    for _ in range(150):
+        figures = (random.normal(size=(7, 300)) + random.normal(size=300)).round(3)
+        text = "".join(",".join(map(str, row)) + "\n" for row in [[*"xyabcde"], *figures.T])
+        try:
+            fit(TextFile("data.csv", "utf-8", text.encode()), y="y")
+        except DataError:
+            refused += 1
+    assert refused == 0
+
+
 def test_no_row_of_totals_is_fitted_and_half_need_no_question():
     refused = 0
     for line, text in tables_with_totals(2, 350):

@@ -13,6 +13,7 @@ from linreg_cli.reading.csv.totals.table import Table
 NEAR = 0.06  # a total may be this far off, as when a row was removed after it was typed
 PRECISE = 100  # steps in a figure whose exact match counts, even if the row's others do not match
 TWO_PARTS = 0.004  # the least chance of a sum of two rows: alone, it is never doubtful
+ABOUT_ZERO = 0.4  # a mean, as a share of the root mean square
 ANY_RUN = 30  # a factor on the odds of a subtotal, for the many runs that a row could match
 
 
@@ -65,6 +66,7 @@ class _Run:
     first: int  # with the entry itself, the first position that it covers
     end: int
     chance: float
+    wanders: bool  # its columns lie about zero, so that a run of any length could have matched
 
 
 @dataclass(frozen=True, order=True)
@@ -83,9 +85,12 @@ def find_subtotals(table: Table) -> list[int]:
         chains: dict[int, _Chain] = {}  # by the position at which each ends
         for run in _runs(table, below):
             tries = ANY_RUN * (1 if run.first == 0 or run.end == rows else min(rows, 10_000))
+            lengths = run.end - run.first  # that could have followed an earlier run
+            if run.wanders:
+                tries, lengths = tries * max(1, min(rows, 10_000) // 3), max(lengths, ANY_RUN)
             chain = _Chain(run.chance * tries, run.first, (run.entry,))
             if earlier := chains.get(run.first):
-                odds = earlier.odds * min(1, run.chance * (run.end - run.first))
+                odds = earlier.odds * min(1, run.chance * lengths)
                 if odds <= chain.odds or earlier.first == 0:
                     chain = _Chain(
                         min(odds, chain.odds), earlier.first, (*earlier.entries, run.entry)
@@ -121,6 +126,8 @@ def _runs(table: Table, below: bool) -> Iterator[_Run]:
     possible = np.where(is_partial & (parts > 1) | is_whole & (parts > 0), parts, 0)
     possible[~np.nan_to_num(figures).any(axis=0)] = 0
 
+    about_zero = np.abs(ledger.total) < ABOUT_ZERO * np.sqrt(ledger.count * ledger.squares)
+    about_zero &= (figures < 0).any(axis=1) & (figures > 0).any(axis=1)
     for entry in np.flatnonzero(possible.any(axis=1)).tolist():
         options = np.flatnonzero(possible[entry])
         # The most columns, then the longest run, which takes in any rows of zeros.
@@ -132,7 +139,8 @@ def _runs(table: Table, below: bool) -> Iterator[_Run]:
         chance = _chance_of_run(
             table, entry, expected, matches[:, entry, edge], inside, end - first
         )
-        yield _Run(entry, int(first), int(end), chance)
+        wanders = not table.is_marked[entry] and about_zero[matches[:, entry, edge]].all()
+        yield _Run(entry, int(first), int(end), chance=chance, wanders=bool(wanders))
 
 
 def _chance_of_run(
