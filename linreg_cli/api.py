@@ -61,7 +61,7 @@ def fit(
     residuals: bool = False,
     **options: Any,
 ) -> "FitResult":
-    """Fit a path, a DataFrame, or a list of them.
+    """Fit a path, a pandas or polars frame, an Arrow table, a dict of columns, or a list of them.
 
     The options are those of `linreg fit`, as keywords: `weights="n"`, `by="shop"`, `cv=10`,
     `no_intercept=True`, `learning_rate=0.01`, `na=["-999"]`. With `residuals=True`, the result

@@ -305,7 +305,7 @@ class ColumnFacts:
 class FileFacts:
     format: int = RESULT_FORMAT
     file: str
-    separator: str
+    separator: str | None
     header_line: int | None
     rows: int
     columns: list[ColumnFacts]

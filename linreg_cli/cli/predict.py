@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from linreg_cli.cli.groups import Data, SavedModel, Writing
 from linreg_cli.cli.output import remark, shown_safely, working, write
+from linreg_cli.cli.process import after_imports
 from linreg_cli.errors import UsageError
 from linreg_cli.options import Group, Predicting, Reading, Threads, option
 from linreg_cli.wording import counted, listed
@@ -61,6 +62,7 @@ def command(
     source = typed_rows(rows.at, predicting) if rows.at else data or []
     saved = load_model(model)
     refuse_typed_lists(rows.at, saved, reading)
+    after_imports()  # a Parquet file needs pyarrow, which is held back until then
     with ExitStack() as stack:
         run = stack.enter_context(open_predictions(saved, source, reading, predicting))
         writer = PredictionWriter(run.dataset.sources, run.predictor, writing.verbatim)

@@ -1,12 +1,9 @@
 """Several sources as one, matched by column name."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import TypeAlias
-
-import pandas as pd
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.errors import DataError, UsageError
@@ -14,13 +11,10 @@ from linreg_cli.options import Reading
 from linreg_cli.reading.cells.calendars import YEAR_LAST
 from linreg_cli.reading.cells.dates import POSIX_FIRST_YEAR, date_text
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Habit
-from linreg_cli.reading.csv.source import CsvSource
-from linreg_cli.reading.csv.text import TextFile
-from linreg_cli.reading.frame import FrameSource
+from linreg_cli.reading.opening import OneInput, open_source
 from linreg_cli.reading.source import Source
 from linreg_cli.wording import listed, quoted
 
-OneInput: TypeAlias = str | os.PathLike[str] | pd.DataFrame | TextFile
 Data: TypeAlias = OneInput | Sequence[OneInput]
 FULLY_SAMPLED = 8  # files; past that, the later ones share as many sampled rows
 UNRECORDED = Habit(order=YEAR_LAST, first_year=POSIX_FIRST_YEAR)  # as model format 1 read dates
@@ -54,14 +48,19 @@ class Dataset:
         inputs = data if isinstance(data, list | tuple) else [data]
         if not inputs or sum(isinstance(each, str) and each == "-" for each in inputs) > 1:
             raise UsageError("Name the data: one or more files, or - once for standard input.")
-        if options.drop_lines and (len(inputs) > 1 or isinstance(inputs[0], pd.DataFrame)):
+        if options.drop_lines and len(inputs) > 1:
             raise UsageError("--drop-lines needs one file, whose lines it counts.")
         share = min(1, FULLY_SAMPLED / len(inputs))
         self.sources = [
-            _open(each, options, wanted, len(inputs), share if at else 1)
+            open_source(each, options, wanted, files=len(inputs), share=share if at else 1)
             for at, each in enumerate(inputs)
         ]
         self.first, self.options = self.sources[0], options
+        if options.drop_lines and self.first.place != "line":
+            raise UsageError(
+                f"--drop-lines needs one file of lines, and {self.name} has none. "
+                "Choose its rows with --where instead."
+            )
 
     def __enter__(self) -> "Dataset":
         return self
@@ -147,18 +146,6 @@ class Dataset:
         if len(self.sources) == 1:
             return list(said)
         return [f"{listed(list(files), 3)}: {note}" for note, files in said.items()]
-
-
-def _open(
-    data: object, options: Reading, wanted: Sequence[str], files: int, share: float
-) -> Source:
-    if isinstance(data, pd.DataFrame):
-        return FrameSource(data, options)
-    if isinstance(data, str | os.PathLike):
-        data = TextFile(os.fspath(data), options.encoding, dropped=options.dropped_lines)
-    if not isinstance(data, TextFile):
-        raise UsageError(f"The data must be a path or a DataFrame, not {type(data).__name__}.")
-    return CsvSource(data, options, wanted, files=files, share=share)
 
 
 def _measure(source: Source, name: str, options: Reading) -> Measure | None:

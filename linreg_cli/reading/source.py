@@ -6,6 +6,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import Coded
@@ -13,7 +15,6 @@ from linreg_cli.errors import DataError
 from linreg_cli.reading.cells.columns import ColumnType
 from linreg_cli.reading.cells.profiles import Habit
 from linreg_cli.reading.cells.values import BadCell
-from linreg_cli.reading.csv.records import Records
 from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
 from linreg_cli.wording import quoted
@@ -39,10 +40,31 @@ class Request:
     words_only: Sequence[int] = ()  # texts that must not turn out to be numbers
     still_empty: Sequence[int] = ()  # columns that were passed over because they began empty
     rough: Sequence[int] = ()  # texts that may be rounded if they are numbers, to save time
-    every_row: bool = False  # keep the records, and any row that may be data, to write back
+    every_row: bool = False  # keep the originals, and any row that may be data, to write back
     positions: bool = False  # each block must know how many rows came before it
     lenient: bool = False  # report bad cells, and do not refuse them
     removes: Callable[["Block"], Flags] | None = None  # rows that may be totals or have bad cells
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a source is written, as far as it is text."""
+
+    sep: str | None = None
+    decimal: str = "."
+    header_line: int | None = None
+
+
+class Originals(Protocol):
+    """A block's rows with all their columns, as text to write back."""
+
+    def cells(self, index: int) -> list[str]: ...
+
+    def csv_rows(self, sep: str, width: int) -> tuple[list[bytes], Flags]:
+        """A line for each row, and which of them must be made again from their `cells`."""
+
+    def formula_suspects(self) -> list[int]:
+        """The rows with a cell that a spreadsheet may take for a formula."""
 
 
 @dataclass
@@ -58,7 +80,7 @@ class Block:
     bad: dict[int, BadCell] = field(default_factory=dict)  # by position
     dashes: dict[int, BadCell] = field(default_factory=dict)  # the first that was read as a gap
     first_na: dict[int, int] = field(default_factory=dict)  # the line, for each text that has one
-    records: Records | None = None
+    originals: Originals | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -96,6 +118,9 @@ class Source(Protocol):
     def cells_in_order(self, position: int) -> Sequence[str]:
         """A column's first cells."""
         return ()
+
+    def dialect(self) -> Dialect:
+        return Dialect()
 
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
         """For a few rows, once they have been read. Those with no more to say may be left out."""
@@ -137,3 +162,13 @@ def refuse_bad_cells(source: Source, bad: Mapping[int, BadCell]) -> None:
         raise DataError(
             f"{source.name}, {source.place} {cell.line}, column {column}: {cell.problem}"
         )
+
+
+def take_na_for_gaps(block: Block) -> None:
+    """As R writes a gap in a column of text."""
+    for at, levels in enumerate(block.texts):
+        if "NA" in levels.labels:
+            row = np.argmax(levels.codes == levels.labels.index("NA"))
+            block.first_na[at] = int(block.lines[row])
+            labels = [None if label == "NA" else label for label in levels.labels]
+            block.texts[at] = Coded.merged(levels.codes, labels)

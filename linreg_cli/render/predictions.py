@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from linreg_cli.model.prediction import STATUSES, Predictions, Predictor
-from linreg_cli.reading.csv.records import ALIGNED, LINE_FEED, QUOTE, SPACE, TAB, Counter, Records
-from linreg_cli.reading.csv.source import CsvSource
+from linreg_cli.reading.csv.records import ALIGNED
 from linreg_cli.reading.names import loose
 from linreg_cli.reading.source import Block, Source
 from linreg_cli.render.cells import date_cells, number_rows
@@ -17,9 +16,10 @@ class PredictionWriter:
     """Writes the first file's separator and decimal mark, and every column that any file has."""
 
     def __init__(self, sources: Sequence[Source], predictor: Predictor, verbatim: bool) -> None:
-        separators, decimals = zip(*map(_dialect, sources), strict=True)
+        dialects = [source.dialect() for source in sources]
+        separators = [dialect.sep or "," for dialect in dialects]
         self._sep = "," if separators[0] == ALIGNED else separators[0]
-        self._decimal, self._verbatim = decimals[0], verbatim
+        self._decimal, self._verbatim = dialects[0].decimal, verbatim
         headers = [source.names.columns for source in sources]
         keys = [_column_keys(columns) for columns in headers]
         names: dict[tuple[str, int], str] = {}
@@ -42,20 +42,18 @@ class PredictionWriter:
         return (csv_line([*self._names, *self.added], self._sep, self._verbatim) + "\n").encode()
 
     def rows(self, block: Block, predictions: Predictions) -> bytes:
-        records = block.records
-        if records is None or not len(records):
+        originals = block.originals
+        if originals is None or not len(block):
             return b""
-        rows = records.data.split(b"\n")[:-1]
-        if len(rows) != len(records):  # some cells hold line breaks
-            rows = [records.raw(at) for at in range(len(records))]
-        redone = records.widths != len(self._names)
-        if not self._in_order[block.file] or (records.padded and b' "' in records.data):
+        rows, redone = originals.csv_rows(self._sep, len(self._names))
+        if not self._in_order[block.file]:
             redone[:] = True
         elif not self._verbatim:
-            redone[_with_formulas(records)] = True
+            for at in originals.formula_suspects():
+                redone[at] |= any(map(is_formula, originals.cells(at)))
         positions = self._positions[block.file]
         for at in np.flatnonzero(redone).tolist():
-            cells = records.cells(at)
+            cells = originals.cells(at)
             chosen = [None if each is None else cells[each] for each in positions]
             rows[at] = csv_line(chosen, self._sep, self._verbatim).encode()
 
@@ -78,13 +76,6 @@ class PredictionWriter:
         return text.translate(marks).split(b"\n")
 
 
-def _dialect(source: Source) -> tuple[str, str]:
-    """Its separator and decimal mark."""
-    if isinstance(source, CsvSource):
-        return source.layout.sep, source.cells.decimal_mark()
-    return ",", "."
-
-
 def _column_keys(names: Sequence[str]) -> list[tuple[str, int]]:
     """Files match by name; a name that repeats matches by its turn."""
     seen: dict[str, int] = {}
@@ -93,20 +84,3 @@ def _column_keys(names: Sequence[str]) -> list[tuple[str, int]]:
         seen[name] = seen.get(name, 0) + 1
         keys.append((name, seen[name]))
     return keys
-
-
-def _with_formulas(records: Records) -> list[int]:
-    """The records that may hold one. Most signs are minus signs, so plain numbers go first."""
-    text, sep = records.text, ord(records.sep)
-    signs = (text == ord("-")) | (text == ord("+")) | (text == ord("=")) | (text == ord("@"))
-    found = np.flatnonzero(signs | (text == TAB) if sep != TAB else signs)
-    found = found[np.isin(text[found - 1], [sep, LINE_FEED, QUOTE, SPACE, TAB])]
-    if not len(found):
-        return []
-    ends = np.flatnonzero((text == sep) | (text == LINE_FEED))
-    ends = ends[np.searchsorted(ends, found)]
-    others = Counter((text - np.uint8(ord("0")) > 9) & (text != ord(".")) & (text != ord(",")))
-    suspect = (others.before(ends) > others.before(found + 1)) | (text[found] != ord("-"))
-    suspect |= text[found - 1] == QUOTE
-    suspects = np.unique(np.searchsorted(records.ends, found[suspect])).tolist()
-    return [at for at in suspects if any(map(is_formula, records.cells(at)))]

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 PIECE_BYTES = 1 << 16
+ZSTD_BYTES = 1 << 10  # which unpack to 32 MiB at most
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, OSError)  # bz2 raises the last
 
 
@@ -31,6 +32,29 @@ class _GzipDecompressor:
         return piece
 
 
+class _ZstdDecompressor:
+    """The same for zstandard's. It has no limit on its output, so it is fed little at a time."""
+
+    def __init__(self) -> None:
+        import zstandard
+
+        self._zstd, self._error = zstandard.ZstdDecompressor().decompressobj(), zstandard.ZstdError
+        self.needs_input, self.eof, self.unused_data = True, False, b""
+        self._held = memoryview(b"")
+
+    def decompress(self, data: bytes, max_length: int) -> bytes:
+        held = memoryview(data) if data else self._held
+        try:
+            piece = self._zstd.decompress(held[:ZSTD_BYTES])
+        except self._error as error:
+            raise EOFError(error) from None
+        self._held = held[ZSTD_BYTES:]
+        self.needs_input, self.eof = not self._held, self._zstd.eof
+        if self.eof:
+            self.unused_data = self._zstd.unused_data + self._held
+        return piece
+
+
 @dataclass(frozen=True)
 class _Format:
     decompressor: Callable[[], Any]
@@ -41,13 +65,22 @@ FORMATS = {
     ".gz": _Format(_GzipDecompressor, lambda zeros, last: last),  # as gzip itself does
     ".bz2": _Format(bz2.BZ2Decompressor, lambda zeros, last: False),
     ".xz": _Format(lzma.LZMADecompressor, lambda zeros, last: zeros % 4 == 0),
+    ".zst": _Format(_ZstdDecompressor, lambda zeros, last: False),
 }
+
+
+def is_archive(name: str) -> bool:
+    return Path(name).suffix.lower() in (*FORMATS, ".zip")
 
 
 def unpacked(stored: IO[bytes], name: str) -> IO[bytes]:
     """`stored` itself, unless its name is an archive's. Reading may raise any of `DAMAGE`."""
     packing = FORMATS.get(Path(name).suffix.lower())
-    return io.BufferedReader(_Joined(_pieces(stored, packing))) if packing else stored
+    return as_file(_pieces(stored, packing)) if packing else stored
+
+
+def as_file(pieces: Iterator[bytes]) -> IO[bytes]:
+    return io.BufferedReader(_Joined(pieces))
 
 
 def _pieces(stored: Any, packing: _Format) -> Iterator[bytes]:

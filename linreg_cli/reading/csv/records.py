@@ -169,6 +169,28 @@ class Records:
     def cells(self, index: int) -> list[str]:
         return split_cells(self.raw(index).decode(), self.sep)
 
+    def csv_rows(self, sep: str, width: int) -> tuple[list[bytes], Flags]:
+        rows = self.data.split(b"\n")[:-1]
+        if len(rows) != len(self):  # some cells hold line breaks
+            rows = [self.raw(at) for at in range(len(self))]
+        is_unusual = sep != self.sep or (self.padded and b' "' in self.data)
+        return rows, (self.widths != width) | is_unusual
+
+    def formula_suspects(self) -> list[int]:
+        """Most signs are minus signs, so plain numbers go first."""
+        text, sep = self.text, ord(self.sep)
+        signs = (text == ord("-")) | (text == ord("+")) | (text == ord("=")) | (text == ord("@"))
+        found = np.flatnonzero(signs | (text == TAB) if sep != TAB else signs)
+        found = found[np.isin(text[found - 1], [sep, LINE_FEED, QUOTE, SPACE, TAB])]
+        if not len(found):
+            return []
+        ends = np.flatnonzero((text == sep) | (text == LINE_FEED))
+        ends = ends[np.searchsorted(ends, found)]
+        others = Counter((text - np.uint8(ord("0")) > 9) & (text != ord(".")) & (text != ord(",")))
+        suspect = (others.before(ends) > others.before(found + 1)) | (text[found] != ord("-"))
+        suspect |= text[found - 1] == QUOTE
+        return np.unique(np.searchsorted(self.ends, found[suspect])).tolist()
+
     def keep(self, kept: Flags) -> "Records":
         if kept.all():
             return self

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from linreg_cli.data.arrays import as_index
-from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
@@ -36,6 +35,7 @@ from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
     Block,
+    Dialect,
     Mapper,
     R,
     Request,
@@ -43,6 +43,7 @@ from linreg_cli.reading.source import (
     Storage,
     forgiving_removed_rows,
     refuse_bad_cells,
+    take_na_for_gaps,
 )
 from linreg_cli.wording import quoted
 
@@ -96,7 +97,7 @@ class CsvSource(Source):
         self.file, self.name, self.options = file, file.name, options
         self.layout = layout = find_layout(file, options, wanted, share)
         where = f"{file.name}, line {layout.header_line}" if layout.header_line else file.name
-        self.names, self.notes = Names(layout.names, where), list(layout.notes)
+        self.names, self.notes = Names(layout.names, where), [*file.notes, *layout.notes]
         self.storage = Storage.FILE if file.is_file else Storage.STREAM
         self.cells = TextColumns(self, options, layout.sep)
         dropped = DroppedLines(options.dropped_lines, may_add=files == 1)
@@ -116,6 +117,9 @@ class CsvSource(Source):
 
     def settle(self, positions: Iterable[int]) -> None:
         self.cells.settle(positions)
+
+    def dialect(self) -> Dialect:
+        return Dialect(self.layout.sep, self.cells.decimal_mark(), self.layout.header_line)
 
     def progress(self) -> tuple[int, int | None]:
         return self.file.bytes_read, self.file.size
@@ -141,7 +145,7 @@ class CsvSource(Source):
             if not request.lenient:
                 refuse_bad_cells(self, block.bad)
             if not self.options.keep_na:
-                _take_na_for_gaps(block)
+                take_na_for_gaps(block)
             block.index, block.first_row = task.turn, task.first_row
             return work(block)
 
@@ -224,8 +228,7 @@ class CsvSource(Source):
         self, block: Block, evidence: _Evidence, ledger: Ledger, parser: BlockParser
     ) -> tuple[Block, _Evidence]:
         """The last block, once the whole file has shown which rows are totals."""
-        request, records, notes = parser.request, block.records, evidence.notes
-        assert records is not None
+        request, records, notes = parser.request, cast(Records, block.originals), evidence.notes
         totals = find_totals(ledger, records.sep)
         if ledger.rows == len(records) <= MOST_ROWS and not request.every_row:
             totals = sorted(totals + self._totals_in_other_columns(block, parser, totals))
@@ -280,7 +283,10 @@ class CsvSource(Source):
         """A total's rates and prices look like any row's, but its counts give it away."""
         unused = (at for at in self.number_columns() if at not in parser.formats)
         numeric = (at for at in unused if self.cells.profile(at).kind == NUMBER)
-        request, records = Request(list(islice(numeric, SUMMED_COLUMNS))), block.records
+        request, records = (
+            Request(list(islice(numeric, SUMMED_COLUMNS))),
+            cast(Records, block.originals),
+        )
         if not request.numbers or not records:
             return []
         wider = BlockParser.of(
@@ -341,7 +347,7 @@ def _parsed(parser: BlockParser, records: Records, notes: list[str]) -> tuple[Bl
     block = forgiving_removed_rows(
         block, parser.request, lambda kept: parser.parse(records.keep(kept))[0]
     )
-    block.records = records
+    block.originals = records
     placed = {at: (mark, cell.among(block.lines)) for at, (mark, cell) in marks.items()}
     return block, _Evidence(notes, placed, Dashes.of(block, parser.request))
 
@@ -350,13 +356,3 @@ def _summed(parser: BlockParser) -> list[int]:
     """The rows of a block's numbers in which to look for totals."""
     kinds = [parser.formats[at].kind for at in parser.request.numbers]
     return [row for row, kind in enumerate(kinds) if kind == NUMBER][-SUMMED_COLUMNS:]
-
-
-def _take_na_for_gaps(block: Block) -> None:
-    """As R writes a gap in a column of text."""
-    for at, levels in enumerate(block.texts):
-        if "NA" in levels.labels:
-            row = np.argmax(levels.codes == levels.labels.index("NA"))
-            block.first_na[at] = int(block.lines[row])
-            labels = [None if label == "NA" else label for label in levels.labels]
-            block.texts[at] = Coded.merged(levels.codes, labels)

@@ -12,17 +12,13 @@ from typing import IO, Any
 import numpy as np
 
 from linreg_cli.errors import DataError
-from linreg_cli.reading.csv.archives import DAMAGE, unpacked
+from linreg_cli.reading.csv.archives import DAMAGE, is_archive, unpacked
 from linreg_cli.reading.csv.lines import LineRange, emptied
 from linreg_cli.reading.csv.stamp import Stamp
+from linreg_cli.reading.foreign import refuse_foreign
 from linreg_cli.wording import printable
 
 CHUNK_BYTES = 1 << 20
-NOT_TEXT = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a workbook or a zip archive. Save the sheet as CSV",
-    (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ"): "compressed. Unpack it, or name it .gz, .bz2 or .xz",
-    (b"PAR1\x15",): "a Parquet file. Export it as CSV",
-}
 
 
 def undecodable(name: str, line: int, encoding: str) -> DataError:
@@ -74,8 +70,9 @@ class TextFile:
         # A worker has another working folder, and another /dev/stdin.
         self.path = os.path.realpath(path) if self.is_file else path
         self._stamp = Stamp.of(path) if self.is_file else None
-        self.size = self._stamp.size if self._stamp else None
-        self.bytes_read = 0
+        self.size = self._stamp.size if self._stamp else len(content) if content else None
+        self.bytes_read, self._given_path = 0, path
+        self.notes: list[str] = []  # known once it has been opened
         self._pipe: tuple[IO[bytes], IO[bytes], IO[bytes]] | None = None
         self._open_files: ExitStack | None = None
 
@@ -100,9 +97,8 @@ class TextFile:
             yield b"\n"
 
     def _refuse_other_formats(self, start: bytes) -> None:
-        for signatures, what in NOT_TEXT.items():
-            if start.startswith(signatures):
-                raise DataError(f"{self.name} is {what}.")
+        is_plain_file = self.is_file and not is_archive(self.name)
+        refuse_foreign(start, self.name, self._given_path if is_plain_file else None)
         first = start[:64]  # wide encodings scatter their NUL bytes; damage leaves runs
         is_wide = first.count(b"\0") > len(first) // 4 and bytes(8) not in first
         if is_wide or first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -167,10 +163,16 @@ class TextFile:
         raw: IO[bytes]
         if self._content is not None:
             raw = io.BytesIO(self._content)
-        elif self.path == "-":
+            return raw, raw
+        if self.path == "-":
             raw = sys.stdin.buffer if sys.stdin else io.BytesIO()
         else:
             raw = files.enter_context(open(self.path, "rb"))  # noqa: SIM115
+        if self.name.lower().endswith(".zip"):
+            from linreg_cli.reading.csv.zipped import only_table  # zipfile is slow to load
+
+            table, member, self.notes = only_table(raw, self._given_path)
+            return raw, unpacked(files.enter_context(table), member)
         return raw, unpacked(raw, self.name)
 
 

@@ -9,8 +9,13 @@ from linreg_cli.wording import counted, number, quoted
 
 
 def columns_page(facts: FileFacts) -> Page:
-    header = "no header" if facts.header_line is None else f"header on line {facts.header_line}"
-    size = f"{counted(facts.rows, 'row')}, {counted(len(facts.columns), 'column')}"
+    about = [counted(facts.rows, "row"), counted(len(facts.columns), "column")]
+    if facts.header_line is not None:
+        about.append(f"header on line {facts.header_line}")
+    elif facts.separator:
+        about.append("no header")
+    if facts.separator:
+        about.append(f"separated by {separator_name(facts.separator)}")
     columns = [
         PageColumn("Column", [each.name for each in facts.columns], numeric=False),
         PageColumn("Kind", [_kind_text(each) for each in facts.columns], numeric=False),
@@ -23,10 +28,7 @@ def columns_page(facts: FileFacts) -> Page:
         if c.first_bad_cell
     ]
     return [
-        Paragraph(
-            f"{facts.file}: {size}, {header}, separated by {separator_name(facts.separator)}",
-            "strong",
-        ),
+        Paragraph(f"{facts.file}: {', '.join(about)}", "strong"),
         PageTable("Columns", columns),
         *remarks_part("First bad cells", bad),
         *notes_part(facts.notes),

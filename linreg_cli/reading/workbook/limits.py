@@ -1,0 +1,93 @@
+"""Refuse a workbook that would fill the memory, before it is loaded.
+
+The library holds a sheet as a full grid, so two cells far apart cost as much as all between them.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from linreg_cli.errors import DataError
+
+MOST_BYTES = 512 << 20  # unpacked
+MOST_CELLS = 25_000_000  # from A1 to the last row and column that have a value
+PIECE_BYTES = 1 << 20
+
+# A cell that closes itself has only a format.
+XLSX_CELL = re.compile(rb""" r=["']([A-Za-z]+)(\d+)[^>]*+(?<!/)>""")
+ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)([\s/][^>]*|)>")
+ODS_REPEATS = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d+)""")
+
+
+def require_size(size: int, name: str) -> None:
+    if size > MOST_BYTES:
+        raise DataError(
+            f"{name} unpacks to {size >> 20:,} MiB, and the limit for a workbook is "
+            f"{MOST_BYTES >> 20} MiB. Save the sheet as CSV, which has no limit."
+        )
+
+
+def require_extent(rows: int, columns: int, name: str) -> None:
+    if rows * columns > MOST_CELLS:
+        raise DataError(
+            f"{name} has a sheet whose values reach row {rows:,} and column {columns:,}, and the "
+            f"limit is {MOST_CELLS:,} cells. Delete any stray cells far from the table, or save "
+            "the sheet as CSV."
+        )
+
+
+def check_xlsx_sheet(archive: ZipFile, sheet: str, name: str) -> None:
+    rows = columns = 0
+    for piece in _pieces(archive, _xlsx_member(archive, sheet)):
+        if cells := XLSX_CELL.findall(piece):
+            letters, digits = zip(*cells, strict=True)
+            rows = max(rows, *map(int, set(digits)))
+            columns = max(columns, *map(_column_number, set(letters)))
+            require_extent(rows, columns, name)
+
+
+def check_ods(archive: ZipFile, name: str) -> None:
+    """All its sheets are loaded at once. A row or cell may stand for many that are the same."""
+    row = column = columns = 0
+    for piece in _pieces(archive, "content.xml"):
+        for part, attributes in ODS_TAG.findall(piece):
+            repeats = ODS_REPEATS.search(attributes)
+            count = int(repeats[1]) if repeats else 1
+            if part == b"-cell":
+                column += count
+                if b"value-type" in attributes:
+                    columns = max(columns, column)
+                    require_extent(row, columns, name)
+            elif part == b"-row":
+                row, column = row + count, 0
+            else:
+                row = columns = 0
+
+
+def _xlsx_member(archive: ZipFile, sheet: str) -> str:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    sheets = {each.get("name"): each.attrib for each in book.iterfind(".//{*}sheet")}
+    [link] = (value for key, value in sheets[sheet].items() if key.endswith("}id"))
+    return posixpath.normpath(posixpath.join("/xl", targets[link])).lstrip("/")
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = number * 26 + letter - ord("A") + 1
+    return number
+
+
+def _pieces(archive: ZipFile, member: str) -> Iterator[bytes]:
+    """Cut between tags."""
+    with archive.open(member) as xml:
+        held = b""
+        while piece := xml.read(PIECE_BYTES):
+            whole, mark, rest = (held + piece).rpartition(b"<")
+            held = mark + rest if mark else b""
+            yield whole if mark else rest
+        yield held

@@ -1,0 +1,115 @@
+"""A sheet is read by the rules of a CSV file. Every table here lies on y = 2x + 1."""
+
+from datetime import date, datetime
+from zipfile import ZipFile
+
+import pytest
+import xlsxwriter
+
+from linreg_cli import DataError, fit
+from linreg_cli.reading.workbook import limits
+
+TABLE = [["x", "y"], [1.125, 3.25], [950, 1901], [11.2023, 23.4046], [4, 9], [70, 141]]
+
+
+@pytest.fixture
+def book(tmp_path):
+    def book(corner=(0, 0), stray=None, **sheets):
+        path = tmp_path / "b.xlsx"
+        with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yy"}) as made:
+            for name, rows in sheets.items():
+                sheet = made.add_worksheet(name)
+                for at, row in enumerate(rows):
+                    sheet.write_row(corner[0] + at, corner[1], row)
+                if stray:
+                    sheet.write(*stray, 1)
+                sheet.write_blank(900_000, 9000, None, made.add_format({"bold": True}))
+                sheet.write_formula(corner[0] + len(rows), corner[1], "=1/0", None, "#DIV/0!")
+        return path
+
+    return book
+
+
+def line(data, **options):
+    return pytest.approx(fit(data, "y", "x", **options).coefficients.estimate.tolist())
+
+
+def test_numbers_have_one_reading_whatever_the_mark(book):
+    assert line(book(A=TABLE)) == [1, 2]
+    assert line(book(A=[*TABLE, ["1,5", "4,0"]]), decimal=",") == [1, 2]
+
+
+def test_titles_and_totals_are_left_out(book):
+    rows = [["shop", *TABLE[0]], *(["a", *row] for row in TABLE[1:])]
+    path = book(A=[["Sales, 2024"], [], *rows, ["Total", 1036.3273, 2077.6546]])
+    assert fit(path, "y", "x").rows.used == 5
+    assert line(path) == [1, 2]
+
+
+def test_a_message_has_the_sheets_row_number(book):
+    rows = [["x", "y", "note"], [1, 3, "two\nlines"], [2, 5], ["soon", 7], [4, 9], [5, 11]]
+    path = book(corner=(4, 2), A=rows)
+    with pytest.raises(DataError, match="line 8, column 'x'"):
+        fit(path, "y", "x")
+    assert line(path, drop_lines="8") == [1, 2]
+
+
+def test_a_number_typed_as_text_may_be_in_doubt(book):
+    path = book(corner=(1, 1), A=[*TABLE, ["1.200", 2401]])
+    with pytest.raises(DataError, match=r"line 8.*--decimal ,"):
+        fit(path, "y", "x")
+    assert line(path, decimal=",") == [1, 2]
+
+
+def test_dates_stay_dates(book):
+    days = [[date(1970, 1, 2), 3], [datetime(1970, 1, 3, 12), 6], [date(1970, 2, 1), 63]]
+    assert line(book(A=[["x", "y"], *days])) == [1, 2]
+
+
+def test_sheets_are_named(book):
+    path = book(About=[["x", "y"], [1, 1], [2, 2], [3, 3]], Data=TABLE, Empty=[])
+    assert "Read the sheet 'About', not 'Data' or 'Empty' (--sheet)." in fit(path, "y").notes
+    assert line(path, sheet="data") == [1, 2]
+    with pytest.raises(DataError, match="'About', 'Data' and 'Empty'"):
+        fit(path, "y", sheet="Dta")
+    with pytest.raises(DataError, match="empty"):
+        fit(path, "y", sheet="Empty")
+
+
+def test_limits(book, monkeypatch):
+    with pytest.raises(DataError, match="row 1,000,000 and column 16,000"):
+        fit(book(stray=(999_999, 15_999), A=TABLE), "y")
+    monkeypatch.setattr(limits, "MOST_BYTES", 10_000)
+    with pytest.raises(DataError, match="unpacks to"):
+        fit(book(A=TABLE), "y")
+
+
+def test_a_cut_off_workbook_is_refused(book, write):
+    with pytest.raises(DataError, match="cut off"):
+        fit(write(book(A=TABLE).read_bytes()[:-200], "cut.xlsx"), "y")
+
+
+def ods(path, last_row):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'  # noqa: E501
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in TABLE)
+    with ZipFile(path, "w") as made:
+        made.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        made.writestr("META-INF/manifest.xml", "<manifest/>")
+        made.writestr(
+            "content.xml",
+            f'<office:spreadsheet><table:table table:name="A">{rows}'
+            '<table:table-row table:number-rows-repeated="1000000">'
+            f'<table:table-cell table:number-columns-repeated="1000" {last_row}/>'
+            "</table:table-row></table:table></office:spreadsheet>",
+        )
+    return path
+
+
+def test_an_ods_file_may_repeat_empty_cells_but_not_values(tmp_path):
+    assert line(ods(tmp_path / "a.ods", "")) == [1, 2]
+    with pytest.raises(DataError, match="limit is 25,000,000 cells"):
+        fit(ods(tmp_path / "b.ods", 'office:value-type="float" office:value="1"'), "y")
