@@ -18,6 +18,7 @@ from linreg_cli.reading.cells.profiles import DATE, NUMBER, TEXT
 from linreg_cli.reading.typed import Cells
 
 EXACT_DIGITS = 15  # that a float64 always keeps
+NO_FRACTION = re.compile(r"\.0+(?!\d)")  # of a second
 MAY_BE_A_FORMULA = re.compile(r"\s*[-+=@\t\r]")
 
 
@@ -96,7 +97,10 @@ def _object_text(cell: object) -> str | None:
 
 
 def to_texts(column: Any) -> list[str]:
-    return _as_strings(_plain(column)).fill_null("").to_pylist()
+    texts = _as_strings(column := _plain(column)).fill_null("").to_pylist()
+    if types.is_timestamp(column.type) or types.is_time(column.type):
+        return NO_FRACTION.sub("", "\n".join(texts)).split("\n") if texts else []
+    return texts
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,6 @@ WITH_JQ = (
     "jq -rs 'flatten(1) | (map(keys) | add | unique) as $k"
     " | $k, (.[] | [.[$k[]] | iterables |= tojson]) | @csv'"
 )
-WITH_R = "Rscript -e 'write.csv({}, row.names=FALSE, na=\"\")'"
-SPSS_TABLE = "foreign::read.spss(commandArgs(TRUE), to.data.frame=TRUE)"
 
 
 def _with_python(module: str, table: str) -> str:
@@ -41,7 +39,6 @@ CONVERTED = [
         "a Stata file",
         _with_python("pandas", "pandas.read_stata(sys.argv[1])"),
     ),
-    (rb"\$FL[23]@\(#\)", "an SPSS file", WITH_R.format(SPSS_TABLE)),
 ]
 # The same, with advice in place of a command.
 NAMED = [
@@ -55,6 +52,7 @@ NAMED = [
     (rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18|.{257}ustar[\0 ][0 ]", "an archive", "Unpack it."),
     (rb"\xff{4}..\0\0", "an Arrow stream", EXPORT),
     (rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB", "a SAS file", EXPORT),
+    (rb"\$FL[23]@\(#\)", "an SPSS file", EXPORT),
     (rb"RD[XA][23]\n|X\n\0\0\0[\x02\x03]", "an R data file", EXPORT),
     (rb"\x80[\x02-\x05]", "a Python pickle, which can run code when it is opened", EXPORT),
     (rb"\x93NUMPY", "a NumPy array", EXPORT),

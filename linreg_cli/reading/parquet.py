@@ -60,7 +60,7 @@ class ParquetSource(TypedSource):
         def read_and_work(task: _Task) -> tuple[Dashes, R]:
             with self._open() as file:
                 table = task.batch
-                if task.groups:
+                if table is None:
                     names = self._field_names(positions)
                     table = file.read_row_groups(task.groups, names, use_threads=False)
                     self._require_rows(len(table), task.groups)
@@ -187,10 +187,9 @@ def _runs(group_rows: list[int], size: int) -> Iterator[tuple[list[int], int]]:
     groups: list[int] = []
     rows = 0
     for group, count in enumerate(group_rows):
-        if rows and rows + count > size:
+        if rows and count and rows + count > size:
             yield groups, rows
             groups, rows = [], 0
         if count:
             groups, rows = [*groups, group], rows + count
-    if rows:
-        yield groups, rows
+    yield groups, rows  # even of none, so that predict writes its header

@@ -172,3 +172,9 @@ def test_a_dict_of_lists():
 def test_what_is_not_a_table_is_refused(data, error, said):
     with pytest.raises(error, match=said):
         fit(data, "y")
+
+
+def test_a_file_of_no_rows_still_gives_a_header(linreg, saved, twin, tmp_path):
+    fit(twin, "y", "int,string").save(model := tmp_path / "m.json")
+    path = saved(TABLE.select(["int", "string"])[:0])
+    assert linreg("predict", model, path).out == "int,string,prediction,status\n"

@@ -82,7 +82,7 @@ class _SheetText:
             if MARKED.search(text):
                 self._notice(text, line, column)
         else:
-            return str(cell)  # a whole number, or a date or time in ISO's form
+            return str(cell).removesuffix(" 00:00:00")  # a whole number, or an ISO date or time
         return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
 
     def _notice(self, text: str, line: int, column: int) -> None:
