@@ -105,6 +105,11 @@ class Basis:
                     dense[plan.dense.searchsorted(at[inside]), inside] = values[inside]
         return Working(dense, plan.dense, scattered)
 
+    def table(self, rows: Rows, fits: Ints) -> Floats:
+        """Row, working column. The rows are sorted by their `fits`."""
+        working = self.expand(rows, rows.values - Segments(fits).spread(self.centre))
+        return working.in_full(len(self.columns)).T
+
     @cached_property
     def _plan(self) -> "_Plan":
         plain: dict[int, int] = {}

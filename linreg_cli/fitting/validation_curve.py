@@ -16,7 +16,6 @@ from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import DescentRecord, Estimate
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.fitting.problem import Problem
-from linreg_cli.fitting.row_store import working_columns
 
 
 def with_validation_curve(estimate: Estimate, batches: Batches) -> Estimate:
@@ -74,7 +73,7 @@ class _FactorHeldOut:
             at = predicted[chunk]
             some, segments = rows.take(at), Segments(fits[at])
             weights = some.weights(problem.encoding.weight)
-            columns = working_columns(problem, some, fits[at])
+            columns = problem.basis.table(some, fits[at])
             if problem.absorbed:  # descent runs on the columns less their effects
                 columns -= problem.absorbed.effects.on(some, fits[at])[0][:-1].T
             table = np.column_stack([columns, errors[at]])

@@ -59,12 +59,12 @@ def _fit(
         validates = options.validation.cv is not None
         return fit_penalised(problem, options.modelling, validates, keep_trace)
     if options.modelling.loss == "huber":
-        from linreg_cli.fitting.huber import fit_huber
+        from linreg_cli.fitting.huber.fit import fit_huber
 
         return fit_huber(problem, batches, options, keep_trace)
     schedule = Schedule.of(options.descent, keep_trace)
     if options.descent.batch_size is not None:
-        from linreg_cli.fitting.mini_batches import fit_in_mini_batches
+        from linreg_cli.fitting.mini_batches.fit import fit_in_mini_batches
 
         return fit_in_mini_batches(problem, batches, options, schedule, progress)
     return fit_least_squares(problem, schedule)

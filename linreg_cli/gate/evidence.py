@@ -8,7 +8,7 @@ from scipy import special
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Column
-from linreg_cli.fitting.huber_sums import K
+from linreg_cli.fitting.huber.sums import K
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.model.baseline import Yardsticks, level_shares, scatter_of, typical_values

@@ -8,8 +8,8 @@ import numpy as np
 from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.data.rows import Origin
 from linreg_cli.fitting.estimate import Estimate
-from linreg_cli.fitting.huber_steps import GAMMA
-from linreg_cli.fitting.huber_sums import K
+from linreg_cli.fitting.huber.steps import GAMMA
+from linreg_cli.fitting.huber.sums import K
 from linreg_cli.inference.sandwich import RowScores
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import Summer

@@ -4,7 +4,7 @@ import numpy as np
 
 from linreg_cli import results
 from linreg_cli.findings.case import Case
-from linreg_cli.fitting.huber_sums import K
+from linreg_cli.fitting.huber.sums import K
 from linreg_cli.inference.huber import LeastTrusted
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from linreg_cli import LinearRegression, fit
 from linreg_cli.encoding.folds import fold_of, is_held_out
-from linreg_cli.fitting import row_store
+from linreg_cli.fitting.mini_batches import row_store
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.options import Descent, FitOptions, Modelling
 

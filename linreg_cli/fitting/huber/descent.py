@@ -13,9 +13,9 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Floats, reciprocal, row_lengths
 from linreg_cli.encoding.batches import Batches
 from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting import huber_steps
 from linreg_cli.fitting.descent import descend
-from linreg_cli.fitting.huber_sums import HuberSums, Point, SumHuber
+from linreg_cli.fitting.huber import steps
+from linreg_cli.fitting.huber.sums import HuberSums, Point, SumHuber
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening
 from linreg_cli.options import Validation
@@ -77,7 +77,7 @@ class HuberDescent:
         # Theta's coefficients count from the start. A fit with no residuals has a scale of 1.
         theta = np.zeros((*self._from_best.shape, 1))
         theta[:, -1, 0] = np.where(self._done, 1, start.rss.sqrt() / np.sqrt(rows))
-        ended, steps = descend(Exact.of(theta), repeat(self._gradient, epochs), self._step, 0)
+        ended, taken = descend(Exact.of(theta), repeat(self._gradient, epochs), self._step, 0)
         coefficients, scale = self._coefficients(ended), ended.rounded()[:, -1, 0]
 
         # What rounding leaves of a true zero in a perfect fit is reported as zero.
@@ -90,8 +90,8 @@ class HuberDescent:
             scale=np.where(self._has_no_scale, 0, scale),
             sums=self._sums,
             converged=self._done,
-            path=(self._path or [])[:steps],
-            epochs=steps,
+            path=(self._path or [])[:taken],
+            epochs=taken,
         )
 
     def _coefficients(self, theta: Exact) -> Exact:
@@ -123,7 +123,7 @@ class HuberDescent:
             moving=np.flatnonzero(~self._done),
         )
         self._latest = self._batches.reduce(work, partial(HuberSums.zeros, *self._kept.shape))
-        return Exact.of(huber_steps.gradient_of(self._latest, self._kept.sum(axis=1))[:, :, None])
+        return Exact.of(steps.gradient_of(self._latest, self._kept.sum(axis=1))[:, :, None])
 
     def _step(self, theta: Floats, gradient: Floats) -> Floats:
         if self._done.all():
@@ -134,13 +134,13 @@ class HuberDescent:
         self._setbacks = np.where(is_best, 0, self._setbacks + 1)
         self._stretch = np.where(is_best, self._stretch, (self._stretch / 4).clip(1))
 
-        move = huber_steps.newton_move(sums, kept, self._stretch)
+        move = steps.newton_move(sums, kept, self._stretch)
         self._judge_arrival(is_best, move, gradient[:, :, 0])
         move *= SHORTER ** self._setbacks[:, None]
         if (is_stuck := moving & (self._setbacks > RETRIES)).any():
-            move[is_stuck] = huber_steps.sure_move(sums, kept)[is_stuck]
+            move[is_stuck] = steps.sure_move(sums, kept)[is_stuck]
         # With no curvature to say how far, each move that pays off is followed by a longer one.
-        is_sliding = is_best & huber_steps.is_flat(sums, kept)
+        is_sliding = is_best & steps.is_flat(sums, kept)
         self._stretch = np.where(is_sliding, 2 * self._stretch, self._stretch)
         wanted = move * best.scale[:, None]
         step = np.where(moving[:, None], self._from_best - wanted, 0)

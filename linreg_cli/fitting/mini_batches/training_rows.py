@@ -8,7 +8,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.fitting.descent import least_squares_gradient
-from linreg_cli.fitting.row_store import FOLD, TARGET, WEIGHT, RowStore
+from linreg_cli.fitting.mini_batches.row_store import FOLD, TARGET, WEIGHT, RowStore
 
 Gradient = Callable[[Floats], Floats]
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats, Ints
-from linreg_cli.data.rows import Rows, chunks
+from linreg_cli.data.arrays import Floats
+from linreg_cli.data.rows import chunks
 from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.batches import Batch, Batches
 from linreg_cli.fitting.problem import Problem
@@ -16,17 +16,6 @@ from linreg_cli.running.scratch import ScratchTable, scratch_table
 WINDOW_VALUES = 2**21  # held at a time: 16 MB
 PAGES_PER_WINDOW = 512
 TARGET, WEIGHT, FOLD = -3, -2, -1  # a stored row has its working columns, and then these
-
-
-def working_columns(problem: Problem, rows: Rows, fits: Ints) -> Floats:
-    """Row, working column. The rows are sorted by their `fits`."""
-    basis, segments = problem.basis, Segments(fits)
-    working = basis.expand(rows, rows.values - segments.spread(basis.centre))
-    table = np.zeros((len(rows), len(basis.columns)))
-    table[:, working.dense_at] = working.dense.T
-    for at, values in working.scattered:
-        table[np.arange(len(rows)), at] += values
-    return table
 
 
 class RowStore:
@@ -48,7 +37,7 @@ class RowStore:
         np.add.at(self.counts, (fits, folds), 1)
         for chunk in chunks(len(rows), problem.basis.chunk_rows):
             some = rows.take(chunk)
-            columns = working_columns(problem, some, fits[chunk])
+            columns = problem.basis.table(some, fits[chunk])
             ends = some.values[encoding.target], some.weights(encoding.weight), folds[chunk]
             self._write(np.column_stack([columns, *ends]), Segments(fits[chunk]))
 

@@ -4,7 +4,7 @@ The loss Q(b, s) = sum(s * rho(r / s)) + s * df * GAMMA / 2 is convex in the coe
 scale together (Huber and Ronchetti 2009, "Robust Statistics", section 7.7).
 
 A move has the shape (fits, columns + 1): the change of the whitened coefficients and then of the
-scale, all in units of the present scale. The names are those of `huber_sums.py`.
+scale, all in units of the present scale. The names are those of `sums.py`.
 """
 
 import math
@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, diagonal, pairs, reciprocal
-from linreg_cli.fitting.huber_sums import HuberSums, K
+from linreg_cli.fitting.huber.sums import HuberSums, K
 
 _INSIDE = math.erf(K / math.sqrt(2))
 _DENSITY = math.exp(-(K**2) / 2) / math.sqrt(2 * math.pi)

@@ -13,18 +13,18 @@ import numpy as np
 from linreg_cli.data.arrays import Floats
 from linreg_cli.encoding.batches import Batches
 from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting.batch_budget import batch_epochs
-from linreg_cli.fitting.batch_noise import DOMINANT, FullBatches
 from linreg_cli.fitting.convergence import CONVERGED, Curvature, distance_from
 from linreg_cli.fitting.coordinates import coordinates_of
 from linreg_cli.fitting.descent import StepRule, descend, momentum_steps
 from linreg_cli.fitting.estimate import BatchRecord, DescentRecord, Estimate
 from linreg_cli.fitting.least_squares import fit_least_squares
+from linreg_cli.fitting.mini_batches.budget import batch_epochs
+from linreg_cli.fitting.mini_batches.noise import DOMINANT, FullBatches
+from linreg_cli.fitting.mini_batches.row_store import RowStore, stored_rows
+from linreg_cli.fitting.mini_batches.training_rows import Gradient, TrainingRows
 from linreg_cli.fitting.optimum import Optimum
 from linreg_cli.fitting.problem import Problem
-from linreg_cli.fitting.row_store import RowStore, stored_rows
 from linreg_cli.fitting.schedule import Schedule, trace_of
-from linreg_cli.fitting.training_rows import Gradient, TrainingRows
 from linreg_cli.options import FitOptions
 from linreg_cli.running.passes import Progress
 

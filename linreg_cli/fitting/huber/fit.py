@@ -1,7 +1,7 @@
 """Huber's fit with his proposal 2 scale, as R's `MASS::rlm(scale.est = "Huber")`.
 
 A residual counts by its square up to 1.345 scales, and by its size beyond, so a wild target pulls
-no harder than a merely large one. `huber_steps.py` has the loss.
+no harder than a merely large one. `steps.py` has the loss.
 """
 
 from dataclasses import replace
@@ -10,9 +10,9 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.encoding.batches import Batches
-from linreg_cli.fitting import huber_steps
 from linreg_cli.fitting.estimate import Estimate, FoldFits, HuberScale, Trace, residual_sd
-from linreg_cli.fitting.huber_descent import HuberDescent, Reached, Start
+from linreg_cli.fitting.huber import steps
+from linreg_cli.fitting.huber.descent import HuberDescent, Reached, Start
 from linreg_cli.fitting.least_squares import fit_least_squares
 from linreg_cli.fitting.lines import lines_of
 from linreg_cli.fitting.optimum import find_optimum
@@ -60,7 +60,7 @@ def fit_huber(
             scale=np.where(plain.df > 0, reached.scale, np.nan),
             error_sd=_error_sd(reached, plain.rank, plain.df),
             outside=(reached.sums.rows - reached.sums.inside).astype(np.int64),
-            is_loose=huber_steps.is_flat(reached.sums, plain.kept) & (reached.sums.rows > 0),
+            is_loose=steps.is_flat(reached.sums, plain.kept) & (reached.sums.rows > 0),
         ),
     )
 
@@ -85,7 +85,7 @@ def _error_sd(reached: Reached, rank: Ints, df: Ints) -> Floats:
     """
     rows, share = reached.sums.rows, reached.sums.inside / reached.sums.rows
     kappa = 1 + rank * (1 - share) / ((rows - 1) * share)
-    sd = reached.scale * np.sqrt(huber_steps.GAMMA) * kappa / share
+    sd = reached.scale * np.sqrt(steps.GAMMA) * kappa / share
     return np.where(df > 0, np.where(reached.scale > 0, sd, 0), np.nan)
 
 
