@@ -16,14 +16,15 @@ CATEGORY = re.compile(r"[^:]*?(?=\[)")
 
 def crowded_terms(summary: Summary) -> Folded:
     names: dict[str, None] = {}
-    tested: set[str] = set()
+    categories: set[str] = set()
     for _, fit in good_fits(summary):
         names |= dict.fromkeys(each.term for each in fit.coefficients)
-        tested.update(part for test in fit.joint_tests for part in test.term.split(":"))
+        categories.update(fit.bases)  # one that is wholly aliased has no test
+        categories.update(part for test in fit.joint_tests for part in test.term.split(":"))
     by_term: Folded = {}
     for name in names:
         # Columns of numbers may be called q[1], q[2] and so on, but they have no joint test.
-        if (category := CATEGORY.search(name)) and category[0] in tested:
+        if (category := CATEGORY.search(name)) and category[0] in categories:
             by_term.setdefault(LEVEL.sub("", name), []).append(name)
     return {term: own for term, own in by_term.items() if len(own) > MOST_LEVELS}
 

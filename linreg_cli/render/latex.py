@@ -5,9 +5,17 @@ import re
 from linreg_cli.render.document import Page, PageTable, Paragraph
 from linreg_cli.wording import printable
 
+# pdfLaTeX stops at these, unless they are named as symbols.
+SYMBOLS = {
+    "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "ζ": "zeta", "η": "eta",
+    "θ": "theta", "κ": "kappa", "λ": "lambda", "μ": "mu", "ν": "nu", "ξ": "xi", "π": "pi",
+    "ρ": "rho", "σ": "sigma", "τ": "tau", "φ": "phi", "χ": "chi", "ψ": "psi", "ω": "omega",
+    "Δ": "Delta", "Σ": "Sigma", "Ω": "Omega", "≤": "leq", "≥": "geq", "≠": "neq",
+}  # fmt: skip
 ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # after \\, these would be read as its options
+    | {sign: f"$\\{name}$" for sign, name in SYMBOLS.items()}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -18,6 +26,7 @@ ESCAPES = str.maketrans(
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
         "²": "$^2$",
+        "−": "$-$",
     }
 )
 FIGURE = re.compile(r"(\(?)(<?-?[\d,.]+)(?:e([-+]\d+))?(\)?)(\**)")

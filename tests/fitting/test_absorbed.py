@@ -258,3 +258,9 @@ def test_limits_are_said(fit, monkeypatch):
     assert "not converge" in fit(panel(), "--x", "x", "--absorb", "firm,year", code=4).err
     monkeypatch.setattr(limits, "MOST_ABSORBED_LEVELS", 10)
     assert "more than 10 levels" in fit(panel(), "--x", "x", "--absorb", "firm", code=3).err
+
+
+def test_a_swallowed_category_of_many_levels_folds(linreg):
+    options = "--y", "y", "--x", "x,cat(firm)", "--absorb", "firm"
+    out = linreg("fit", "-", *options, stdin=panel().to_csv(index=False)).out
+    assert "Categories of many levels" in out

@@ -157,3 +157,10 @@ def test_another_base_is_explained():
     assert found.nested == []
     assert ["same base=LEVEL" in each for each in found.notes] == [True]
     assert ["base of 'a' differs" in each for each in found.warnings] == [True]
+
+
+def test_latex_names_the_symbols_that_pdflatex_lacks():
+    frame = FRAME.assign(a=FRAME.a.map({"a": "age", "b": "age≥5", "c": "Δμ"}))
+    latex = compare(fit(frame, "y", "a")).to_latex()
+    assert latex.isascii()
+    assert r"a{[}age$\geq$5{]} &" in latex
