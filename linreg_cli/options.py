@@ -99,8 +99,9 @@ def _converted(name: str, value: Any, kind: Any) -> Any:
         require(isinstance(value, accepted), name, value, wanted)
     elif get_origin(kind) is Literal:
         choices = get_args(kind)
-        require(isinstance(value, str) and value in choices, name, value, " or ".join(choices))
-        return str(value)
+        is_choice = isinstance(value, str) and value.lower() in choices
+        require(is_choice, name, value, " or ".join(choices))
+        return str(value).lower()
     else:
         if value is None:
             return ()
@@ -179,9 +180,15 @@ class Reading(Group):
 
 @dataclass(frozen=True)
 class Modelling(Group):
-    y: str | None = option(None, "The target: a column, or a term such as log(price).", "TERM")
+    y: str | None = option(
+        None, "The target: a column, or a term such as log(price).", "TERM", "--y", "-y"
+    )
     x: Sequence[str] = option(
-        (), "A predictor. Repeats, and takes a comma list. Default: all other numbers.", "TERM"
+        (),
+        "A predictor. Repeats, and takes a comma list. Default: all other numbers.",
+        "TERM",
+        "--x",
+        "-x",
     )
     where: Sequence[str] = option(
         (), "Keep only the rows for which this holds, such as 'price > 0'. Repeats.", "EXPR"
@@ -388,6 +395,8 @@ class Rules(Group):
             raise UsageError("--max-drift needs --baseline MODEL as well.")
         if self.allow and self.baseline is None:
             raise UsageError("--allow needs --baseline MODEL as well.")
+        for name in ("deny", "allow"):
+            self._set(name, tuple(each.lower() for each in getattr(self, name)))
         for kind in self.allow:
             require(kind in ALLOWABLE, "allow", kind, f"one of {', '.join(ALLOWABLE)}")
         require(0 <= self.drift_share < math.inf, "max_drift", self.max_drift, "like 10% or 0.1")

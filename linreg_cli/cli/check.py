@@ -1,5 +1,6 @@
 """linreg check"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,9 @@ class CheckFailed(Exception):
 @dataclass(frozen=True)
 class Checks(Group):
     config: str | None = option(None, "Run the named checks of this TOML file.", "FILE")
+    only: Sequence[str] = option(
+        (), "Run only this check of the config, on DATA if that is given. Repeats.", "NAME"
+    )
     junit: str | None = option(None, "Also write the verdicts as JUnit XML.", "FILE")
     diagnostics: bool = option(False, "Also show the fit, with its test statistics.")
 
@@ -70,13 +74,16 @@ def command(
         workers=workers,
     )
     checks, config = [Check(None, data or [], options, rules)], run.config
-    has_own = bool(data) or options != FitOptions(workers=workers) or rules != Rules()
-    if config is None and not has_own and Path("pyproject.toml").is_file():
+    has_own = options != FitOptions(workers=workers) or rules != Rules()
+    may_use_pyproject = bool(run.only) or not (has_own or data)
+    if config is None and may_use_pyproject and Path("pyproject.toml").is_file():
         config = "pyproject.toml"
     if config is not None:
         if has_own or files.save or files.history or files.residuals or pictures.plot_file:
-            raise UsageError("With --config, the data, model and rules come from the file alone.")
-        checks = read_config(Path(config), workers)
+            raise UsageError("With --config, the model and rules come from the file alone.")
+        checks = read_config(Path(config), workers, run.only, data or [])
+    elif run.only:
+        raise UsageError("--only names a check in a config. Add --config FILE.")
 
     artefacts = Artefacts(files, pictures, output, context.obj)
     inputs = [config, *(path for each in checks for path in (*each.data, each.rules.baseline))]

@@ -22,6 +22,7 @@ HELP_HEADINGS = {  # for the groups that are not shown under their class's name
     "Threads": "Scale",
     "Workers": "Scale",
     "PaperOutput": "Output",
+    "Getting": "Output",
     "Showing": "Output",
     "Writing": "Output",
 }
@@ -71,7 +72,12 @@ class Output(Writing):
 
 
 @dataclass(frozen=True)
-class Showing(Group):
+class Getting(Group):
+    get: Sequence[str] = option((), "Print only this value, such as r2 or rmse. Repeats.", "EXPR")
+
+
+@dataclass(frozen=True)
+class Showing(Getting):
     get: Sequence[str] = option(
         (), "Print only this value, such as r2 or coef(x). Repeats.", "EXPR"
     )
@@ -97,7 +103,8 @@ class Pictures(Group):
     panels: Sequence[str] = option((), f"Draw only these: {', '.join(PICTURE_PANELS)}.", "LIST")
 
     def _check(self) -> None:
-        self._set("panels", tuple(name.strip() for each in self.panels for name in each.split(",")))
+        names = (name for each in self.panels for name in each.split(","))
+        self._set("panels", tuple(name.strip().lower() for name in names))
         for name in self.panels:
             if name not in PICTURE_PANELS:
                 raise UsageError(f"--panels takes {', '.join(PICTURE_PANELS)}; not {name!r}.")
@@ -142,6 +149,7 @@ def _value(field: Field[Any], given: Any) -> Any:
         return given
     if not given:
         return field.default
+    given = [each.lower() if each.lower() in _choices(field) else each for each in given]
     given = [_as_number(field, each) for each in given]
     rivals = given if field.name in ONLY_ONCE else list(dict.fromkeys(given))
     if len(rivals) > 1 and field.name not in LAST_WINS:

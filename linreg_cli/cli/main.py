@@ -14,6 +14,7 @@ from linreg_cli.cli import check, columns, compare, fit, predict, process, score
 from linreg_cli.cli.groups import with_groups
 from linreg_cli.cli.output import complain
 from linreg_cli.errors import DataError, LinregError, NoFitError, UsageError
+from linreg_cli.files.wildcards import expanded
 from linreg_cli.version import __version__
 
 CHECK_FAILED, WRONG_USAGE, OTHER, INTERRUPTED, CLOSED_PIPE = 1, 2, 5, 130, 141
@@ -114,4 +115,6 @@ def _as_typed(parameter: Any, context: typer.Context, value: Any) -> Any:
         raise UsageError(f"Missing argument {parameter.metavar!r}. See --help.")
     if parameter.callback:
         return parameter.callback(context, parameter, value)
+    if parameter.nargs == -1:  # DATA or MODEL...: Windows' shells leave wildcards to the program
+        return expanded(value or ())
     return list(value) if isinstance(value, tuple) else value

@@ -8,7 +8,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from linreg_cli.files.descriptors import Descriptor, writer
+from linreg_cli.files.descriptors import ON_WINDOWS, Descriptor, writer
 from linreg_cli.running import forking
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
@@ -52,7 +52,8 @@ def _reopen_streams() -> None:
     for name, number in (("stdout", 1), ("stderr", 2)):
         given = getattr(sys, name)
         stream = given or open(os.devnull, "w")  # noqa: SIM115
-        if given and given is getattr(sys, f"__{name}__") and os.name == "posix":
+        is_console = ON_WINDOWS and stream.isatty()  # which takes text, not bytes
+        if given and given is getattr(sys, f"__{name}__") and not is_console:
             stream = io.TextIOWrapper(writer(number), given.encoding, line_buffering=True)
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

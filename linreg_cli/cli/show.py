@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from linreg_cli.cli.groups import Output, SavedModel, Showing
+from linreg_cli.cli.groups import Getting, Output, SavedModel, Showing
 from linreg_cli.cli.output import print_result, remark, write_text
 from linreg_cli.errors import UsageError
 from linreg_cli.group_labels import group_levels
@@ -27,12 +27,16 @@ def command(model: SavedModel, output: Output, showing: Showing) -> None:
     print_fit(load_model(model).summary, output, showing)
 
 
-def parse_figures(showing: Showing, output: Output) -> list["Figure"]:
+def parse_figures(showing: Getting, output: Output) -> list["Figure"]:
     from linreg_cli.gate.quantities import parse_figure
 
     if showing.get and output.format != "table":
         raise UsageError("--get prints bare values, so it does not go with --format.")
     return [parse_figure(text) for text in showing.get]
+
+
+def bare_line(value: float | None) -> str:
+    return f"{'null' if value is None else value}\n"
 
 
 def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
@@ -56,6 +60,6 @@ def print_fit(summary: "Summary", output: Output, showing: Showing) -> None:
         values = [quantity.of(fit) if isinstance(fit, Fit) else None for quantity in quantities]
         levels = group_levels(label or "", len(by_columns(summary)))
         prefix = "".join(f"{printable(level)}\t" for level in levels)
-        lines += [f"{prefix}{'null' if value is None else value}\n" for value in values]
+        lines += [prefix + bare_line(value) for value in values]
     write_text("".join(lines))
     remark(output.quiet, summary.notes, [*findings, *summary.warnings])

@@ -1,12 +1,15 @@
 """Files that are already open: their names, and using them without losing a byte."""
 
+import errno
 import io
 import os
 import re
 import select
+import sys
 from typing import Any
 
 STANDARD_INPUT, STANDARD_OUTPUT = 0, 1
+ON_WINDOWS = sys.platform == "win32"
 MOST_LINKS = 40  # as many as Linux follows
 DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d{1,9})")
 
@@ -23,8 +26,13 @@ class Descriptor(io.FileIO):
         return count
 
     def write(self, content: Any) -> int:
-        while (count := super().write(content)) is None:
-            select.select([], [self], [])
+        try:
+            while (count := super().write(content)) is None:
+                select.select([], [self], [])
+        except OSError as error:
+            if ON_WINDOWS and error.errno == errno.EINVAL:  # its word for a closed pipe
+                raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
+            raise
         return count
 
 

@@ -49,8 +49,9 @@ def _identity(path: PathLike | int) -> object:
     """The same for every name of one file, and for a stream that is redirected to or from it."""
     with suppress(OSError):
         status = os.stat(STANDARD_INPUT if path == "-" else path)
-        return status.st_dev, status.st_ino
-    return path if isinstance(path, int) else os.path.realpath(path)
+        if status.st_ino:  # on Windows, pipes and the files of some network drives all have 0
+            return status.st_dev, status.st_ino
+    return path if isinstance(path, int) else os.path.normcase(os.path.realpath(path))
 
 
 def _is_file(path: PathLike) -> bool:

@@ -14,6 +14,8 @@ from linreg_cli.results import (
     ERRORS,
     METRICS,
     Fit,
+    RowCounts,
+    Score,
     Summary,
     good_fits,
 )
@@ -31,13 +33,17 @@ from linreg_cli.wording import counted, listed, nearest, quoted
 
 Number = int | float | None
 
+OF_THE_ROWS: dict[str, Callable[[RowCounts], Number]] = {
+    "rows": lambda rows: rows.used,
+    "dropped": lambda rows: rows.dropped,
+    "dropped_share": lambda rows: rows.dropped / rows.selected,
+}
+OF_A_SCORE = (*ERRORS, *OF_THE_ROWS)
 OF_A_FIT: dict[str, Callable[[Fit, str], Number]] = {
     **dict.fromkeys((*METRICS, "within_r2"), lambda fit, name: fit.metrics.get(name)),
     **dict.fromkeys(DIAGNOSTICS, lambda fit, name: fit.diagnostics[name]),
     **{f"val_{each}": lambda fit, name: getattr(fit.validation, name[4:], None) for each in ERRORS},
-    "rows": lambda fit, _: fit.rows.used,
-    "dropped": lambda fit, _: fit.rows.dropped,
-    "dropped_share": lambda fit, _: fit.rows.dropped / fit.rows.selected,
+    **dict.fromkeys(OF_THE_ROWS, lambda fit, name: OF_THE_ROWS[name](fit.rows)),
 }
 OF_A_TERM = {"coef": "estimate", "se": "std_error"} | {
     name: name for name in ("t", "p", "ci_low", "ci_high", "vif")
@@ -60,10 +66,24 @@ class Figure:
         return [node for node in self.expression.walk() if isinstance(node, Quantity)]
 
     def of(self, fit: Fit) -> Number:
+        return self._given({quantity: _look_up(quantity, fit) for quantity in self.quantities})
+
+    def of_score(self, score: Score) -> Number:
+        known = score.metrics | {name: of(score.rows) for name, of in OF_THE_ROWS.items()}
+        return self._given({quantity: known[quantity.name] for quantity in self.quantities})
+
+    def require_in_a_score(self) -> None:
+        for quantity in self.quantities:
+            if quantity.name not in OF_A_SCORE:
+                raise UsageError(
+                    f"A score has {listed(OF_A_SCORE)}, but no {quoted(quantity.name)}. "
+                    "For the fit's own figures, use linreg show MODEL --get."
+                )
+
+    def _given(self, known: dict[Quantity, Number]) -> Number:
         """None if any of its quantities is undefined, so that a check fails closed."""
         if isinstance(self.expression, Quantity):
-            return _look_up(self.expression, fit)  # a count stays a whole number
-        known = {quantity: _look_up(quantity, fit) for quantity in self.quantities}
+            return known[self.expression]  # a count stays a whole number
         if None in known.values():
             return None
         with np.errstate(all="ignore"):

@@ -6,7 +6,10 @@ from linreg_cli.render.document import Page, PageTable, Paragraph, Remarks
 from linreg_cli.wording import printable
 
 # An underscore within a word is no markup, so sepal_length stays easy to read.
-MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|@")
+MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
+# GitHub finds mentions, issues and addresses in the rendered text, so only a code span stops them.
+LINKED = re.compile(r"@|#\d|\bGH-\d|://|www\.", re.IGNORECASE)
+WORD = re.compile(r"[^\s`|]+|[`|]")  # a backtick would end a span, and a bar its table's cell
 ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;"})
 
 
@@ -15,7 +18,13 @@ def as_markdown(page: Page) -> str:
 
 
 def _escaped(text: str) -> str:
-    return MARKUP.sub(r"\\\g<0>", printable(text)).translate(ENTITIES)
+    return WORD.sub(lambda word: _escaped_word(word[0]), printable(text))
+
+
+def _escaped_word(word: str) -> str:
+    if LINKED.search(word):
+        return f"`{word}`"
+    return MARKUP.sub(r"\\\g<0>", word).translate(ENTITIES)
 
 
 def _part(part: Paragraph | PageTable | Remarks) -> str:
@@ -26,7 +35,7 @@ def _part(part: Paragraph | PageTable | Remarks) -> str:
     lines = [f"### {_escaped(part.title)}", ""] if part.title else []
     if isinstance(part, Remarks):
         for item in part.items:
-            tag = f"**{item.tag}:** " if item.tag else ""
+            tag = f"**{_escaped(item.tag)}:** " if item.tag else ""
             lines.append(f"- {tag}{_escaped(item.text)}")
     else:
         columns = [

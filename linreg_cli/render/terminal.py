@@ -8,7 +8,7 @@ from typing import IO
 
 from rich import box
 from rich.cells import cell_len, chop_cells
-from rich.console import Console
+from rich.console import Console, detect_legacy_windows
 from rich.segment import Segment
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -39,11 +39,13 @@ class _Console(Console):
 def console_on(stream: IO[str], buffer: IO[str] | None = None) -> Console:
     """Suited to `stream`, even if it writes to `buffer`. A pipe has no width, but for COLUMNS."""
     sized = stream.isatty() or os.environ.get("COLUMNS", "").isdecimal()
+    # An old Windows console prints colour codes as they are, and text from a buffer has them.
+    has_colour = stream.isatty() and not os.environ.get("NO_COLOR") and not detect_legacy_windows()
     return _Console(
         file=buffer or stream,
         force_terminal=stream.isatty(),
         width=None if sized else UNLIMITED,
-        color_system=None if os.environ.get("NO_COLOR") or not stream.isatty() else "auto",
+        color_system="auto" if has_colour else None,
         force_jupyter=False,
         markup=False,
         emoji=False,

@@ -1,18 +1,20 @@
 """Write and read the model file: versioned JSON, described in docs/formats.md."""
 
 import codecs
+from collections import Counter
 from functools import cache
 from typing import Any
 
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
-from linreg_cli.errors import DataError
+from linreg_cli.errors import DataError, LinregError
 from linreg_cli.files.outputs import PathLike, write_file
 from linreg_cli.model.model import Model
 from linreg_cli.model.saved.convert import to_document, to_model
 from linreg_cli.model.saved.migrations import MIGRATIONS
 from linreg_cli.model.saved.schema import KIND, MODEL_FORMAT, Document
+from linreg_cli.model.saved.validate import Damaged
 
 MEND = "Write one with `linreg fit ... --save FILE`."
 
@@ -39,13 +41,34 @@ def load_model(path: PathLike) -> Model:
             content = MIGRATIONS[content["format"]](content)
         return to_model(_documents().validate_python(content))
     except ValidationError as error:
-        first = error.errors()[0]
-        problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        problem = _in_plain_words(error, content)
     except KeyError as error:
         problem = f"the key {error} is missing"
-    except (ValueError, TypeError, AttributeError) as error:  # a migration reads unchecked JSON
-        problem = str(error)
+    except (Damaged, LinregError) as error:
+        problem = str(error).removesuffix(".")
+    except (ValueError, TypeError, AttributeError):  # from ragged arrays, or a migration
+        problem = "a value has the wrong kind or shape"
     raise DataError(f"The model {path} is damaged ({problem}). {MEND}")
+
+
+def _in_plain_words(error: ValidationError, content: Any) -> str:
+    """Among the keys that lead to a fault, pydantic puts the names of its own types."""
+    faults, keys = error.errors(), []
+    if error.title != Document.__name__:  # the fit: take the kind of fit that it is nearest to
+        keys, content = ["fit"], content["fit"]
+        counts = Counter(each["loc"][:1] for each in faults)
+        faults.sort(key=lambda each: counts[each["loc"][:1]])
+    first = faults[0]
+    for key in first["loc"]:
+        is_key = isinstance(content, dict) and key in content
+        if is_key or (isinstance(content, list) and key in range(len(content))):
+            keys.append(str(key))
+            content = content[key]
+    if first["type"] == "missing":
+        return f"the key {'.'.join([*keys, str(first['loc'][-1])])} is missing"
+    if isinstance(cause := first.get("ctx", {}).get("error"), LinregError):
+        return f"{'.'.join(keys)}: {str(cause).removesuffix('.')}"
+    return f"{'.'.join(keys)} has a value that it cannot take"
 
 
 def _read_json(path: PathLike) -> Any:

@@ -1,4 +1,4 @@
-"""What a model file must satisfy beyond its keys' types. Each failure is a ValueError."""
+"""What a model file must satisfy beyond its keys' types. Each failure raises Damaged."""
 
 import numpy as np
 
@@ -13,9 +13,13 @@ MOST_DEGREE = 1000
 MAY_BE_UNDEFINED = ("covariance_root", "drift_root", "residual_sd", "df")
 
 
+class Damaged(ValueError):
+    """Its message is fit to show."""
+
+
 def require(holds: object, problem: str) -> None:
     if not holds:
-        raise ValueError(problem)
+        raise Damaged(problem)
 
 
 def check_arrays(saved: schema.Document, numbers: int) -> None:
