@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import orjson
@@ -13,23 +13,26 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from linreg_cli.errors import UsageError
-from linreg_cli.files.outputs import PathLike, check_outputs
+from linreg_cli.files.outputs import PathLike, check_outputs, write_file
 from linreg_cli.group_labels import group_levels
 from linreg_cli.jobs.compare import names_of, run_compare
 from linreg_cli.jobs.fit import run_fit
 from linreg_cli.jobs.predict import combinations, open_predictions
 from linreg_cli.jobs.score import run_score
+from linreg_cli.model.covariance import coefficient_covariances
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.model.prediction import STATUSES
 from linreg_cli.model.saved.file import load_model, save_model
 from linreg_cli.options import (
     FIT_GROUPS,
+    Descent,
     FitOptions,
     Predicting,
     Reading,
     Threads,
     Workers,
+    panel_names,
     require,
     sort_keywords,
 )
@@ -52,6 +55,11 @@ from linreg_cli.results import (
     good_fits,
 )
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from linreg_cli.scenes.scene import Scene
+
 
 def fit(
     data: Data,
@@ -67,15 +75,21 @@ def fit(
     `no_intercept=True`, `learning_rate=0.01`, `na=["-999"]`. With `residuals=True`, the result
     keeps each row's residual and influence.
     """
-    groups = sort_keywords({"y": y, "x": x, **options}, FIT_GROUPS)
+    keywords = {"y": y, "x": x, **options}
+    groups = sort_keywords(keywords, FIT_GROUPS)
     require(isinstance(residuals, bool), "residuals", residuals, "True or False in Python")
     row_sink = ResidualFrame() if residuals else None
-    run = run_fit(data, FitOptions(*groups), row_sink=row_sink)
+    asked = FitOptions(*groups)
+    # Pictures need the trace, which is short unless each group runs thousands of epochs.
+    keep_trace = not asked.modelling.by or asked.descent == Descent()
+    run = run_fit(data, asked, keep_trace=keep_trace, row_sink=row_sink)
     run.require_fit()
     inputs = data if isinstance(data, list | tuple) else [data]
     paths = [os.path.abspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
     index = data.index if isinstance(data, pd.DataFrame) else None
-    return FitResult(run, paths, row_sink.frame(index) if row_sink else None)
+    typed = ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value is not None)
+    kept_rows = row_sink.frame(index) if row_sink else None
+    return FitResult(run, paths, kept_rows, call=f"linreg_cli.fit(data, {typed})")
 
 
 def load(path: PathLike) -> "FitResult":
@@ -116,10 +130,11 @@ class FitResult:
         source: FitRun | Model,
         inputs: Sequence[str] = (),
         residuals: pd.DataFrame | None = None,
+        call: str = "",
     ) -> None:
         self.summary: Summary = source.summary
         self._source, self._inputs = source, inputs
-        self._residuals = residuals
+        self._residuals, self._call = residuals, call
 
     @property
     def _model(self) -> Model:
@@ -130,6 +145,17 @@ class FitResult:
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient, with the columns of `--format csv`."""
         return self._table("coefficients", first_figure="estimate")
+
+    @cached_property
+    def covariance(self) -> pd.DataFrame:
+        """Of the coefficients, with the fit's kind of errors. With `by`, the group leads the index."""
+        fits, by, frames = good_fits(self.summary), by_columns(self.summary), []
+        if any(each.penalty for _, each in fits):
+            raise UsageError("A penalised fit has no standard errors, and so no covariance.")
+        for (_, each), matrix in zip(fits, coefficient_covariances(self._model), strict=True):
+            terms = [coefficient.term for coefficient in each.coefficients]
+            frames.append(pd.DataFrame(matrix, index=terms, columns=terms))
+        return pd.concat(frames, keys=list(self.groups), names=[*by, "term"]) if by else frames[0]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -262,6 +288,35 @@ class FitResult:
         check_outputs({"save()": path}, self._inputs)
         save_model(self._model, path)
 
+    def plot(self, panels: str | Sequence[str] = ()) -> "Figure":
+        """What `--plot-file` draws, as a matplotlib figure."""
+        from linreg_cli.render.pictures.figure import figure_of
+
+        return figure_of(self._scene, panel_names(panels))
+
+    def report(self, path: PathLike, panels: str | Sequence[str] = ()) -> None:
+        """Write the HTML page of `--report`."""
+        from linreg_cli.render.report import report_html
+
+        check_outputs({"report()": path}, self._inputs)
+        page = report_html([self._scene], panel_names(panels), self._call, None)
+        write_file(path, page.encode())
+
+    @cached_property
+    def _scene(self) -> "Scene":
+        from linreg_cli.scenes.build import scene_of
+
+        if isinstance(self._source, Model):
+            raise UsageError("A saved model holds no rows to draw. Use the result of fit().")
+        if self._source.estimate.descent.trace is None:
+            raise UsageError(
+                "With by and options of descent, the epochs are not kept for drawing. "
+                "Leave one of them out, or run linreg fit with --plot-file or --report."
+            )
+        scene = scene_of(self._source)
+        assert scene is not None  # some group was fitted
+        return scene
+
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""
         return orjson.loads(formats.as_json(self.summary))
@@ -270,7 +325,7 @@ class FitResult:
         return terminal.as_text(self._page())
 
     def _repr_html_(self) -> str:
-        return html.as_html(self._page())
+        return html.for_a_notebook(self._page())
 
     def _page(self) -> Page:
         page = fit_page(self.summary, to_unfold="The result's coefficients list them.")
@@ -313,4 +368,4 @@ class ComparisonResult:
         return terminal.as_text(self._page + warnings_part(self.warnings))
 
     def _repr_html_(self) -> str:
-        return html.as_html(self._page + warnings_part(self.warnings))
+        return html.for_a_notebook(self._page + warnings_part(self.warnings))

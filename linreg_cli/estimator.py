@@ -1,5 +1,6 @@
 """An estimator that scikit-learn can use, and that does not need scikit-learn."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, Self
@@ -9,10 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from linreg_cli.data.arrays import Floats
+from linreg_cli.encoding.limits import MOST_COLUMNS
 from linreg_cli.errors import DataError, LinregError, UsageError
+from linreg_cli.estimator_input import column_names, dense, matrix, scikit_learns, target_and_weights
 from linreg_cli.jobs.fit import run_descent
 from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
+from linreg_cli.wording import counted
 
 PARAMETERS: tuple[str, ...] = ("learning_rate", "epochs", "scale", "fit_intercept")
 PARAMETERS += ("momentum", "batch_size", "shuffle", "seed", "ridge", "lasso", "loss")
@@ -20,6 +24,16 @@ PARAMETERS += ("momentum", "batch_size", "shuffle", "seed", "ridge", "lasso", "l
 
 class NotFittedError(LinregError, ValueError, AttributeError):
     """`predict` or `score` came before `fit`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _not_fitted, ()  # a search's workers send errors back, and its class may be new
+
+
+def _not_fitted() -> NotFittedError:
+    kind: Any = NotFittedError
+    if (theirs := scikit_learns("NotFittedError", kind)) is not kind:
+        kind = type(kind.__name__, (kind, theirs), {})
+    return kind("This LinearRegression is not fitted yet: call fit first.")
 
 
 class LinearRegression:
@@ -70,9 +84,10 @@ class LinearRegression:
         self.loss = loss
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        features = _matrix(X)
+        # scikit-learn wants a flat array refused. A Series or a list is plainly one column.
+        features = dense(matrix(X, may_be_flat=not isinstance(X, np.ndarray)))
         names = [f"x{at}" for at in range(features.shape[1])]
-        table = np.column_stack([features, *_target_and_weights(y, sample_weight, len(features))])
+        table = np.column_stack([features, *target_and_weights(y, sample_weight, len(features))])
         weights = None if sample_weight is None else "sample_weight"
         options = FitOptions(
             Reading(missing="error"),
@@ -95,6 +110,7 @@ class LinearRegression:
                 no_shuffle=not self.shuffle,
             ),
         )
+        table = _with_enough_rows(table, options)
         frame = pd.DataFrame(table, columns=[*names, "y", "sample_weight"], copy=False)
         estimate = run_descent(frame, options)
         run = estimate.descent
@@ -108,7 +124,7 @@ class LinearRegression:
         self.n_iter_, self.converged_ = run.epochs, bool(run.converged[0])
         self.n_features_in_ = len(names)
         vars(self).pop("feature_names_in_", None)
-        self._columns = _column_names(X)
+        self._columns = column_names(X)
         if self._columns and all(isinstance(name, str) for name in self._columns):
             self.feature_names_in_ = np.array(self._columns, object)
         if not self.converged_:
@@ -124,21 +140,30 @@ class LinearRegression:
 
     def predict(self, X: ArrayLike) -> Floats:
         if not hasattr(self, "coef_"):
-            raise NotFittedError("This LinearRegression is not fitted yet: call fit first.")
-        fitted, given = getattr(self, "_columns", None), _column_names(X)
+            raise _not_fitted()
+        fitted, given = getattr(self, "_columns", None), column_names(X)
         if fitted and given and given != fitted:
             raise DataError(f"X must have the columns that were fitted, in order: {fitted}.")
-        features = _matrix(X)
+        features = matrix(X, may_be_flat=self.n_features_in_ == 1)
         if features.shape[1] != self.n_features_in_:
             raise DataError(
-                f"X has {features.shape[1]} features, but the fit had {self.n_features_in_}."
+                f"X has {features.shape[1]} features, but LinearRegression is expecting "
+                f"{self.n_features_in_} features as input."
             )
         return features @ self.coef_ + self.intercept_
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R² about the mean of `y`, as scikit-learn has it."""
         predicted = self.predict(X)
-        target, weights = _target_and_weights(y, sample_weight, len(predicted))
+        target, weights = target_and_weights(y, sample_weight, len(predicted))
+        if len(target) < 2:
+            warnings.warn(
+                "R² is undefined for one row. To leave one out, use "
+                'scoring="neg_mean_squared_error".',
+                scikit_learns("UndefinedMetricWarning", UserWarning),
+                stacklevel=2,
+            )
+            return math.nan
         errors = PredictionErrors.of(
             np.zeros(len(target), int), 1, target, target - predicted, weights
         )
@@ -155,10 +180,45 @@ class LinearRegression:
         vars(self).update(parameters)
         return self
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import RegressorTags, Tags, TargetTags  # only scikit-learn calls this
+    # The next five serve only scikit-learn, so they may import it.
 
-        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        """With metadata routing: whether `fit` takes the weights, or under which name."""
+        return self._request("fit", sample_weight)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """As `set_fit_request`, for `score`."""
+        return self._request("score", sample_weight)
+
+    def _request(self, method: str, alias: bool | str | None) -> Self:
+        from sklearn import get_config
+
+        if not get_config()["enable_metadata_routing"]:
+            raise UsageError("First call sklearn.set_config(enable_metadata_routing=True).")
+        request = self.get_metadata_routing()
+        getattr(request, method).add_request(param="sample_weight", alias=alias)
+        self._metadata_request = request  # the name under which `clone` copies it
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
+
+        if hasattr(self, "_metadata_request"):
+            return get_routing_for_object(self._metadata_request)
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in (request.fit, request.score):  # weights that nobody asked for are an error
+            method.add_request(param="sample_weight", alias=None)
+        return request
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="regressor",
+            target_tags=TargetTags(required=True),
+            regressor_tags=RegressorTags(),
+            input_tags=InputTags(sparse=True),
+        )
 
     def __repr__(self) -> str:
         defaults = LinearRegression().get_params()
@@ -166,37 +226,20 @@ class LinearRegression:
         return f"LinearRegression({', '.join(changed)})"
 
 
-def _column_names(X: Any) -> list[Any]:
-    """Of any library's frame. In pyarrow, `columns` holds the values."""
-    return list(X.column_names if hasattr(X, "column_names") else getattr(X, "columns", ()))
+def _with_enough_rows(table: Floats, options: FitOptions) -> Floats:
+    """`table` has X, y and the weights. One-hot columns can outnumber the rows of a small fold.
 
-
-def _numbers(values: ArrayLike, name: str) -> Floats:
-    array = np.asarray(values)
-    wrong = DataError(f"{name} must hold real numbers. For text and dates, use linreg_cli.fit.")
-    if array.dtype.kind not in "biufO":
-        raise wrong
-    try:
-        numbers = array.astype(float, copy=False)
-    except (ValueError, TypeError):
-        raise wrong from None
-    if not np.isfinite(numbers).all():
-        raise DataError(f"{name} holds NaN or inf. Remove or fill them.")
-    return numbers
-
-
-def _matrix(X: ArrayLike) -> Floats:
-    """A flat X is one predictor."""
-    features = _numbers(X, "X")
-    if features.ndim not in (1, 2) or not features.size:
-        raise DataError(f"X must have rows and columns, not the shape {features.shape}.")
-    return features.reshape(len(features), -1)
-
-
-def _target_and_weights(y: ArrayLike, weights: ArrayLike | None, rows: int) -> list[Floats]:
-    named = {"y": y, "sample_weight": np.ones(rows) if weights is None else weights}
-    vectors = [_numbers(values, name) for name, values in named.items()]
-    for name, vector in zip(named, vectors, strict=True):
-        if vector.shape not in ((rows,), (rows, 1)):
-            raise DataError(f"{name} must have X's {rows} rows, not the shape {vector.shape}.")
-    return [vector.ravel() for vector in vectors]
+    Repeating every row leaves least squares as it is, and shows the spare columns as aliased.
+    """
+    modelling = options.modelling
+    rows, needed = np.count_nonzero(table[:, -1]), len(modelling.x) + (not modelling.no_intercept)
+    if not 0 < rows < needed <= MOST_COLUMNS or modelling.is_penalised:
+        return table
+    if modelling.loss == "huber" or options.descent.batch_size is not None:
+        return table  # repeats would change these fits, so they are refused
+    warnings.warn(
+        f"{counted(rows, 'row')} cannot determine {needed:,} coefficients, so each column that "
+        'adds nothing to the earlier ones gets 0. Add rows, or use ridge="auto".',
+        stacklevel=3,
+    )
+    return np.tile(table[table[:, -1] != 0], (math.ceil(needed / rows), 1))

@@ -22,6 +22,20 @@ SEARCH_FOLDS, NESTED_FOLDS = 10, range(3, 21)  # to choose a penalty: without --
 HUBER_EPOCHS = 500  # each is a pass over the rows, and a handful is usual
 LINE_LIST = "lines from 1 up, such as 2,9,120-135,400-"
 TO_THE_END = 2**62
+PICTURE_PANELS = (
+    "fit",
+    "effects",
+    "residuals",
+    "qq",
+    "influence",
+    "coefficients",
+    "path",
+    "penalty",
+    "loss",
+    "trace",
+    "contour",
+    "surface",
+)
 SCALARS: dict[type, tuple[Any, str]] = {
     str: (str | Real, "text, such as a column's name"),
     int: (Integral, "a whole number"),
@@ -483,6 +497,15 @@ def _check_beside_a_penalty(options: FitOptions) -> None:
             f"With auto, each fold's penalty is chosen on the other folds, so --cv must be from "
             f"{NESTED_FOLDS[0]} to {NESTED_FOLDS[-1]}. Use --cv {SEARCH_FOLDS}."
         )
+
+
+def panel_names(typed: str | Sequence[str]) -> tuple[str, ...]:
+    lists = _converted("panels", typed, Sequence[str])
+    names = tuple(name.strip().lower() for each in lists for name in each.split(","))
+    for name in names:
+        if name not in PICTURE_PANELS:
+            raise UsageError(f"--panels takes {', '.join(PICTURE_PANELS)}; not {name!r}.")
+    return names
 
 
 FIT_GROUPS = (Reading, Modelling, Validation, Descent, Workers)

@@ -165,9 +165,9 @@ def test_the_estimator_does_not_load_scikit_learn():
         (pd.to_datetime(["2020-01-01", None, "2020-01-03"]), [1, 2, 4], DataError),
         ([*"abc"], [1, 2, 4], DataError),
         (X, Y[1:], DataError),
-        (X[:2], Y[:2], NoFitError),
+        (X[:, 0], Y, DataError),
     ],
-    ids=["NaN", "NaT", "text", "lengths", "too few rows"],
+    ids=["NaN", "NaT", "text", "lengths", "a flat array"],
 )
 def test_the_estimator_refuses(x, y, error):
     with pytest.raises(error):

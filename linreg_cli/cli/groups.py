@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 
 from linreg_cli.errors import UsageError
-from linreg_cli.options import Group, flag, option
+from linreg_cli.options import PICTURE_PANELS, Group, flag, option, panel_names
 from linreg_cli.wording import listed, quoted
 
 HELP_HEADINGS = {  # for the groups that are not shown under their class's name
@@ -30,20 +30,6 @@ LAST_WINS = ("format", "jobs")  # they change no number, so a later one may over
 ONLY_ONCE = ("y", "weights")
 ONE_LIST = ("learning_rate",)  # it takes commas, but a second one is no wish for a race
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".gif")
-PICTURE_PANELS = (
-    "fit",
-    "effects",
-    "residuals",
-    "qq",
-    "influence",
-    "coefficients",
-    "path",
-    "penalty",
-    "loss",
-    "trace",
-    "contour",
-    "surface",
-)
 
 Data = Annotated[
     list[str] | None,
@@ -103,11 +89,7 @@ class Pictures(Group):
     panels: Sequence[str] = option((), f"Draw only these: {', '.join(PICTURE_PANELS)}.", "LIST")
 
     def _check(self) -> None:
-        names = (name for each in self.panels for name in each.split(","))
-        self._set("panels", tuple(name.strip().lower() for name in names))
-        for name in self.panels:
-            if name not in PICTURE_PANELS:
-                raise UsageError(f"--panels takes {', '.join(PICTURE_PANELS)}; not {name!r}.")
+        self._set("panels", panel_names(self.panels))
         if self.plot_file is not None and not self.plot_file.lower().endswith(PICTURE_SUFFIXES):
             raise UsageError(
                 f"--plot-file must end in .png, .svg, .pdf or .gif, unlike {self.plot_file!r}."

@@ -94,6 +94,8 @@ class FitRun:
         noise = fitted.covariance.sd
         if self.estimate.huber:
             noise = np.where(np.isnan(noise), np.nan, self.estimate.huber.scale)
+        places = {column: at for at, column in enumerate(fitted.lines.basis.columns)}
+        named = zip(problem.columns.names, problem.columns.columns, strict=True)
         return Model(
             summary=self.summary,
             modelling=self.modelling,
@@ -111,6 +113,7 @@ class FitRun:
             mean_row=mean_row(fitted)[good],
             drift_root=drift_root(fitted)[good],
             bases=problem.columns.bases[good],
+            coefficient_columns={name: places[column] for name, column in named},
             nesting=nesting_of(fitted) if can_nest else None,
             yardsticks=measure_yardsticks(fitted, self.summary),
         )

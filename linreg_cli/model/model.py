@@ -81,6 +81,7 @@ class Model:
     derived_low: Floats | None = None  # group, computed variable; format 1 has none
     derived_high: Floats | None = None
     yardsticks: Yardsticks | None = None  # format 1 has none
+    coefficient_columns: dict[str, int] | None = None  # by term: its place in the working columns
     nesting: Nesting | None = None  # nor has a model with groups
 
     @cached_property

@@ -25,5 +25,10 @@ def templates() -> "Environment":
     return environment
 
 
+def for_a_notebook(page: Page) -> str:
+    """The classes stop Jupyter from reading the text between two dollar signs as TeX."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{as_html(page)}</div>'
+
+
 def as_html(page: Page) -> str:
     return templates().get_template("page.html").render(page=page)

@@ -227,7 +227,7 @@ def test_python_a_saved_model_and_a_config_take_the_same_options(linreg, iris, f
     expected = textbook(x, y, 0.01, 6, momentum=0.5, size=8, seed=2)[-1]
     options = {"epochs": 6, "momentum": 0.5, "batch_size": 8, "seed": 2}
     with pytest.warns(UserWarning, match="not reached the optimum"):
-        model = LinearRegression([1e-5, 0.01], **options).fit(x[:, 1], y)
+        model = LinearRegression([1e-5, 0.01], **options).fit(x[:, 1:2], y)
     assert_allclose([model.intercept_, *model.coef_], expected, rtol=1e-10)
     assert model.learning_rate_ == 0.01
 

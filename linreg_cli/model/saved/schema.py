@@ -150,6 +150,7 @@ class Document:
     levels: list[list[str]]
     working_columns: list[tuple[Powers, Levels]]
     arrays: Arrays
+    coefficient_columns: dict[str, int] | None = None
     derived_ranges: Ranges | None = None
     yardsticks: Yardsticks | None = None
     nesting: Nesting | None = None

@@ -129,3 +129,7 @@ def _check_fit(model: Model) -> None:
     for _, fit in fits:
         has_figures = fit.metrics.keys() >= {*METRICS} and fit.diagnostics.keys() >= {*DIAGNOSTICS}
         require(has_figures and fit.coefficients, "its fit lacks coefficients or metrics")
+        if (places := model.coefficient_columns) is not None:
+            working = range(len(model.lines.basis.columns))
+            are_placed = all(places.get(each.term, -1) in working for each in fit.coefficients)
+            require(are_placed, "its coefficient_columns do not match its fit")

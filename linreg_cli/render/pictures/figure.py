@@ -5,9 +5,11 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import matplotlib
+from matplotlib.figure import Figure
 
 from linreg_cli.render.pages.fit import equation
 from linreg_cli.render.pictures.chart import GREY, Chart, sentences, short
@@ -35,6 +37,18 @@ NO_GLYPHS = "No installed font has all of these names' letters. An SVG leaves th
 
 
 def figure_bytes(scene: Scene, panels: Sequence[str], kind: str) -> bytes:
+    with our_settings():
+        return _saved(_sheet_of(scene, panels, kind), kind)
+
+
+def figure_of(scene: Scene, panels: Sequence[str]) -> Figure:
+    """For the caller to keep. A notebook shows it, whether or not pyplot is in use."""
+    sheet = _sheet_of(scene, panels, "png")
+    vars(sheet.figure)["_repr_png_"] = partial(_saved, sheet, "png")
+    return sheet.figure
+
+
+def _sheet_of(scene: Scene, panels: Sequence[str], kind: str) -> Sheet:
     chosen, shown = chosen_panels(scene, panels), set[str]()
     charts = [new_in_legend(chart, shown) for chart in charts_of(scene, chosen)]
     with our_settings():
@@ -42,7 +56,7 @@ def figure_bytes(scene: Scene, panels: Sequence[str], kind: str) -> bytes:
         if kind != "svg" and not has_glyphs(title + subtitle + "".join(map(_names_in, charts))):
             subtitle = sentences(subtitle, NO_GLYPHS)
         rows = _in_rows(charts)
-        return _saved(laid_out(rows, WIDTHS[len(rows[-1])], EDGE, title, subtitle), kind)
+        return laid_out(rows, WIDTHS[len(rows[-1])], EDGE, title, subtitle)
 
 
 def chart_svg(chart: Chart) -> bytes:
