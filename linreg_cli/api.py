@@ -148,7 +148,7 @@ class FitResult:
 
     @cached_property
     def covariance(self) -> pd.DataFrame:
-        """Of the coefficients, with the fit's kind of errors. With `by`, the group leads the index."""
+        """Of the coefficients, with the fit's kind of errors. With `by`, indexed by group too."""
         fits, by, frames = good_fits(self.summary), by_columns(self.summary), []
         if any(each.penalty for _, each in fits):
             raise UsageError("A penalised fit has no standard errors, and so no covariance.")

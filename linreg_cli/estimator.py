@@ -12,7 +12,13 @@ from numpy.typing import ArrayLike
 from linreg_cli.data.arrays import Floats
 from linreg_cli.encoding.limits import MOST_COLUMNS
 from linreg_cli.errors import DataError, LinregError, UsageError
-from linreg_cli.estimator_input import column_names, dense, matrix, scikit_learns, target_and_weights
+from linreg_cli.estimator_input import (
+    column_names,
+    dense,
+    matrix,
+    scikit_learns,
+    target_and_weights,
+)
 from linreg_cli.jobs.fit import run_descent
 from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
@@ -238,7 +244,7 @@ def _with_enough_rows(table: Floats, options: FitOptions) -> Floats:
     if modelling.loss == "huber" or options.descent.batch_size is not None:
         return table  # repeats would change these fits, so they are refused
     warnings.warn(
-        f"{counted(rows, 'row')} cannot determine {needed:,} coefficients, so each column that "
+        f"{counted(int(rows), 'row')} cannot determine {needed:,} coefficients, so each column that "
         'adds nothing to the earlier ones gets 0. Add rows, or use ridge="auto".',
         stacklevel=3,
     )

@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from linreg_cli import DataError, LinearRegression, NoFitError, UsageError, fit, load
+from linreg_cli import DataError, LinearRegression, UsageError, fit, load
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(3, 1, (60, 3))

@@ -52,18 +52,20 @@ def test_a_vast_sparse_matrix_is_refused():
 def test_weights_are_routed():
     with sklearn.config_context(enable_metadata_routing=True):
         models = (
-            each().set_fit_request(sample_weight="w").set_score_request(sample_weight=False)
+            each().set_fit_request(sample_weight="w").set_score_request(sample_weight="w")
             for each in BOTH
         )
-        ours, peer = (cross_val_score(make_pipeline(m), X, Y, params={"w": WEIGHTS}) for m in models)
+        ours, peer = (
+            cross_val_score(m, X, Y, params={"w": WEIGHTS}) for m in models
+        )
         with pytest.raises(exceptions.UnsetMetadataPassedError):
             cross_val_score(LinearRegression(), X, Y, params={"sample_weight": WEIGHTS})
-    assert_allclose(ours, peer)
+    assert_allclose(ours, peer, equal_nan=False)
 
 
 def test_leaving_one_out():
     options = {"cv": LeaveOneOut(), "scoring": "neg_mean_squared_error"}
-    assert_allclose(*(cross_val_score(each(), X, Y, **options) for each in BOTH))
+    assert_allclose(*(cross_val_score(each(), X, Y, **options) for each in BOTH), equal_nan=False)
     with pytest.warns(exceptions.UndefinedMetricWarning):
         assert np.isnan(LinearRegression().fit(X, Y).score(X[:1], Y[:1]))
 

@@ -9,7 +9,8 @@ import linreg_cli
 PACKAGE = Path(linreg_cli.__file__).parent
 TOP_DOWN = [
     {"__main__"},
-    {"cli", "api", "estimator", "estimator_input"},
+    {"cli", "api", "estimator"},
+    {"estimator_input"},
     {"render"},
     {"jobs"},
     {"gate", "scenes"},

@@ -52,7 +52,9 @@ def test_the_covariance_holds_the_standard_errors(options):
 def test_each_group_has_its_covariance():
     frame = FRAME.assign(half=FRAME.firm % 2)
     own = frame[frame.g == "b"]
-    assert_allclose(fit(frame, "y", "x", by="g").covariance.loc["b"], smf.ols("y ~ x", own).fit().cov_params())
+    assert_allclose(
+        fit(frame, "y", "x", by="g").covariance.loc["b"], smf.ols("y ~ x", own).fit().cov_params()
+    )
     expected = smf.ols("y ~ x", own[own.half == 1]).fit().cov_params()
     assert_allclose(fit(frame, "y", "x", by="g,half").covariance.loc["b", "1"], expected)
 
