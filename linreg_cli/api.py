@@ -155,7 +155,12 @@ class FitResult:
         for (_, each), matrix in zip(fits, coefficient_covariances(self._model), strict=True):
             terms = [coefficient.term for coefficient in each.coefficients]
             frames.append(pd.DataFrame(matrix, index=terms, columns=terms))
-        return pd.concat(frames, keys=list(self.groups), names=[*by, "term"]) if by else frames[0]
+        if not by:
+            return frames[0]
+        stacked = pd.concat(frames, keys=list(self.groups), names=[*by, "term"])
+        if len(by) > 1:  # pandas warns on looking up several keys in an unsorted index
+            return stacked.sort_index(level=list(range(len(by))), sort_remaining=False)
+        return stacked
 
     @cached_property
     def tests(self) -> pd.DataFrame:

@@ -244,8 +244,8 @@ def _with_enough_rows(table: Floats, options: FitOptions) -> Floats:
     if modelling.loss == "huber" or options.descent.batch_size is not None:
         return table  # repeats would change these fits, so they are refused
     warnings.warn(
-        f"{counted(int(rows), 'row')} cannot determine {needed:,} coefficients, so each column that "
-        'adds nothing to the earlier ones gets 0. Add rows, or use ridge="auto".',
+        f"{counted(int(rows), 'row')} cannot determine {needed:,} coefficients, so each column "
+        'that adds nothing to the earlier ones gets 0. Add rows, or use ridge="auto".',
         stacklevel=3,
     )
     return np.tile(table[table[:, -1] != 0], (math.ceil(needed / rows), 1))

@@ -55,9 +55,7 @@ def test_weights_are_routed():
             each().set_fit_request(sample_weight="w").set_score_request(sample_weight="w")
             for each in BOTH
         )
-        ours, peer = (
-            cross_val_score(m, X, Y, params={"w": WEIGHTS}) for m in models
-        )
+        ours, peer = (cross_val_score(m, X, Y, params={"w": WEIGHTS}) for m in models)
         with pytest.raises(exceptions.UnsetMetadataPassedError):
             cross_val_score(LinearRegression(), X, Y, params={"sample_weight": WEIGHTS})
     assert_allclose(ours, peer, equal_nan=False)

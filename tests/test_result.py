@@ -49,6 +49,7 @@ def test_the_covariance_holds_the_standard_errors(options):
     assert_allclose(np.diag(result.covariance) ** 0.5, result.coefficients.std_error, rtol=1e-11)
 
 
+@pytest.mark.filterwarnings("error")
 def test_each_group_has_its_covariance():
     frame = FRAME.assign(half=FRAME.firm % 2)
     own = frame[frame.g == "b"]
