@@ -6,7 +6,7 @@ from typing import Any
 
 from linreg_cli.errors import UsageError
 from linreg_cli.findings.collect import RULES
-from linreg_cli.fitting import huber
+from linreg_cli.fitting.huber.fit import HUBER_FINDINGS
 from linreg_cli.fitting.penalised.fit import PENALISED_FINDINGS
 from linreg_cli.fitting.ways import ABSORBED_FINDINGS
 from linreg_cli.gate.compare import compare
@@ -45,7 +45,7 @@ def gate_of(check: Check) -> Gate:
 def require_testable(denied: Sequence[str], modelling: Modelling) -> None:
     option, tested = "--absorb", [*(ABSORBED_FINDINGS if modelling.absorb else RULES)]
     if modelling.loss == "huber":
-        option, tested = "--loss huber", [code for code in RULES if code in huber.FINDINGS]
+        option, tested = "--loss huber", [code for code in RULES if code in HUBER_FINDINGS]
     if modelling.is_penalised:
         option, tested = "a penalty", [*PENALISED_FINDINGS]
     for code in denied:

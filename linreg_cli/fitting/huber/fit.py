@@ -21,7 +21,7 @@ from linreg_cli.fitting.schedule import Schedule
 from linreg_cli.options import HUBER_EPOCHS, FitOptions, Validation
 
 # The others judge the residuals of least squares.
-FINDINGS = frozenset({"influential", "sentinel", "not_converged", "aliased", "collinear"})
+HUBER_FINDINGS = frozenset({"influential", "sentinel", "not_converged", "aliased", "collinear"})
 
 
 def fit_huber(
@@ -55,7 +55,7 @@ def fit_huber(
             trace=_trace(reached, problem) if keep_trace else None,
         ),
         folds=folds,
-        findings=FINDINGS,
+        findings=HUBER_FINDINGS,
         huber=HuberScale(
             scale=np.where(plain.df > 0, reached.scale, np.nan),
             error_sd=_error_sd(reached, plain.rank, plain.df),
