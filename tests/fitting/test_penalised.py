@@ -137,6 +137,53 @@ def test_auto_takes_the_least_cross_validated_error(name):
     assert np.argmin(errors) == 0
 
 
+def quartic_in_years():
+    years = np.arange(1960.0, 2021)
+    noise = np.random.default_rng(0).normal(0, 0.1, len(years))
+    y = np.polyval([-5, 4, 2, 3, 10], (years - 1990) / 30) + noise
+    return pd.DataFrame({"year": years, "y": y})
+
+
+@pytest.mark.parametrize("names", [["lasso"], ["ridge"], ["lasso", "ridge"]])
+def test_auto_does_not_flatten_the_powers_of_a_year(names):
+    """Against numpy's least squares. On the way, the ridge's error is level for decades."""
+    frame, asked = quartic_in_years(), {"y": "y", "x": "poly(year,4)"}
+    least = np.polynomial.Polynomial.fit(frame.year, frame.y, 4)(frame.year)
+    fit = linreg_cli.fit(frame, **asked, **dict.fromkeys(names, "auto"))
+    assert fit.metrics["mse"] == pytest.approx(np.mean((frame.y - least) ** 2), rel=0.01)
+    chosen = {name: fit.penalty[name] for name in names}
+    assert linreg_cli.fit(frame, **asked, **chosen).metrics == fit.metrics
+
+
+def test_each_group_and_fold_goes_as_far_down_the_path_as_it_needs():
+    curved = quartic_in_years().assign(g="curved")
+    flat = curved.assign(g="flat", y=np.random.default_rng(1).normal(size=len(curved)))
+    options = FitOptions(
+        modelling=Modelling("y", ["poly(year,4)"], ridge="auto", by=["g"]),
+        validation=Validation(cv="3"),
+    )
+    ridges = run_descent(pd.concat([curved, flat]), options).penalties.ridge
+    assert ridges[0] < 1e-14 < 1e-7 <= ridges[1]
+    fit = linreg_cli.fit(curved, y="y", x="poly(year,4)", ridge="auto", cv=3)
+    assert fit.validation["rmse"] == pytest.approx(0.1, rel=0.2)  # the noise's SD
+
+
+@pytest.mark.parametrize(("name", "columns"), [("lasso", 4), ("ridge", 4), ("lasso", 20)])
+def test_auto_goes_on_while_the_error_is_falling(name, columns):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(20, columns))
+    y = X[:, 0] - 2 * X[:, 1] + random.normal(size=len(X)) * 1e-10
+    model = LinearRegression(**{name: "auto"}).fit(X, y)
+    assert model.coef_[:2] == pytest.approx([1, -2], rel=1e-9)
+
+
+def test_the_drawn_path_reaches_the_chosen_penalty():
+    options = FitOptions(modelling=Modelling("y", ["poly(year,4)"], ridge="auto"))
+    found = run_descent(quartic_in_years(), options).penalties
+    assert found.path.penalties[found.path.chosen] == found.ridge[0]
+    assert found.path.slopes.shape == (5, len(found.path.rmse))
+
+
 def test_cross_validation_refits_each_fold():
     X, y, _ = problem(4)
     fit = linreg_cli.fit(frame_of(X, y), y="y", lasso=0.03, ridge=0.1, cv=4)

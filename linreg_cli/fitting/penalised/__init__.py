@@ -2,5 +2,5 @@
 
     MSE / 2 + lasso * sum(|s_j b_j|) + ridge / 2 * sum((s_j b_j)^2)
 
-Read `proximal.py`, `active_set.py`, `search.py` and `fit.py`, in that order.
+Read `proximal.py`, `active_set.py`, `search.py`, `tail.py` and `fit.py`, in that order.
 """

@@ -18,6 +18,7 @@ from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
 from linreg_cli.exact.cross_products import CrossProducts
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.optimum import Optimum, find_optimum
+from linreg_cli.fitting.penalised.proximal import varying
 
 TIE = 1e-12  # the SDs are rounded, so two columns that pull this nearly alike are level
 ROUNDS_A_COLUMN, LEAST_ROUNDS = 4, 50
@@ -30,6 +31,11 @@ class Objective:
     lasso: Floats  # for each fit
     ridge: Floats
     sds: Floats  # fit, column
+
+    @staticmethod
+    def of(moments: CrossProducts, kept: Flags, lasso: Floats, ridge: Floats) -> "Objective":
+        sds = np.where(varying(moments), moments.deviations[:, :-1], 0)
+        return Objective(moments=moments, kept=kept, lasso=lasso, ridge=ridge, sds=sds)
 
     def of_fits(self, fits: Ints) -> "Objective":
         return Objective(

@@ -92,7 +92,7 @@ def whitening_without_selection(estimate: Estimate, ridge: Floats) -> Whitening:
 
     On other rows a lasso would keep other columns, so its zeros are as uncertain as the rest.
     """
-    objective = _objective(estimate.problem.moments, estimate.kept, np.zeros_like(ridge), ridge)
+    objective = Objective.of(estimate.problem.moments, estimate.kept, np.zeros_like(ridge), ridge)
     return whiten(objective.given(np.zeros(estimate.kept.shape)).xtx, estimate.kept)
 
 
@@ -101,18 +101,13 @@ def _penalties(
 ) -> Penalties:
     wanted, fits = problem.columns.wanted, len(problem.groups)
     if modelling.searches:
-        return choose(by_fold, wanted, wanted.sum(axis=1) >= problem.rows, modelling, keep_path)
+        return choose(by_fold, wanted, problem.rows, modelling, keep_path)
     return Penalties(
         lasso=np.full(fits, float(modelling.lasso or 0)),
         ridge=np.full(fits, float(modelling.ridge or 0)),
         possible=np.ones(fits, bool),
         rough=np.zeros(fits, bool),
     )
-
-
-def _objective(moments: CrossProducts, kept: Flags, lasso: Floats, ridge: Floats) -> Objective:
-    sds = np.where(varying(moments), moments.deviations[:, :-1], 0)
-    return Objective(moments=moments, kept=kept, lasso=lasso, ridge=ridge, sds=sds)
 
 
 def _solve(
@@ -133,7 +128,7 @@ def _solve(
             standardised, theta, lasso[:, None], choice.ridge[:, None], TOLERANCE, record
         )
         epochs += more
-    objective = _objective(moments, kept, choice.lasso, choice.ridge)
+    objective = Objective.of(moments, kept, choice.lasso, choice.ridge)
     optimum, met = finish(objective, (theta * standardised.to_slopes)[:, :, 0])
     rate = standardised.rate[:, 0, 0]
     return _Solution(

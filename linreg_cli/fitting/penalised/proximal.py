@@ -61,6 +61,12 @@ class Standardised:
         return 1 / np.linalg.eigvalsh(self.xtx)[:, -1:, None].clip(1)
 
     @property
+    def least_curvature(self) -> Floats:
+        """For each fit, among its slopes: near 0 where some columns nearly repeat others."""
+        unused = np.where(self.to_slopes == 0, np.eye(self.xtx.shape[1]), 0)
+        return np.asarray(np.linalg.eigvalsh(self.xtx + unused)[:, 0], float)
+
+    @property
     def largest_lasso(self) -> Floats:
         """For each fit, the lasso from which every slope is zero."""
         return (np.abs(self.xty) * reciprocal(self.shares) * self.target_size).max(axis=(1, 2))
