@@ -299,12 +299,14 @@ class FitResult:
 
         return figure_of(self._scene, panel_names(panels))
 
-    def report(self, path: PathLike, panels: str | Sequence[str] = ()) -> None:
+    def report(
+        self, path: PathLike, panels: str | Sequence[str] = (), title: str | None = None
+    ) -> None:
         """Write the HTML page of `--report`."""
         from linreg_cli.render.report import report_html
 
         check_outputs({"report()": path}, self._inputs)
-        page = report_html([self._scene], panel_names(panels), self._call, None)
+        page = report_html([self._scene], panel_names(panels), self._call, None, title)
         write_file(path, page.encode())
 
     @cached_property

@@ -13,7 +13,7 @@ TOP_DOWN = [
     {"estimator_input"},
     {"render"},
     {"jobs"},
-    {"gate", "scenes"},
+    {"explaining", "gate", "scenes"},
     {"model"},
     {"findings"},
     {"inference"},

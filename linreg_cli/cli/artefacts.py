@@ -32,6 +32,8 @@ class Artefacts:
     arguments: Sequence[str]
 
     def __post_init__(self) -> None:
+        if self.pictures.title is not None and not self.files.report:
+            raise UsageError("--title is the heading of a report. Add --report FILE, or drop it.")
         if not self.draws and (self.pictures.hue or self.pictures.panels):
             raise UsageError("--hue and --panels need a picture: --plot, --plot-file or --report.")
         if (
@@ -94,9 +96,8 @@ class Artefacts:
             from linreg_cli.render.report import report_html
 
             command = printable(shlex.join(["linreg", *self.arguments]))
-            write_file(
-                files.report, report_html(self._scenes, pictures.panels, command, checked).encode()
-            )
+            page = report_html(self._scenes, pictures.panels, command, checked, pictures.title)
+            write_file(files.report, page.encode())
         if (run := runs.get(None)) is None:
             return  # a config file's checks save nothing
         if files.history and (history := run.history):

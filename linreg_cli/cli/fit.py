@@ -49,6 +49,6 @@ def command(
             quantity.require_terms(run.summary)
         artefacts.write({None: run})
     if not run.has_failed:
-        print_fit(run.summary, output, showing)
+        print_fit(run.summary, output, showing, run.model if showing.explain else None)
     artefacts.draw(beside_table=output.format == "table" and not quantities)
     run.require_fit()

@@ -67,6 +67,7 @@ class Showing(Getting):
     get: Sequence[str] = option(
         (), "Print only this value, such as r2 or coef(x). Repeats.", "EXPR"
     )
+    explain: bool = option(False, "First say in plain words what the fit found.")
     diagnostics: bool = option(False, "Also show the test statistics and VIFs.")
     all_levels: bool = option(False, "List every level of a large category in the table.")
 
@@ -87,6 +88,7 @@ class Pictures(Group):
     )
     hue: str | None = option(None, "Colour the points by this column.", "COL")
     panels: Sequence[str] = option((), f"Draw only these: {', '.join(PICTURE_PANELS)}.", "LIST")
+    title: str | None = option(None, "The heading of the --report.", "TEXT")
 
     def _check(self) -> None:
         self._set("panels", panel_names(self.panels))

@@ -43,6 +43,7 @@ def scene_of(run: FitRun, name: str | None = None) -> Scene | None:
         target=encoding.variables[encoding.target].name,
         summary=None if run.has_failed else run.summary,
         failure=estimate.failures[int(ran.argmax())] if run.has_failed else None,
+        model=lambda: run.model,
         is_huber=estimate.huber is not None,
         files=plan.files,
         counts=run.account.of_all(),

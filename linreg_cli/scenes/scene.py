@@ -1,13 +1,17 @@
 """What a picture of a fit shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.fitting.estimate import PenaltyPath, Trace
 from linreg_cli.results import RowCounts, Summary
+
+if TYPE_CHECKING:
+    from linreg_cli.model.model import Model
 
 MOST_CURVES = 12
 MOST_LEVELS = 12  # besides the base; a category with more is taken for a nuisance
@@ -138,6 +142,7 @@ class Scene:
     target: str
     summary: Summary | None  # None if descent diverged
     failure: str | None
+    model: Callable[[], "Model"]  # made only for the report, and only if there is a summary
     is_huber: bool = False
     files: list[str]
     counts: RowCounts

@@ -27,6 +27,10 @@ onload = () => document.body.textContent = JSON.stringify([frames[0], frames[1]]
     scripts: page.scripts.length,
     fetched: frame.performance.getEntriesByType("resource").length,
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    cut: [...page.querySelectorAll(".table, td")].filter(
+      box => box.scrollWidth > box.clientWidth + 1).length,
+    broken: [...page.querySelectorAll("span")].filter(
+      span => span.getClientRects().length > 1).length,
     drawn: images.filter(image => image.naturalWidth > 0 && image.width > 280).length,
     columns: new Set(images.map(image => image.offsetLeft)).size,
   };
@@ -51,7 +55,8 @@ def hostile(write):
 
 
 def words(page):
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page.partition("<body>")[2])).split())
+    body = re.sub("</?span[^>]*>", "", page.partition("<body>")[2])
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
 
 
 def pictures(page):
@@ -78,14 +83,36 @@ def test_it_tells_the_whole_fit_and_its_command_makes_it_again(
     assert "url(" not in page and "@import" not in page
 
     (tmp_path / "r.html").unlink()
-    linreg(*shlex.split(html.unescape(re.search("<code>(.*)</code>", page)[1]))[1:])
+    linreg(*shlex.split(words(page).partition("To reproduce it")[2].partition("Made by")[0])[1:])
     assert (tmp_path / "r.html").read_text("utf-8") == page
+
+
+def test_the_answer_leads_and_the_descent_and_advice_go_last(report, linreg, iris):
+    page = report("fit", iris, *IRIS, "--epochs", 50, "--panels", "loss,fit", "--title", "<b>Q3")
+    text = words(page)
+    told = linreg("fit", iris, *IRIS, "--explain").out.partition("petal_width = ")[0]
+    assert " ".join(told.replace("\n- ", " ").split()) in text
+    order = ["<b>Q3", "What goes", "Whether to", "Pictures", "Coefficients", "Descent:", "Try add"]
+    assert sorted(order, key=text.index) == order and "<b>" not in page
+    assert "The fit" in pictures(page)[0] and "MSE by epoch" in pictures(page)[1]
+    assert '<span style="white-space: nowrap">-3.20022</span>' in page
+
+
+def test_a_title_needs_a_report(linreg, iris):
+    assert "Add --report" in linreg("fit", iris, *IRIS, "--title", "Q3", code=2).err
+
+
+def test_a_wide_table_goes_on_below_with_each_error_by_its_estimate(report, iris):
+    page = report("fit", iris, "--y", "petal_width", "--by", "species", "--panels", "fit")
+    heads = [re.findall("<th[^>]*>(.*?)</th>", each) for each in re.findall("<thead>(.*)", page)]
+    assert len(heads) > 1 and max(map(len, heads)) <= 8
+    assert all(each[0] == "species" and each[1] != "± SE" for each in heads)
 
 
 def test_names_stay_text(report, hostile):
     page = report(*hostile, "--panels", "fit")
     assert "<script" not in page + pictures(page)[0] and "\x1b" not in page
-    assert "$y^$ against <script>x</script>" in words(page) and "kind[b\\x1b" in words(page)
+    assert "What goes with $y^$" in words(page) and "kind[b\\x1b" in words(page)
 
 
 def test_a_diverging_run_has_a_report(report, iris):
@@ -126,6 +153,6 @@ def test_a_browser_shows_it_on_a_phone_and_a_desktop(report, hostile, write, tmp
     shown = subprocess.run(command, capture_output=True, check=True, timeout=60).stdout.decode()
     phone, desktop = json.loads(words(shown))
     expected = {"heading": "$y^$ against <script>x</script>", "drawn": 5}
-    expected |= {"scripts": 0, "fetched": 0, "overflow": 0}
+    expected |= {"scripts": 0, "fetched": 0, "overflow": 0, "cut": 0, "broken": 0}
     assert phone == expected | {"columns": 1}
     assert desktop == expected | {"columns": 2}

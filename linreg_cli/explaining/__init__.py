@@ -1,0 +1,1 @@
+"""What a model says of each predictor, as comparisons that a reader can picture."""

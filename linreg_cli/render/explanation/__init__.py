@@ -1,0 +1,1 @@
+"""A fit in plain words, for the report and --explain."""
