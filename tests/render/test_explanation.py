@@ -9,6 +9,9 @@ import statsmodels.formula.api as smf
 from patsy import dmatrix
 from sklearn.linear_model import Lasso
 
+from linreg_cli.findings.collect import RULES
+from linreg_cli.render.explanation.trust import MEANINGS
+
 FIGURE = re.compile(r"\d[\d,]*(?:\.\d+)?")
 
 
@@ -273,6 +276,10 @@ def test_units_are_those_of_the_cells(linreg, write):
     path = write("km,fare\n" + "".join(f"{km} km,${3 + 1.5 * km:.2f}\n" for km in range(1, 20)))
     text = linreg("fit", path, "--y", "fare", "--explain").out
     assert "- For each rise of 1 km in km, fare is $1.50 higher.\n" in text
+
+
+def test_each_finding_has_plain_words():
+    assert MEANINGS.keys() == RULES.keys()
 
 
 def test_a_saved_model_says_the_same(explain, linreg, tmp_path):

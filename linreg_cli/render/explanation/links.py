@@ -113,6 +113,8 @@ def limits_of(link: Link) -> list[str]:
         said.append(
             f"The link with {name} may bend, so its figures hold only for the values named."
         )
+    if len(link.differences) > MOST_CASES:
+        said.append(f"Chance alone spreads the many levels of {name}, so the extremes overstate.")
     if link.partners:
         said.append(f"The model lets the link with {name} vary with {listed(link.partners)}.")
     if link.predictor.has_cycle:
