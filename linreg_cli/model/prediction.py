@@ -13,6 +13,7 @@ from linreg_cli.fitting.lines import Evaluation
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
 from linreg_cli.options import Predicting
+from linreg_cli.results import Fit, good_fits
 from linreg_cli.terms import chains
 from linreg_cli.terms.design import compared_columns
 from linreg_cli.terms.tree import Column
@@ -86,7 +87,10 @@ class Predictor:
 
     @cached_property
     def t(self) -> Floats:
-        return t_quantile(self.model.df, 1 - (self.options.level or self.model.modelling.level))
+        t = t_quantile(self.model.df, 1 - (self.options.level or self.model.modelling.level))
+        if self.options.interval == "mean":  # where clusters give no error, it can have no width
+            t[[_lacks_an_error(fit) for _, fit in good_fits(self.model.summary)]] = np.nan
+        return t
 
     @property
     def notes(self) -> list[str]:
@@ -165,3 +169,7 @@ class Predictor:
             actual = predicted.evaluate(self.model.scope(rows))
         z = np.copysign(miss / self._error(rows, fits, found, "prediction"), actual - prediction)
         return [actual - prediction, np.where(np.isfinite(z), z, np.nan)]
+
+
+def _lacks_an_error(fit: Fit) -> bool:
+    return any(each.estimate is not None and each.std_error is None for each in fit.coefficients)

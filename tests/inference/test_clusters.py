@@ -46,3 +46,9 @@ def test_the_other_coefficients_keep_their_errors():
 def test_other_tools_habits_get_advice(options, said):
     with pytest.raises(UsageError, match=said):
         fit(FRAME, "y", "x", **options)
+
+
+def test_the_mean_has_no_interval_of_zero_width():
+    with pytest.warns(UserWarning, match="left empty"):
+        found = fit(FRAME, "y", "state", cluster="state").predict(FRAME[:2], interval="mean")
+    assert found[["lower", "upper"]].isna().all(axis=None)
