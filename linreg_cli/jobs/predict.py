@@ -40,7 +40,8 @@ def open_predictions(
     if options.solve is None:
         predictor = Predictor(model, options)
     else:
-        from linreg_cli.model.solving import Solver  # SciPy's root finders are slow to load
+        # SciPy's root finders are slow to load.
+        from linreg_cli.model.backwards.solver import Solver
 
         predictor = Solver(model, options)
     with model.open(data, reading) as dataset:

@@ -94,13 +94,14 @@ class Model:
         return sorted({at for monomial, _ in self.lines.basis.columns for at, _ in monomial})
 
     @property
-    def _predicting(self) -> list[int]:
+    def predicting(self) -> list[int]:
+        """The variables that a prediction is made from."""
         return [*self._in_columns, *self.encoding.computed_categories.values()]
 
     @cached_property
     def predictors(self) -> list[int]:
         """The columns of numbers that a prediction is made from."""
-        return sorted({source for at in self._predicting for source in self.encoding.sources(at)})
+        return sorted({source for at in self.predicting for source in self.encoding.sources(at)})
 
     @cached_property
     def ranges(self) -> dict[int, tuple[Floats, Floats]]:
@@ -115,7 +116,7 @@ class Model:
     def text_columns(self) -> list[str]:
         """Those that a prediction needs."""
         encoding = self.encoding
-        compared = compared_columns(encoding.variables[at] for at in self._predicting)
+        compared = compared_columns(encoding.variables[at] for at in self.predicting)
         named = [*encoding.category_columns, *encoding.by, *encoding.absorbed, *compared]
         return list(dict.fromkeys(named))
 

@@ -19,8 +19,12 @@ from linreg_cli.terms.design import compared_columns
 from linreg_cli.terms.tree import Column
 from linreg_cli.wording import quoted
 
-STATUSES = ("ok", "extrapolated", "missing", "unseen_level", "no_solution", "several", "unbounded")
-OK, EXTRAPOLATED, MISSING, UNSEEN_LEVEL, NO_SOLUTION, SEVERAL, UNBOUNDED = range(len(STATUSES))
+STATUSES = (
+    *("ok", "extrapolated", "missing", "unseen_level", "no_solution"),
+    *("several", "several_extrapolated", "unbounded", "unbounded_extrapolated"),
+)
+OK, EXTRAPOLATED, MISSING, UNSEEN_LEVEL, NO_SOLUTION = range(5)
+SEVERAL, SEVERAL_EXTRAPOLATED, UNBOUNDED, UNBOUNDED_EXTRAPOLATED = range(5, len(STATUSES))
 
 
 @dataclass(frozen=True)

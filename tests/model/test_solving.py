@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy import stats
 
 from linreg_cli import UsageError, fit
 
@@ -58,7 +59,7 @@ def test_a_parabola_has_none_one_or_two():
     x = np.arange(11.0)
     result = fit(pd.DataFrame({"x": x, "y": (x - 3.3) ** 2}), "y", "poly(x,2)")
     found = result.predict(at={"y": [-1, 1e-6, 4, 25, 100]}, solve="x")
-    assert list(found.status) == ["no_solution", "several", "several", "ok", "several"]
+    assert list(found.status) == ["no_solution", "several", "several", "ok", "several_extrapolated"]
     assert list(found.solution[1:]) == pytest.approx([3.299, 1.3, 8.3, 13.3])
     assert list(found.alternative[1:]) == pytest.approx([3.301, 5.3, -1.7, -6.7])
 
@@ -75,7 +76,7 @@ def test_a_jump_or_a_pole_is_no_solution():
 
 def test_a_slope_that_may_be_zero_bounds_nothing(frame):
     found = fit(frame, "noise", "x").predict(at={"noise": [0, 9]}, solve="x", interval="prediction")
-    assert list(found.status) == ["unbounded", "unbounded"]
+    assert list(found.status) == ["unbounded", "unbounded_extrapolated"]
     assert found[["lower", "upper"]].isna().all(axis=None)
 
 
@@ -137,3 +138,59 @@ def test_a_list_in_at_is_not_read_as_a_decimal(linreg, write, tmp_path):
     assert '"2,4"' in linreg("predict", model, "--at", "x=1,2", "--decimal", ",").out
     linreg("fit", write("x;y\n1,5;3\n2;4\n4;8\n"), "--y", "y", "--save", model)
     assert '"2,4"' in linreg("predict", model, "--at", "x=1,2").out
+
+
+@pytest.mark.parametrize("origin", [0, 1e9])
+def test_a_lines_bounds_are_fiellers_near_and_far(frame, origin):
+    rows = frame.assign(x=frame.x.round(2) * 100 // 1)
+    result = fit(rows.assign(x=rows.x + origin), "y", "x", se="hc3")
+    found = result.predict(at={"y": [20, -1e6, 1e19]}, solve="x", interval="mean")
+    ols = smf.ols("y ~ x", rows).fit(cov_type="HC3")
+    (a, b), v, t2 = ols.params, ols.cov_params().to_numpy(), stats.t.ppf(0.975, 88) ** 2
+    for y, row in found.iterrows():
+        quadratic = [
+            b * b - t2 * v[1, 1],
+            2 * (b * (a - y) - t2 * v[0, 1]),
+            (a - y) ** 2 - t2 * v[0, 0],
+        ]
+        expected = [(y - a) / b, *sorted(np.roots(quadratic))]
+        assert [each - origin for each in row.iloc[:3]] == pytest.approx(expected, rel=1e-9)
+
+
+def seasonal(dates, sign=1):
+    days = np.arange(len(dates))
+    noise = np.random.default_rng(4).normal(0, 5, len(dates))
+    season = 30 * (dates.day_of_week == 2) + 40 * (dates.hour == 9)
+    return pd.DataFrame({"day": dates, "t": days, "y": sign * (days + season + noise)})
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("every", "term", "peer"),
+    [
+        ("D", "cat(weekday(day))", "C(day.dt.day_of_week)"),
+        ("D", "(weekday(day)==3)", "I(day.dt.day_of_week == 2)"),
+        ("h", "cat(hour(day))", "C(day.dt.hour)"),
+    ],
+)
+def test_a_seasonal_model_gives_the_first_date_that_reaches_the_target(every, term, peer, sign):
+    ahead = seasonal(pd.date_range("2024-01-01", periods=3000, freq=every), sign)
+    targets = [sign * 150, sign * 2500, -sign * 100]
+    found = fit(ahead[:200], "y", f"day,{term}").predict(
+        at={"y": targets}, solve="day", interval="prediction"
+    )
+    table = smf.ols(f"y ~ t + {peer}", ahead[:200]).fit().get_prediction(ahead).summary_frame()
+    near, far = ["obs_ci_upper", "obs_ci_lower"][::sign]
+    for y in targets[:2]:
+        firsts = [ahead.day[(sign * (table[end] - y) >= 0).argmax()] for end in ("mean", near, far)]
+        assert list(found.loc[y, ["solution", "lower", "upper"]]) == firsts
+    assert list(found.status) == ["ok", "extrapolated", "no_solution"]
+
+
+def test_unseen_weekends_are_passed_over_but_unseen_months_are_not():
+    days = pd.bdate_range("2024-01-01", "2024-06-28")
+    rows = pd.DataFrame({"day": days, "y": (days - days[0]).days})
+    found = fit(rows, "y", "day,cat(weekday(day))").predict(at={"y": 4.5}, solve="day")
+    assert list(found.solution) == [pd.Timestamp("2024-01-08")]
+    found = fit(rows, "y", "day,cat(month(day))").predict(at={"y": [4.5, 400]}, solve="day")
+    assert list(found.status) == ["ok", "unseen_level"]

@@ -12,10 +12,10 @@ HALVINGS, MOST_STEPS = 60, 200
 JUMP = 1e-6  # of the change across a grid cell: what is left after narrowing it is a step or pole
 
 
-def scan(curve: Curve, grid: Floats) -> Floats:
-    """The values on a grid (row, point)."""
-    rows = np.arange(len(grid)).repeat(grid.shape[1])
-    return curve(grid.ravel(), rows).reshape(grid.shape)
+def scan(curve: Curve, grid: Floats, rows: Ints | None = None) -> Floats:
+    """The values on a grid (row, point), which is for these rows or for all."""
+    rows = np.arange(len(grid)) if rows is None else rows
+    return curve(grid.ravel(), rows.repeat(grid.shape[1])).reshape(grid.shape)
 
 
 def all_roots(curve: Curve, grid: Floats) -> tuple[Ints, Floats]:

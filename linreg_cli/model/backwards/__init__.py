@@ -1,0 +1,1 @@
+"""`predict --solve`. `solver` states an `inversion`; `line`, `curve` or `calendar` answers it."""
