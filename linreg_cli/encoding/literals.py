@@ -121,6 +121,11 @@ def _as_number(literal: Text, is_beside_dates: bool, name: str) -> Number:
     opening = f"In {quoted(name)}, {printable(str(literal))}"
     if is_beside_dates:
         raise UsageError(f'{opening} is no ISO date, such as {A_DATE} or "2024-07-01 14:30".')
+    if math.isnan(literal.days):
+        raise DataError(
+            f"{opening} stands beside numbers, so write a number. For month(), January is 1; for "
+            "weekday(), Monday is."
+        )
     raise DataError(
         f"{opening} stands beside numbers. `linreg columns` shows how each column is read, "
         "and --date-format says how dates are written."

@@ -220,6 +220,8 @@ class Parser:
             if (name := tokens.take_enclosed()) is None:
                 raise tokens.error("this backtick is not closed")
             return Column(name)
+        if tokens.peek("!(?!=)"):
+            raise tokens.error("write `not` in place of !")
         name = tokens.take_unknown_name()
         # With a space, as in "Price (USD)", it is a misspelt name.
         if call := re.fullmatch(r"(\w+)\(.*\)", name, re.DOTALL):

@@ -245,3 +245,10 @@ def test_a_cluster_filters_and_groups_by_two_columns(write):
 def test_other_languages_signs_are_told_their_words(first, sign, word):
     with pytest.raises(UsageError, match=f"write `{word}`"):
         fit(FRAME, "y", "x", where=f"{first} {sign} y < 9")
+
+
+def test_an_exclamation_mark_and_a_months_name_are_told_what_to_write():
+    with pytest.raises(UsageError, match="write `not`"):
+        fit(FRAME, "y", "x", where="!(x > 1)")
+    with pytest.raises(DataError, match="January is 1"):
+        fit(FRAME, "y", "x", where='month(day) == "Jan"')
