@@ -128,8 +128,8 @@ def _too_many(totals: list[TotalsRow]) -> str:
     """Where a list of lines would mend only some."""
     return (
         f"line {totals[0].line}: {quoted(totals[0].text)} seems to be one of many subtotals, which "
-        "cannot all be listed. Save the table without them, or remove them by their label with "
-        "--where; or to fit them as data, add --keep-totals."
+        "cannot all be listed. Save the table without them; or add --keep-totals, if they are data "
+        "or if a --where removes them by their label."
     )
 
 
