@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from linreg_cli.explaining.predictors import predictors_of
 from linreg_cli.render.document import Page, PageColumn, PageTable, Paragraph, Remark, Remarks
@@ -93,6 +93,8 @@ def _section(scene: Scene, asked: Sequence[str], with_notes: bool) -> Section:
         assert isinstance(how, Remarks)
         method = [Remarks("", [data, *how.items])]
         method += [part for part in rest if with_notes or getattr(part, "title", "") != "Notes"]
+        if isinstance(summary, GroupedFit):
+            method = [each for part in method for each in _by_finding(part)]
         method += warnings_part(summary.warnings if with_notes else ())
     last = [each for each in panels if each in OF_DESCENT and summary is not None]
     return Section(
@@ -105,6 +107,16 @@ def _section(scene: Scene, asked: Sequence[str], with_notes: bool) -> Section:
         method=method,
         descent_pictures=_pictures(scene, last),
     )
+
+
+def _by_finding(part: Paragraph | PageTable | Remarks) -> Page:
+    """Each kind is named once, above what it says of each group."""
+    if not (isinstance(part, Remarks) and part.title == "Findings"):
+        return [part]
+    return [
+        Remarks(f"Finding: {tag}", [Remark("", each.text) for each in items])
+        for tag, items in groupby(part.items, key=lambda each: each.tag)
+    ]
 
 
 def _heading(scene: Scene) -> str:

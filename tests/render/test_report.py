@@ -115,6 +115,12 @@ def test_names_stay_text(report, hostile):
     assert "What goes with $y^$" in words(page) and "kind[b\\x1b" in words(page)
 
 
+def test_names_stay_text_in_sentences(linreg, hostile):
+    assert "\x1b" not in linreg(*hostile, "--explain").out
+    markdown = linreg(*hostile, "--explain", "--format", "markdown").out
+    assert "<script" not in markdown and markdown.startswith("### What goes with \\$y^\\$")
+
+
 def test_a_diverging_run_has_a_report(report, iris):
     page = report("fit", iris, *IRIS, "--lr", 0.06, "--panels", "loss", code=4)
     assert "largest stable rate here is 0.0558" in words(page)  # R: largest_stable_rate
@@ -124,7 +130,8 @@ def test_a_diverging_run_has_a_report(report, iris):
 def test_groups_that_fail_are_named(report, iris, write):
     path = write(iris.read_text() + "5.0,3.0,1.0,0.2,lonely\n")
     text = words(report("fit", path, *IRIS, "--by", "species", "--panels", "fit"))
-    assert "failed: lonely: 1 usable row" in text
+    assert "Finding: failed lonely: 1 usable row" in text
+    assert "In 1 of 4 groups (lonely), no fit could be made." in text
     assert "Left out: 1 group that could not be fitted." in text
 
 
