@@ -12,9 +12,10 @@ MAY_DIFFER_FROM_BASELINE = ("se", "lags", "cluster", "level", "test", "anova")
 
 def as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
     given, default, changes = options.modelling, Modelling(), {}
+    saved = replace(baseline.modelling, loss=baseline.modelling.loss or "squared")
     for name in (each.name for each in fields(Modelling)):
         value = getattr(given, name)
-        known = (getattr(default, name), getattr(baseline.modelling, name))
+        known = (getattr(default, name), getattr(saved, name))
         if _as_compared(value) not in map(_as_compared, known):
             if name not in MAY_DIFFER_FROM_BASELINE:
                 raise UsageError(

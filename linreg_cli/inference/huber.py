@@ -30,6 +30,7 @@ class LeastTrusted:
     origin: Origin
     residual: Floats
     size: Floats  # of the residual, times the root of the row's own weight
+    counts: Ints  # for each fit: all its rows past the threshold
 
     @staticmethod
     def of(scale: Floats, residuals: Residuals) -> "LeastTrusted":
@@ -44,6 +45,7 @@ class LeastTrusted:
             origin=rows.origin.take(outside),
             residual=residuals.raw[outside],
             size=size[outside],
+            counts=np.bincount(residuals.fits[outside], minlength=len(scale)),
         )
         found._keep_the_worst()
         return found
@@ -51,6 +53,7 @@ class LeastTrusted:
     def add(self, later: "LeastTrusted") -> None:
         self.fits, self.size = np.r_[self.fits, later.fits], np.r_[self.size, later.size]
         self.residual = np.r_[self.residual, later.residual]
+        self.counts = self.counts + later.counts
         self.origin = Origin.joined([self.origin, later.origin])
         self._keep_the_worst()
 

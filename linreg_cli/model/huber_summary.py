@@ -34,5 +34,5 @@ def huber_results(case: Case) -> list[results.Huber | None]:
             downweighted=count,
             least_trusted=rows,
         )
-        for threshold, count, rows in zip(thresholds, huber.outside.tolist(), listed, strict=True)
+        for threshold, count, rows in zip(thresholds, worst.counts.tolist(), listed, strict=True)
     ]

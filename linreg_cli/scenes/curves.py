@@ -81,7 +81,8 @@ def curves_of(run: FitRun, drawn: Sample, cells: Coded, series: Coded | None) ->
         fit, (grid, x) = drawn.fits[own[0]], grid_along_axis(run.plan, drawn.rows.take(own))
         fits = np.full(len(grid), fit)
         found = lines.evaluate(grid, fits, with_error=True)
-        arrived = estimate.descent.converged[fit] or run.has_failed
+        is_short = not (estimate.descent.converged[fit] or run.has_failed)
+        shows_best = is_short and estimate.huber is None  # only descent can find Huber's line
         curve = Curve(
             label=cells.labels[code],
             series=series_code(series, own) if len(cells.labels) > 1 else -1,
@@ -89,7 +90,7 @@ def curves_of(run: FitRun, drawn: Sample, cells: Coded, series: Coded | None) ->
             y=found.fitted,
             low=found.fitted - t[fit] * found.error,
             high=found.fitted + t[fit] * found.error,
-            best=None if arrived else estimate.optimal_lines.evaluate(grid, fits).fitted,
+            best=estimate.optimal_lines.evaluate(grid, fits).fitted if shows_best else None,
         )
         curves.append(curve)
     return curves

@@ -9,11 +9,12 @@ plot (Larsen and McCleary, 1972), lifted to the target's own level.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
-from linreg_cli.data.rows import Coded, Rows, chunks
+from linreg_cli.data.rows import Coded, Column, Rows, chunks
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.encoding.scope import RowScope
 from linreg_cli.fitting.basis import Basis
@@ -36,16 +37,22 @@ AVERAGED_VALUES = 2**23  # of working columns, for one curve
 class _Predictor:
     axis: Axis
     set_to: Callable[[Rows, Floats], Rows]  # the rows, at these places along the axis
+    variables: frozenset[int] = frozenset()  # that move with it
+    category: int | None = None
+
+    def moves(self, column: Column) -> bool:
+        monomial, cell = column
+        return bool(self.variables & dict(monomial).keys()) or self.category in dict(cell)
 
 
 def effects_of(run: FitRun, drawn: Sample, series: Coded | None) -> tuple[list[Effect], int]:
-    """Those of the first few predictors, and how many others there are."""
+    """Those of the first few predictors that the fit uses, and how many others there are."""
     fits = np.unique(drawn.fits).tolist()
     if run.has_failed or len(fits) > MOST_CURVES:
         return [], 0
     predictors = _predictors(run.plan, drawn.rows)
     effects = []
-    for predictor in predictors[:MOST_EFFECTS]:
+    for predictor in _not_penalised_away(predictors, run)[:MOST_EFFECTS]:
         curves, component = [], np.empty(len(drawn.fits))
         for fit in fits:
             own = np.flatnonzero(drawn.fits == fit)
@@ -56,6 +63,15 @@ def effects_of(run: FitRun, drawn: Sample, series: Coded | None) -> tuple[list[E
         if np.isfinite(component).mean() > 0.5:
             effects.append(Effect(predictor.axis, curves, component))
     return effects, len(predictors) - len(effects)
+
+
+def _not_penalised_away(predictors: list[_Predictor], run: FitRun) -> list[_Predictor]:
+    estimate = run.estimate
+    if estimate.penalties is None:
+        return predictors
+    is_used = np.count_nonzero(estimate.coefficients.rounded(), axis=(0, 2)) > 0
+    used = list(compress(estimate.problem.columns.columns, is_used))
+    return [each for each in predictors if any(map(each.moves, used))]
 
 
 def _predictors(plan: Plan, rows: Rows) -> list[_Predictor]:
@@ -91,12 +107,13 @@ def _predictors(plan: Plan, rows: Rows) -> list[_Predictor]:
     for at in dict.fromkeys(variables):
         is_date = at < len(encoding.numbers) and plan.measures[encoding.numbers[at]].kind == DATE
         axis = Axis(encoding.variables[at].name, rows.values[at], is_date)
-        found.append(_Predictor(axis, partial(set_variable, at)))
+        moved = frozenset({at, *(each for each in smooth if at in encoding.sources(each))})
+        found.append(_Predictor(axis, partial(set_variable, at), variables=moved))
     for at, (name, text) in enumerate(zip(encoding.categories, rows.categories, strict=True)):
         if not is_crowded(text):
             text = in_order(text)
             axis = Axis(name, text.codes.astype(float), levels=[*text.labels])
-            found.append(_Predictor(axis, partial(set_level, at, [*text.labels])))
+            found.append(_Predictor(axis, partial(set_level, at, [*text.labels]), category=at))
     return found
 
 

@@ -192,3 +192,24 @@ def test_it_is_offered_only_against_a_wild_target(linreg, write, column, helps):
     assert ["no defence" in each for each in influential("--loss", "huber")] == (
         [] if helps else [True]
     )
+
+
+def test_score_counts_every_row_of_new_data(linreg, write, tmp_path):
+    old, new, saved = noisy(11, wild=40), noisy(12, wild=40), tmp_path / "model.json"
+    options = (*HUBER, "--save", saved, "--format", "json")
+    line = linreg("fit", write(old.to_csv(index=False)), *options).estimates
+    errors = new.y - line["(intercept)"] - line["x"] * new.x - line["z"] * new.z
+    score = linreg("score", saved, write(new.to_csv(index=False)), "--get", "mse")
+    assert float(score.out) == pytest.approx(np.mean(errors**2), rel=1e-12)
+
+
+def test_a_fit_cut_short_describes_the_line_that_it_reached(linreg, write):
+    frame = noisy(13, wild=40)
+    command = ("fit", write(frame.to_csv(index=False)), "--y", "y", "--x", "x", "--loss", "huber")
+    run = linreg(*command, "--epochs", 1, "--format", "json")
+    residuals = frame.y - run.estimates["(intercept)"] - run.estimates["x"] * frame.x
+    huber = run.json["huber"]
+    assert huber["downweighted"] == (residuals.abs() > huber["threshold"]).sum()
+    drawn = linreg(*command, "--epochs", 1, "--plot", "--panels", "fit").out.split("The fit")[-1]
+    assert "least squares" not in drawn
+    assert "Huber's line" not in drawn  # where that lies is not known

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -299,3 +300,43 @@ def test_the_page_shows_what_was_kept_and_the_path(linreg, iris):
     assert "Penalty path" in drawn
     assert "Choice of penalty" in drawn
     linreg("fit", iris, *IRIS, "--lasso", 0.2, "--plot", "--panels", "path", code=2)
+
+
+def test_effects_are_drawn_only_for_what_a_lasso_kept(linreg, write):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(200, 8))).add_prefix("x")
+    frame["zone"], frame["idle"] = random.choice(["a", "b"], (2, len(frame)))
+    frame["y"] = 3 * frame.x7 + 3 * frame.x6**2 + 6 * (frame.zone == "b")
+    terms = "x0,x1,x2,x3,x4,x5,poly(x6,2),x7,idle,zone"
+    options = ("--y", "y", "--x", terms, "--plot", "--panels", "effects")
+    path = write(frame.to_csv(index=False))
+    drawn = linreg("fit", path, *options, "--lasso", 0.5).out
+    assert re.findall(r"Partial effect of (\w+)", drawn) == ["x6", "x7", "zone"]
+    assert "that are kept" in linreg("fit", path, *options, "--lasso", 99, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("saved", "typed", "code"),
+    [
+        ("", "--loss squared", 0),
+        ("", "--ridge 0", 0),
+        ("--lasso 0.1", "--lasso 0.10 --loss squared", 0),
+        ("--lasso auto", "--lasso auto", 0),
+        ("--lasso auto", "--lasso 0.1", 2),
+        ("--loss huber", "--loss squared", 2),
+    ],
+)
+def test_a_check_may_repeat_its_baselines_way_to_fit(linreg, iris, tmp_path, saved, typed, code):
+    model = tmp_path / "model.json"
+    linreg("fit", iris, *IRIS, *saved.split(), "--save", model)
+    run = linreg("check", iris, "--baseline", model, *typed.split(), code=code)
+    assert ("leave out" in run.err) == (code == 2)
+
+
+@pytest.mark.parametrize("way", ["--lasso auto", "--ridge 0.1", "--loss huber"])
+def test_a_baseline_sees_a_change_of_units(linreg, iris, write, tmp_path, way):
+    model, in_mm = tmp_path / "model.json", pd.read_csv(iris).eval("sepal_width = 10 * sepal_width")
+    linreg("fit", iris, *IRIS, *way.split(), "--save", model)
+    options = ("--baseline", model, "--format", "json")
+    checks = linreg("check", write(in_mm.to_csv(index=False)), *options, code=1).json["checks"]
+    assert "values" in {each["kind"] for each in checks if each["status"] == "fail"}

@@ -125,7 +125,8 @@ def _line(scene: Scene) -> _Stage:
     still: list[Layer] = [each for each in chart.layers if not isinstance(each, Line | Area)]
     for curve, (look, label) in zip(scene.curves, looks, strict=True):
         goal = curve.y if curve.best is None else curve.best
-        named = "optimum" if curve is scene.curves[0] else ""
+        name = "last epoch" if scene.is_huber else "optimum"  # Huber's may not have been reached
+        named = name if curve is scene.curves[0] else ""
         still += [Line(curve.x, goal, GUIDE, named, thin=True), Line(NOWHERE, NOWHERE, look, label)]
 
     def moving(epoch: int) -> list[Layer]:

@@ -105,9 +105,8 @@ def _along_axis(scene: Scene, axis: Axis) -> Chart:
             legend = "" if bands else f"{scene.level * 100:g}% confidence"
             bands.append(Area(*outline, look, legend))
         if curve.best is not None:
-            best = "Huber's line" if scene.is_huber else "least squares"
-            first = not any(each.look == GUIDE for each in lines)
-            lines.append(Line(curve.x, curve.best, GUIDE, best if first else "", thin=True))
+            legend = "" if any(each.look == GUIDE for each in lines) else "least squares"
+            lines.append(Line(curve.x, curve.best, GUIDE, legend, thin=True))
         lines.append(Line(curve.x, curve.y, look, label))
     y = Ruler.around(short(scene.target), actual, *(each.y for each in lines))
     # A band from a few rows can be vast, and must not squash the data.

@@ -42,7 +42,8 @@ def obstacle(scene: Scene, panel: str) -> str | None:
     if scene.is_huber and panel in ("influence", *OF_DESCENT):
         return "it shows least squares, and this is Huber's fit"
     if panel == "effects" and not scene.effects:
-        return f"it needs several predictors that are not aliased, and at most {MOST_CURVES} groups"
+        which = "that are kept" if scene.is_penalised else "that are not aliased"
+        return f"it needs several predictors {which}, and at most {MOST_CURVES} groups"
     if panel in ("path", "penalty") and scene.penalty_path is None:
         return "it needs one fit with --lasso auto or --ridge auto"
     if panel in ("influence", "contour", "surface") and scene.is_penalised:
