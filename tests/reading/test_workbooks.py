@@ -70,7 +70,7 @@ def test_sheets_are_named(book):
     path = book(About=[["x", "y"], [1, 1], [2, 2], [3, 3]], Data=TABLE, Empty=[])
     assert "Read the sheet 'About', not 'Data' or 'Empty' (--sheet)." in fit(path, "y").notes
     assert line(path, sheet="data") == [1, 2]
-    with pytest.raises(DataError, match="'About', 'Data' and 'Empty'"):
+    with pytest.raises(DataError, match=r"'About', 'Data' and 'Empty'\.$"):
         fit(path, "y", sheet="Dta")
     with pytest.raises(DataError, match="empty"):
         fit(path, "y", sheet="Empty")

@@ -52,6 +52,18 @@ def test_results_are_identical_on_any_threads_and_on_dask(linreg, parts, dask, m
     assert linreg(*command, "--scheduler", dask.scheduler_address).out == alone
 
 
+def test_parquet_and_workbooks_give_on_dask_what_csv_gives_here(linreg, parts, dask, tmp_path):
+    frames = [pd.read_csv(part).round(6) for part in parts[:2]]
+    texts = [tmp_path / "first.csv", tmp_path / "second.csv"]
+    for frame, path in zip(frames, texts, strict=True):
+        frame.to_csv(path, index=False)
+    frames[0].to_parquet(parquet := tmp_path / "first.parquet", row_group_size=30)
+    frames[1].to_excel(workbook := tmp_path / "second.xlsx", index=False, engine="xlsxwriter")
+    model = "--y", "y", "--x", "x,g", "--holdout", 0.2, "--format", "json"
+    found = linreg("fit", parquet, workbook, *model, "--scheduler", dask.scheduler_address)
+    assert found.estimates == linreg("fit", *texts, *model).estimates
+
+
 def test_a_search_for_a_penalty_is_identical_on_dask(linreg, parts, dask):
     options = "--x", "x,g", "--lasso", "auto", "--holdout", 0.2, "--format", "json"
     command = "fit", *parts, "--y", "y", *options

@@ -43,6 +43,8 @@ def load_sheet(path: str, wanted: str | None) -> tuple[CalamineSheet, list[str]]
             if archive and is_xlsx:
                 limits.check_xlsx_sheet(archive, sheet, name)
             return book.get_sheet_by_name(sheet, load_merged_cells=False), notes
+    except DataError:
+        raise  # ours is a ValueError too
     except PasswordError:
         raise DataError(f"{name} has a password. Save a copy without one.") from None
     except BaseException as error:
