@@ -129,7 +129,9 @@ class Reading(Group):
     sep: str | None = option(None, "The separator: one character, 'tab' or 'space'.", "CHAR")
     decimal: Literal[".", ","] | None = option(None, "The decimal mark: '.' or ','.", "MARK")
     encoding: str = option("utf-8", "The text's encoding, such as cp1252 or utf-16.", "NAME")
-    sheet: str | None = option(None, "A workbook's sheet. The default is the first.", "NAME")
+    sheet: str | None = option(
+        None, "A workbook's sheet. The default is the first with a value.", "NAME"
+    )
     skip_rows: int | None = option(None, "The number of lines above the header.", "N")
     skip_footer: int | None = option(
         None, "The number of closing rows (totals, notes) to leave out; 0 keeps all.", "N"

@@ -85,6 +85,9 @@ def _as_strings(column: Any) -> Any:
         return pa.array(printed, mask=printed == "nan")
     elif types.is_nested(held) or isinstance(held, pa.BaseExtensionType) or "binary" in str(held):
         return pa.array(map(_object_text, column.to_pylist()), pa.large_string())
+    elif types.is_time(held):  # 09:30:00, as in a CSV file
+        texts = column.cast(pa.string()).to_pylist()
+        return pa.array([text and NO_FRACTION.sub("", text) for text in texts], pa.large_string())
     return column.cast(pa.large_string())
 
 
@@ -98,7 +101,7 @@ def _object_text(cell: object) -> str | None:
 
 def to_texts(column: Any) -> list[str]:
     texts = _as_strings(column := _plain(column)).fill_null("").to_pylist()
-    if types.is_timestamp(column.type) or types.is_time(column.type):
+    if types.is_timestamp(column.type):
         return NO_FRACTION.sub("", "\n".join(texts)).split("\n") if texts else []
     return texts
 

@@ -11,7 +11,7 @@ from linreg_cli.options import Reading
 from linreg_cli.reading.cells.calendars import YEAR_LAST
 from linreg_cli.reading.cells.dates import POSIX_FIRST_YEAR, date_text
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Habit
-from linreg_cli.reading.opening import OneInput, open_source
+from linreg_cli.reading.opening import OneInput, is_workbook, open_source
 from linreg_cli.reading.source import Source
 from linreg_cli.wording import listed, quoted
 
@@ -56,6 +56,8 @@ class Dataset:
             for at, each in enumerate(inputs)
         ]
         self.first, self.options = self.sources[0], options
+        if options.sheet is not None and not any(map(is_workbook, inputs)):
+            raise UsageError(f"--sheet needs a workbook. Leave it out for {self.name}.")
         if options.drop_lines and self.first.place != "line":
             raise UsageError(
                 f"--drop-lines needs one file of lines, and {self.name} has none. "

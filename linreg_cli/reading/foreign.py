@@ -47,7 +47,7 @@ NAMED = [
     (
         rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd",
         "compressed",
-        "Unpack it, or name it .gz, .bz2, .xz or .zst, as its packer does.",
+        "Unpack it first, or give a path that ends in .gz, .bz2, .xz or .zst, as its packer does.",
     ),
     (rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18|.{257}ustar[\0 ][0 ]", "an archive", "Unpack it."),
     (rb"\xff{4}..\0\0", "an Arrow stream", EXPORT),

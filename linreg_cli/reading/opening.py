@@ -4,15 +4,16 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 
-from linreg_cli.errors import UsageError
+from linreg_cli.errors import DataError, UsageError
 from linreg_cli.options import Reading
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.csv.text import TextFile
-from linreg_cli.reading.foreign import OLD_OFFICE, PARQUET, ZIP
+from linreg_cli.reading.foreign import OLD_OFFICE, PARQUET, ZIP, typed_path
 from linreg_cli.reading.frame import FrameSource
 from linreg_cli.reading.source import Source
 from linreg_cli.reading.tables import as_table
@@ -36,17 +37,32 @@ def open_source(
     """It is one of so many `files`, and may keep this `share` of the usual sample."""
     if isinstance(data, str | os.PathLike):
         path = os.fspath(data)
-        start = _first_bytes(path)
-        if start.startswith(ZIP + OLD_OFFICE) and not path.lower().endswith(".zip"):
+        if path != "-" and os.path.isdir(path):
+            raise DataError(f"{printable(path)} is a folder. {_folder_advice(path)}")
+        if is_workbook(path):
             from linreg_cli.reading.workbook.source import WorkbookSource
 
             return WorkbookSource(path, options, wanted, files=files, share=share)
-        if start.startswith(PARQUET):
+        if _first_bytes(path).startswith(PARQUET):
             return _parquet(path, options)
         data = TextFile(path, options.encoding, dropped=options.dropped_lines)
     if isinstance(data, TextFile):
         return CsvSource(data, options, wanted, files=files, share=share)
     return FrameSource(as_table(data), options)
+
+
+def is_workbook(data: object) -> bool:
+    if not isinstance(data, str | os.PathLike):
+        return False
+    path = os.fspath(data)
+    return _first_bytes(path).startswith(ZIP + OLD_OFFICE) and not path.lower().endswith(".zip")
+
+
+def _folder_advice(path: str) -> str:
+    for pattern in ("*.parquet", "*.csv", "*/*.parquet", "*/*/*.parquet"):
+        if any(Path(path).glob(pattern)):
+            return printable(f"Name its files: {typed_path(os.path.normpath(path))}/{pattern}")
+    return "Name the files to read."
 
 
 def _first_bytes(path: str) -> bytes:

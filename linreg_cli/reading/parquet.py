@@ -48,8 +48,6 @@ class ParquetSource(TypedSource):
             if sum(self._group_rows) != file.metadata.num_rows:
                 raise pa.ArrowInvalid("its counts of rows disagree")
         super().__init__(self.name, [field.name for field in self._fields], options)
-        if options.skip_rows or options.skip_footer or options.no_header:
-            self.notes.append("--skip-rows, --skip-footer and --no-header do not apply to Parquet.")
 
     def map_blocks(
         self, request: Request, work: Callable[[Block], R], mapper: Mapper

@@ -12,12 +12,13 @@ from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
+from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType
 from linreg_cli.reading.cells.profiles import Habit
 from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
-from linreg_cli.wording import quoted
+from linreg_cli.wording import listed, quoted
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # as `map`
 R = TypeVar("R")
@@ -172,3 +173,10 @@ def take_na_for_gaps(block: Block) -> None:
             block.first_na[at] = int(block.lines[row])
             labels = [None if label == "NA" else label for label in levels.labels]
             block.texts[at] = Coded.merged(levels.codes, labels)
+
+
+def not_applied(options: Reading, names: Iterable[str], kind: str) -> list[str]:
+    """A note on those of these options that were given. They may be meant for another file."""
+    given = [name for name in names if getattr(options, name) != getattr(Reading(), name)]
+    flags = listed([f"--{name.replace('_', '-')}" for name in given], last="or")
+    return [f"Did not apply {flags}, since this is {kind}."] if given else []

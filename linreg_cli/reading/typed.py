@@ -26,11 +26,21 @@ from linreg_cli.reading.source import (
     Request,
     Source,
     forgiving_removed_rows,
+    not_applied,
     refuse_bad_cells,
 )
 
 BLOCK_VALUES = 2**18
 SAMPLE_ROWS = 1000
+LAYOUT_OPTIONS = (
+    "sep",
+    "encoding",
+    "skip_rows",
+    "skip_footer",
+    "no_header",
+    "units_row",
+    "row_names",
+)
 AS_DAYS = "as dates, in days since 1970-01-01"
 
 Cells: TypeAlias = pd.api.extensions.ExtensionArray
@@ -41,7 +51,8 @@ class TypedSource(Source):
     place = "row"
 
     def __init__(self, name: str, header: Sequence[str], options: Reading) -> None:
-        self.name, self.options, self.notes = name, options, []
+        self.name, self.options = name, options
+        self.notes = not_applied(options, LAYOUT_OPTIONS, "a table with named, typed columns")
         self.names = Names(header, name)
         self._strings = TextColumns(self, options)
         self._formats: dict[int, Format | None] = {}

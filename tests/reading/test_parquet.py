@@ -4,7 +4,7 @@ import csv
 import io
 import subprocess
 import sys
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
 import numpy as np
@@ -178,3 +178,17 @@ def test_a_file_of_no_rows_still_gives_a_header(linreg, saved, twin, tmp_path):
     fit(twin, "y", "int,string").save(model := tmp_path / "m.json")
     path = saved(TABLE.select(["int", "string"])[:0])
     assert linreg("predict", model, path).out == "int,string,prediction,status\n"
+
+
+def test_times_of_day_are_the_levels_of_a_csv_file(tmp_path):
+    frame = pd.DataFrame({"shift": [time(6 + n % 2 * 8) for n in ROWS], "y": Y})
+    frame.to_parquet(path := tmp_path / "a.parquet")
+    result = fit(path, "y", "cat(shift)", encoding="cp1252")
+    assert list(result.coefficients.term) == ["(intercept)", "shift[14:00:00]"]
+    assert "Did not apply --encoding" in result.notes[0]
+
+
+def test_a_folder_of_parts_is_told_its_files(tmp_path):
+    pd.DataFrame({"y": Y}).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(DataError, match=r"is a folder. Name its files: .*/\*\.parquet$"):
+        fit(tmp_path, "y")

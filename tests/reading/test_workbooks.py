@@ -6,7 +6,7 @@ from zipfile import ZipFile
 import pytest
 import xlsxwriter
 
-from linreg_cli import DataError, fit
+from linreg_cli import DataError, UsageError, fit
 from linreg_cli.reading.workbook import limits
 
 TABLE = [["x", "y"], [1.125, 3.25], [950, 1901], [11.2023, 23.4046], [4, 9], [70, 141]]
@@ -113,3 +113,53 @@ def test_an_ods_file_may_repeat_empty_cells_but_not_values(tmp_path):
     assert line(ods(tmp_path / "a.ods", "")) == [1, 2]
     with pytest.raises(DataError, match="limit is 25,000,000 cells"):
         fit(ods(tmp_path / "b.ods", 'office:value-type="float" office:value="1"'), "y")
+
+
+def test_an_empty_first_sheet_is_passed_over(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as made:
+        made.add_worksheet("Blank")
+        sheet = made.add_worksheet("Data")
+        for at, row in enumerate(TABLE):
+            sheet.write_row(at, 0, row)
+    assert line(path) == [1, 2]
+    assert "Read the sheet 'Data', not 'Blank' (--sheet)." in fit(path, "y").notes
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as made:
+        sheet = made.add_worksheet()
+        sheet.merge_range("B1:D1", "Sales")
+        sheet.merge_range("B2:B3", "shop")
+        sheet.write_row("C2", ["x", "y"])
+        sheet.write_row("C3", ["kg", "EUR"])
+        sheet.merge_range("B4:B6", "north")
+        sheet.merge_range("B7:B8", "south")
+        for at, row in enumerate([*TABLE[1:], [7, 15]]):
+            sheet.write_row(3 + at, 2, row)
+    result = fit(path, "y", "x,shop")
+    assert (result.rows.used, result.rows.dropped) == (5, 1)  # the last row has no shop
+    assert "Read a merged cell as the value of each of its rows, from line 5." in result.notes
+
+
+def test_a_formula_that_was_never_calculated_is_not_zero(tmp_path):
+    def written(result):
+        with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as made:
+            sheet = made.add_worksheet()
+            for at, row in enumerate([[*TABLE[0], "z"], *([*row, "=1-1"] for row in TABLE[1:])]):
+                sheet.write_row(at, 1, row)
+            sheet.write_formula("B7", "=SUM(B2:B6)", None, result[0])
+            sheet.write_formula("C7", "=SUM(C2:C6)", None, result[1])
+        return path
+
+    with pytest.raises(DataError, match="line 7, column 'x': its formula has never been"):
+        fit(written([0, 0]), "y", "x")
+    assert line(written([0, 0]), drop_lines="7") == [1, 2]
+    assert line(written([0, 1])) == [1, 2]
+
+
+def test_an_option_for_another_format_is_not_passed_over(book, iris):
+    assert (
+        "Did not apply --sep, since this is a workbook." in fit(book(A=TABLE), "y", sep=";").notes
+    )
+    with pytest.raises(UsageError, match="--sheet needs a workbook"):
+        fit(iris, "petal_width", sheet="A")

@@ -2,35 +2,40 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from linreg_cli.data.arrays import as_index
+from linreg_cli.data.arrays import Floats
 from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.profiles import NUMBER, Habit
 from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
+from linreg_cli.reading.csv.evidence import Evidence, WholeFile, parsed
 from linreg_cli.reading.csv.layout import find_layout
 from linreg_cli.reading.csv.lines import DroppedLines
 from linreg_cli.reading.csv.parse import BlockParser
 from linreg_cli.reading.csv.records import Cut, Records, cut
 from linreg_cli.reading.csv.row_labels import find_row_names, label_column
 from linreg_cli.reading.csv.rows import LONG_CELLS, RowRules
-from linreg_cli.reading.csv.totals.groups import MOST_CELLS, all_subtotals
+from linreg_cli.reading.csv.totals.blocks import (
+    SUMMED_COLUMNS,
+    ledger_of,
+    totals_in_other_columns,
+    with_every_subtotal,
+)
+from linreg_cli.reading.csv.totals.groups import MOST_CELLS
 from linreg_cli.reading.csv.totals.ledger import MOST_ROWS, Ledger
 from linreg_cli.reading.csv.totals.verdict import (
-    TotalsRow,
     certain_totals,
     find_totals,
     left_out_note,
     what_to_ask,
 )
-from linreg_cli.reading.dashes import Dashes
 from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import (
@@ -41,14 +46,12 @@ from linreg_cli.reading.source import (
     Request,
     Source,
     Storage,
-    forgiving_removed_rows,
     refuse_bad_cells,
     take_na_for_gaps,
 )
 from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
-SUMMED_COLUMNS = 6  # of the used ones, which are enough to show a row of totals
 # A block's cost in time has a part for each column, and its cost in memory one for each row.
 CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
 
@@ -57,29 +60,6 @@ class _Task(NamedTuple):
     cut: Cut
     turn: int
     first_row: int
-
-
-@dataclass
-class _Evidence:
-    """What must be held against the other blocks."""
-
-    notes: list[str]
-    marks: dict[int, tuple[str, BadCell]]  # the decimal marks that it alone settled
-    dashes: Dashes
-    ledger: Ledger | None = None
-
-
-@dataclass
-class _WholeFile:
-    """The same, for the blocks so far."""
-
-    notes: dict[str, None] = field(default_factory=dict)
-    bad: dict[int, BadCell] = field(default_factory=dict)
-    dashes: Dashes = field(default_factory=Dashes)
-    ledger: Ledger | None = None
-
-    def add_ledger(self, later: Ledger | None) -> None:
-        self.ledger = self.ledger.then(later) if self.ledger and later else later
 
 
 class CsvSource(Source):
@@ -136,10 +116,8 @@ class CsvSource(Source):
     def map_blocks(
         self, request: Request, work: Callable[[Block], R], mapper: Mapper
     ) -> Iterator[R]:
-        parser = BlockParser.of(
-            self.cells, self.names, request, self.layout.width, self.layout.sample
-        )
-        whole, last = _WholeFile(), list[_Task]()
+        parser = self._parser(request)
+        whole, last = WholeFile(), list[_Task]()
 
         def finish(task: _Task, block: Block) -> R:
             if not request.lenient:
@@ -149,7 +127,7 @@ class CsvSource(Source):
             block.index, block.first_row = task.turn, task.first_row
             return work(block)
 
-        def read_and_work(task: _Task) -> tuple[_Evidence, R]:
+        def read_and_work(task: _Task) -> tuple[Evidence, R]:
             block, evidence = self._parse(parser, task.cut)
             return evidence, finish(task, block)
 
@@ -190,8 +168,8 @@ class CsvSource(Source):
 
     def _review(
         self,
-        evidence: _Evidence,
-        whole: _WholeFile,
+        evidence: Evidence,
+        whole: WholeFile,
         parser: BlockParser,
         own: Mapping[int, BadCell] = {},
     ) -> None:
@@ -207,36 +185,33 @@ class CsvSource(Source):
             refuse_bad_cells(self, bad | dict(own))
         whole.bad = bad | whole.bad
 
-    def _parse(self, parser: BlockParser, raw: Cut) -> tuple[Block, _Evidence]:
+    def _parse(self, parser: BlockParser, raw: Cut) -> tuple[Block, Evidence]:
         request = parser.request
         records, notes = self._rules.data_rows(raw, self._ended, keep_empty=request.every_row)
-        block, evidence = _parsed(parser, records, notes)
+        block, evidence = parsed(parser, records, notes)
         if block.bad:
             self._rules.explain_bad_cells(raw, (cell.line for cell in block.bad.values()))
-        summed = as_index(_summed(parser))
-        if _summed(parser) and not self.options.keep_totals and self.options.skip_footer != 0:
+        if not self.options.keep_totals and self.options.skip_footer != 0:
             first = raw.first_line == self.layout.data_line
-            known = None if first or raw.last else block.extents.take(summed)
-            evidence.ledger = Ledger.of(block.numbers[summed], records, first, raw.last, known)
-            if request.removes and len(noted := evidence.ledger.entries.position):
-                entries, unknown = evidence.ledger.entries, np.full_like(block.numbers, np.nan)
-                entries.removed[:] = request.removes(block)[noted]
-                entries.removed_by_text[:] = request.removes(replace(block, numbers=unknown))[noted]
+            evidence.ledger = ledger_of(block, parser, first=first, last=raw.last)
         return block, evidence
 
     def _without_totals(
-        self, block: Block, evidence: _Evidence, ledger: Ledger, parser: BlockParser
-    ) -> tuple[Block, _Evidence]:
+        self, block: Block, evidence: Evidence, ledger: Ledger, parser: BlockParser
+    ) -> tuple[Block, Evidence]:
         """The last block, once the whole file has shown which rows are totals."""
         request, records, notes = parser.request, cast(Records, block.originals), evidence.notes
         totals = find_totals(ledger, records.sep)
         if ledger.rows == len(records) <= MOST_ROWS and not request.every_row:
-            totals = sorted(totals + self._totals_in_other_columns(block, parser, totals))
+            others = self._other_numbers(records, parser)
+            totals = sorted(totals + totals_in_other_columns(block, parser, others, totals))
         left_out = certain_totals(totals, records, for_output=request.every_row)
         removed = set(ledger.entries.line[ledger.entries.removed].tolist())
         doubtful = [row for row in totals if row not in left_out]
         if any(row.is_complete for row in doubtful) and not request.every_row:
-            every = self._with_every_subtotal(totals, block, ledger, parser)
+            every = with_every_subtotal(
+                totals, self._every_block(block, ledger, parser), ledger, parser
+            )
             if asked := what_to_ask(totals, every, left_out, ledger, self._rules.dropped):
                 if not request.lenient:
                     raise DataError(f"{self.name}, {asked}")
@@ -250,55 +225,28 @@ class CsvSource(Source):
         if np.isnan(block.numbers[:, below]).all():  # remarks below closing totals
             kept &= ~below
         # Parsed again, since a label may have been a bad cell.
-        return _parsed(parser, records.keep(kept), [*notes, left_out_note(left_out)])
+        return parsed(parser, records.keep(kept), [*notes, left_out_note(left_out)])
 
-    def _with_every_subtotal(
-        self, totals: list[TotalsRow], last: Block, ledger: Ledger, parser: BlockParser
-    ) -> list[TotalsRow] | None:
-        """The ledger of a long table has only some of them. None if the others cannot be found."""
-        known = [row for row in totals if row.is_subtotal]
-        if not known or ledger.rows <= MOST_ROWS:
-            return totals
-        known_lines, blocks = [row.line for row in known], []
+    def _every_block(self, last: Block, ledger: Ledger, parser: BlockParser) -> Iterator[Block]:
+        """None at all, if they cannot be read again or would not fit in memory."""
         if len(last) == ledger.rows:
-            blocks = [last]
+            yield last
         elif self.file.is_file and ledger.rows * len(last.numbers) < MOST_CELLS:
-            blocks = [self._parse(parser, raw)[0] for raw in self._cuts()]
-        if blocks:
-            lines = np.concatenate([block.lines for block in blocks])
-            numbers = np.hstack([block.numbers[_summed(parser)] for block in blocks])
-            found = all_subtotals(numbers, np.searchsorted(lines, known_lines))
-            if found is not None:
-                forgotten = {*lines[found].tolist()} - {row.line for row in totals}
-                if removes := parser.request.removes:
-                    forgotten -= {line for b in blocks for line in b.lines[removes(b)].tolist()}
-                return totals + [
-                    replace(known[0], line=line, text="") for line in sorted(forgotten)
-                ]
-        return None
+            yield from (self._parse(parser, raw)[0] for raw in self._cuts())
 
-    def _totals_in_other_columns(
-        self, block: Block, parser: BlockParser, known: list[TotalsRow]
-    ) -> list[TotalsRow]:
-        """A total's rates and prices look like any row's, but its counts give it away."""
+    def _other_numbers(self, records: Records, parser: BlockParser) -> Floats:
+        """Of the first few columns that the model does not use."""
         unused = (at for at in self.number_columns() if at not in parser.formats)
         numeric = (at for at in unused if self.cells.profile(at).kind == NUMBER)
-        request, records = (
-            Request(list(islice(numeric, SUMMED_COLUMNS))),
-            cast(Records, block.originals),
-        )
+        request = Request(list(islice(numeric, SUMMED_COLUMNS)))
         if not request.numbers or not records:
-            return []
-        wider = BlockParser.of(
+            return np.empty((0, len(records)))
+        return self._parser(request).parse(records)[0].numbers
+
+    def _parser(self, request: Request) -> BlockParser:
+        return BlockParser.of(
             self.cells, self.names, request, self.layout.width, self.layout.sample
         )
-        numbers = np.vstack([block.numbers[_summed(parser)], wider.parse(records)[0].numbers])
-        fitted = {*block.lines[np.isfinite(block.numbers).all(axis=0)].tolist()}
-        fitted -= {row.line for row in known}
-        found = find_totals(Ledger.of(numbers, records, first=True, last=True), records.sep)
-        return [
-            replace(row, is_certain=False, is_complete=True) for row in found if row.line in fitted
-        ]
 
     def _late_note(self, position: int, decimal: str, settled: str | None) -> list[str]:
         """On marks that the column's first cells did not have."""
@@ -340,19 +288,3 @@ class CsvSource(Source):
     def number_columns(self) -> Iterable[int]:
         first_numbers = sorted(self.layout.numeric)[:EVIDENCE_COLUMNS]
         return (at for at in first_numbers if at < len(self.layout.names))
-
-
-def _parsed(parser: BlockParser, records: Records, notes: list[str]) -> tuple[Block, _Evidence]:
-    block, marks = parser.parse(records)
-    block = forgiving_removed_rows(
-        block, parser.request, lambda kept: parser.parse(records.keep(kept))[0]
-    )
-    block.originals = records
-    placed = {at: (mark, cell.among(block.lines)) for at, (mark, cell) in marks.items()}
-    return block, _Evidence(notes, placed, Dashes.of(block, parser.request))
-
-
-def _summed(parser: BlockParser) -> list[int]:
-    """The rows of a block's numbers in which to look for totals."""
-    kinds = [parser.formats[at].kind for at in parser.request.numbers]
-    return [row for row, kind in enumerate(kinds) if kind == NUMBER][-SUMMED_COLUMNS:]

@@ -3,17 +3,14 @@
 The library holds a sheet as a full grid, so two cells far apart cost as much as all between them.
 """
 
-import posixpath
 import re
-from collections.abc import Iterator
-from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from linreg_cli.errors import DataError
+from linreg_cli.reading.workbook.markup import column_number, pieces, xlsx_member
 
 MOST_BYTES = 512 << 20  # unpacked
 MOST_CELLS = 25_000_000  # from A1 to the last row and column that have a value
-PIECE_BYTES = 1 << 20
 
 # A cell that closes itself has only a format.
 XLSX_CELL = re.compile(rb""" r=["']([A-Za-z]+)(\d+)[^>]*+(?<!/)>""")
@@ -40,18 +37,18 @@ def require_extent(rows: int, columns: int, name: str) -> None:
 
 def check_xlsx_sheet(archive: ZipFile, sheet: str, name: str) -> None:
     rows = columns = 0
-    for piece in _pieces(archive, _xlsx_member(archive, sheet)):
+    for piece in pieces(archive, xlsx_member(archive, sheet)):
         if cells := XLSX_CELL.findall(piece):
             letters, digits = zip(*cells, strict=True)
             rows = max(rows, *map(int, set(digits)))
-            columns = max(columns, *map(_column_number, set(letters)))
+            columns = max(columns, *map(column_number, set(letters)))
             require_extent(rows, columns, name)
 
 
 def check_ods(archive: ZipFile, name: str) -> None:
     """All its sheets are loaded at once. A row or cell may stand for many that are the same."""
     row = column = columns = 0
-    for piece in _pieces(archive, "content.xml"):
+    for piece in pieces(archive, "content.xml"):
         for part, attributes in ODS_TAG.findall(piece):
             repeats = ODS_REPEATS.search(attributes)
             count = int(repeats[1]) if repeats else 1
@@ -64,30 +61,3 @@ def check_ods(archive: ZipFile, name: str) -> None:
                 row, column = row + count, 0
             else:
                 row = columns = 0
-
-
-def _xlsx_member(archive: ZipFile, sheet: str) -> str:
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {link.get("Id"): link.get("Target", "") for link in links}
-    sheets = {each.get("name"): each.attrib for each in book.iterfind(".//{*}sheet")}
-    [link] = (value for key, value in sheets[sheet].items() if key.endswith("}id"))
-    return posixpath.normpath(posixpath.join("/xl", targets[link])).lstrip("/")
-
-
-def _column_number(letters: bytes) -> int:
-    number = 0
-    for letter in letters.upper():
-        number = number * 26 + letter - ord("A") + 1
-    return number
-
-
-def _pieces(archive: ZipFile, member: str) -> Iterator[bytes]:
-    """Cut between tags."""
-    with archive.open(member) as xml:
-        held = b""
-        while piece := xml.read(PIECE_BYTES):
-            whole, mark, rest = (held + piece).rpartition(b"<")
-            held = mark + rest if mark else b""
-            yield whole if mark else rest
-        yield held

@@ -3,6 +3,7 @@
 import os
 import zlib
 from contextlib import ExitStack
+from dataclasses import dataclass
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
@@ -19,6 +20,7 @@ from linreg_cli.errors import DataError
 from linreg_cli.reading.foreign import ZIP
 from linreg_cli.reading.names import loose
 from linreg_cli.reading.workbook import limits
+from linreg_cli.reading.workbook.markup import uncalculated_formulas
 from linreg_cli.wording import listed, printable, quoted
 
 DAMAGE = (CalamineError, BadZipFile, ParseError, zlib.error, EOFError, OSError)
@@ -26,8 +28,17 @@ MALFORMED = (KeyError, ValueError, RuntimeError)  # a part is missing, or zipfil
 ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
 
 
-def load_sheet(path: str, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
-    """And a note on which it is, if there was a choice."""
+@dataclass(frozen=True)
+class Sheet:
+    """Rows and columns count from 1, as the spreadsheet shows them."""
+
+    cells: CalamineSheet
+    notes: list[str]  # on which sheet it is, if there was a choice
+    merged_down: dict[tuple[int, int], int]  # a merged cell's row and column, and its last row
+    uncalculated: list[tuple[int, int]]  # the row and column of formulas with no true result
+
+
+def load_sheet(path: str, wanted: str | None) -> Sheet:
     name = printable(path)
     try:
         with ExitStack() as files:
@@ -35,14 +46,12 @@ def load_sheet(path: str, wanted: str | None) -> tuple[CalamineSheet, list[str]]
             limits.require_size(os.path.getsize(path), name)
             archive = files.enter_context(ZipFile(path)) if stored.read(4) in ZIP else None
             is_xlsx = archive is not None and _is_xlsx(archive, name)
-            if archive and not is_xlsx:
+            is_ods = archive is not None and not is_xlsx
+            if archive and is_ods:
                 limits.check_ods(archive, name)
             stored.seek(0)
             book = files.enter_context(CalamineWorkbook.from_filelike(stored))
-            sheet, notes = _choose(book, wanted, name)
-            if archive and is_xlsx:
-                limits.check_xlsx_sheet(archive, sheet, name)
-            return book.get_sheet_by_name(sheet, load_merged_cells=False), notes
+            return _load(book, archive if is_xlsx else None, wanted, name, tells_merges=not is_ods)
     except DataError:
         raise  # ours is a ValueError too
     except PasswordError:
@@ -77,19 +86,36 @@ def _is_ods(archive: ZipFile) -> bool:
         return stated.read(len(ODS_TYPE)) == ODS_TYPE
 
 
-def _choose(book: CalamineWorkbook, wanted: str | None, name: str) -> tuple[str, list[str]]:
+def _load(
+    book: CalamineWorkbook, xlsx: ZipFile | None, wanted: str | None, name: str, tells_merges: bool
+) -> Sheet:
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
     if not names:
         raise DataError(f"{name} has no sheet of cells.")
-    if wanted is None:
-        shown = (each.name for each in sheets if each.visible == SheetVisibleEnum.Visible)
-        first = next(shown, names[0])
-        others = listed([quoted(each) for each in names if each != first], last="or")
-        return first, [f"Read the sheet {quoted(first)}, not {others} (--sheet)."] if others else []
+    shown = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible] or names
+    for chosen in shown if wanted is None else [_named(wanted, names, name)]:
+        if xlsx:
+            limits.check_xlsx_sheet(xlsx, chosen, name)
+        cells = book.get_sheet_by_name(chosen, load_merged_cells=tells_merges)
+        if cells.start:  # it has a value
+            break
+    notes = []
+    if wanted is None and names[1:]:
+        others = listed([quoted(each) for each in names if each != chosen], last="or")
+        notes = [f"Read the sheet {quoted(chosen)}, not {others} (--sheet)."]
+    merged_down = {
+        (top + 1, left + 1): bottom + 1
+        for (top, left), (bottom, right) in (cells.merged_cell_ranges if tells_merges else [])
+        if left == right and top < bottom
+    }
+    return Sheet(cells, notes, merged_down, uncalculated_formulas(xlsx, chosen) if xlsx else [])
+
+
+def _named(wanted: str, names: list[str], name: str) -> str:
     found = [wanted] if wanted in names else [n for n in names if loose(n) == loose(wanted)]
     if len(found) != 1:
         raise DataError(
             f"{name} has no sheet {quoted(wanted)}. It has {listed([*map(quoted, names)], 20)}."
         )
-    return found[0], []
+    return found[0]

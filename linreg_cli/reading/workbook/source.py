@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
+import numpy as np
 import orjson
-from python_calamine import CalamineSheet
 
 from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
@@ -15,11 +16,12 @@ from linreg_cli.reading.cells.profiles import MONTH, NUMBER, Habit
 from linreg_cli.reading.cells.shapes import shape_of
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.csv.text import TextFile
-from linreg_cli.reading.source import Dialect, Storage
-from linreg_cli.reading.workbook.sheets import load_sheet
+from linreg_cli.reading.source import Dialect, Storage, not_applied
+from linreg_cli.reading.workbook.sheets import Sheet, load_sheet
 from linreg_cli.wording import quoted
 
 LINE_BREAKS = re.compile(r"[\r\n\0]+")
+TEXT_OPTIONS = ("sep", "encoding")
 MARKED = re.compile(r"\d[.,]\d")
 
 
@@ -27,22 +29,43 @@ class WorkbookSource(CsvSource):
     def __init__(
         self, path: str, options: Reading, wanted: Sequence[str], files: int, share: float
     ) -> None:
-        sheet, notes = load_sheet(path, options.sheet)
+        sheet = load_sheet(path, options.sheet)
         self._text, self._is_told = _SheetText(options.decimal or "."), bool(options.decimal)
         content = b"\n".join([*self._text.lines(sheet), b""])
         file = TextFile(path, "utf-8", content, dropped=options.dropped_lines)
-        file.notes = notes
+        file.notes = [*sheet.notes, *not_applied(options, TEXT_OPTIONS, "a workbook")]
+        if line := self._text.first_merged:
+            file.notes.append(
+                f"Read a merged cell as the value of each of its rows, from line {line}."
+            )
         stated = replace(options, sep=",", decimal=options.decimal or ".")
         super().__init__(file, stated, wanted, files=files, share=share)
         self.storage = Storage.FILE  # its text travels to a worker with it
+        first_column = sheet.cells.start[1] + 1 if sheet.cells.start else 1
+        self._uncalculated = [(line, column - first_column) for line, column in sheet.uncalculated]
 
     def dialect(self) -> Dialect:
         return replace(super().dialect(), sep=None)
 
     def expect(self, habits: Mapping[int, Habit]) -> None:
-        """A number has one reading, but one that was typed as text may have two."""
         super().expect(habits)
-        for at in () if self._is_told else sorted(habits.keys() - self._text.pointed):
+        self._refuse_uncalculated(set(habits))
+        if not self._is_told:
+            self._refuse_doubtful_texts(set(habits))
+
+    def _refuse_uncalculated(self, used: set[int]) -> None:
+        below_header = (cell for cell in self._uncalculated if cell[0] >= self.layout.data_line)
+        for line, at in below_header:
+            if at in used and not self._rules.dropped.has(np.array([line]))[0]:
+                raise DataError(
+                    f"{self.name}, line {line}, column {quoted(self.names.columns[at])}: its "
+                    "formula has never been calculated. Recalculate the workbook in a spreadsheet "
+                    "program and save it, or leave out rows of totals with --drop-lines."
+                )
+
+    def _refuse_doubtful_texts(self, used: set[int]) -> None:
+        """A number has one reading, but one that was typed as text may have two."""
+        for at in sorted(used - self._text.pointed):
             cells = self._text.in_doubt.get(at, [])
             in_data = [(line, cell) for line, cell in cells if line >= self.layout.data_line]
             if in_data and self.column(at).kind == NUMBER:
@@ -61,14 +84,32 @@ class _SheetText:
         self._decimal = decimal
         self.in_doubt: dict[int, list[tuple[int, str]]] = {}  # by column: line and text, as 1.234
         self.pointed: set[int] = set()  # columns with a text that proves a decimal point
+        self.first_merged: int | None = None  # the first line that got a value from above
 
-    def lines(self, sheet: CalamineSheet) -> Iterator[bytes]:
+    def lines(self, sheet: Sheet) -> Iterator[bytes]:
         """An error cell comes as an empty one. So do the rows above the first value."""
-        for line, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
+        for line, row in self._unmerged_rows(sheet):
             if self._decimal == "." and set(map(type, row)) == {float}:  # the same, but faster
                 yield orjson.dumps(row)[1:-1].replace(b".0,", b",").removesuffix(b".0")
             else:
                 yield ",".join([self._cell(cell, line, at) for at, cell in enumerate(row)]).encode()
+
+    def _unmerged_rows(self, sheet: Sheet) -> Iterator[tuple[int, list[Any]]]:
+        """A cell merged down a column holds for each of its rows, unless it is a heading."""
+        if not sheet.cells.start:
+            return
+        first_column, top_lines = sheet.cells.start[1] + 1, {top for top, _ in sheet.merged_down}
+        held: dict[int, tuple[Any, int]] = {}  # by position: a value, and its last line
+        for line, row in enumerate(sheet.cells.iter_rows(), 1):
+            for at, (value, last_line) in held.items():
+                if line <= last_line and any(cell != "" for cell in row):
+                    row[at] = value
+                    self.first_merged = self.first_merged or line
+            if line in top_lines and not all(isinstance(cell, str) for cell in row):
+                for at, value in enumerate(row):
+                    if last := sheet.merged_down.get((line, first_column + at)):
+                        held[at] = value, last
+            yield line, row
 
     def _cell(self, cell: object, line: int, column: int) -> str:
         if isinstance(cell, bool):
