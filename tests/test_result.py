@@ -89,3 +89,13 @@ def test_what_cannot_be_drawn_says_why(write, data):
         load(data / "model-format-1.json").plot()
     with pytest.raises(UsageError, match="--plot-file"):
         fit(path, "y", "x", by="g", epochs=50).plot()
+
+
+def test_explain_gives_the_sentences_of_the_command(iris):
+    text = fit(iris, y="petal_width", x="sepal_length").explain()
+    assert "petal_width is 0.753 higher (between 0.667 and 0.839)" in text  # as R's confint
+
+
+def test_a_title_must_be_text(iris, tmp_path):
+    with pytest.raises(UsageError, match="title"):
+        fit(iris, y="petal_width", x="sepal_length").report(tmp_path / "r.html", title=2024)

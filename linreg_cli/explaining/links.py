@@ -21,6 +21,7 @@ from linreg_cli.model.model import Model
 from linreg_cli.terms.tree import Column, Expression
 
 MOST_CASES = 12  # comparisons of one predictor, over its partners' levels
+CANCELLED = 1e-14  # of its terms: all that rounding leaves of a sum that the model makes zero
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Link:
 @np.errstate(all="ignore")
 def link_of(model: Model, fit: int, predictor: Predictor) -> Link:
     """It has no differences where a few of them would not tell the truth."""
-    if predictor.shape is Shape.TANGLED:
+    if predictor.shape in (Shape.TANGLED, Shape.MADE):
         return Link(predictor)
     moves = moves_of(model, fit, predictor)
     if not moves:
@@ -179,6 +180,12 @@ def _contrast(model: Model, fit: int, change: dict[int, float]) -> tuple[float, 
     if (np.abs(weights @ ties) > NULL_TOLERANCE + 1e-14 * np.abs(weights) @ np.abs(ties)).any():
         return math.nan, math.nan
     estimate = float(weights @ lines.coefficients[fit, at])
+    if abs(estimate) <= CANCELLED * np.abs(weights) @ np.abs(lines.coefficients[fit, at]):
+        estimate = 0.0
     if lines.covariance_root is None or model.modelling.is_penalised:
         return estimate, math.nan
-    return estimate, float(np.hypot.reduce(weights @ lines.covariance_root[fit, at], initial=0))
+    root = lines.covariance_root[fit, at]
+    parts = weights @ root
+    if (np.abs(parts) <= CANCELLED * np.abs(weights) @ np.abs(root)).all():
+        return estimate, 0.0
+    return estimate, float(np.hypot.reduce(parts, initial=0))

@@ -1,13 +1,10 @@
 """What a reader takes for a model's predictors: `x`, `x^2` and `x:z` are two, and not three."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import permutations
 
-import numpy as np
-
+from linreg_cli.findings.collinear import joined
 from linreg_cli.model.model import Model
 from linreg_cli.terms.functions import FUNCTIONS
 from linreg_cli.terms.tree import (
@@ -20,6 +17,7 @@ from linreg_cli.terms.tree import (
     Membership,
     Not,
 )
+from linreg_cli.wording import listed
 
 SEASONS = ("month", "weekday", "hour")
 WAVES = ("sin", "cos")
@@ -31,6 +29,7 @@ class Shape(Enum):
     FLAG = auto()  # a condition, which holds or does not
     CURVE = auto()  # of a column, through all the variables that are made from it
     LEVELS = auto()
+    MADE = auto()  # columns of the file, of which some are made from the others
     TANGLED = auto()  # no one comparison is true of it
 
 
@@ -112,23 +111,22 @@ def predictors_of(model: Model) -> list[Predictor]:
             found.append(Predictor(name, Shape.LEVELS, at))
         else:
             found += map(through_its_terms, sorted(own, key=str))
-    return list(dict.fromkeys(_join_squares(model, found)))
+    return list(dict.fromkeys(_join_made(model, found)))
 
 
-def _join_squares(model: Model, found: list[Predictor]) -> list[Predictor]:
-    """A file's `agesq` cannot stay put while its `age` moves. Its name and its range show it."""
-    numbers = model.low.shape[1]
-    plain = [each for each in found if each.shape is Shape.LINE and each.at < numbers]
-    largest = np.maximum(np.abs(model.low), np.abs(model.high)).max(axis=0).tolist()
-    joined: dict[Predictor, Predictor] = {}
-    for root, square in permutations(plain, 2):
-        size = largest[root.at]
-        is_square = size != 1 and math.isclose(size * size, largest[square.at], rel_tol=1e-4)
-        if is_square and root.name.casefold() in square.name.casefold():
-            joined[root] = joined[square] = Predictor(
-                f"{root.name} and {square.name}", Shape.TANGLED
-            )
-    return [joined.get(each, each) for each in found]
+def _join_made(model: Model, found: list[Predictor]) -> list[Predictor]:
+    """A file's `agesq` cannot stay put while its `age` moves, so they are one predictor."""
+    encoding = model.encoding
+    knots: list[set[int]] = []
+    for name, roots in (model.made_columns or {}).items():
+        own = {at for at, each in enumerate(encoding.numbers) if each in (name, *roots)}
+        knots = joined(knots, own)
+    for knot in knots:
+        names = [encoding.numbers[at] for at in sorted(knot)]
+        tied = {at for at in range(len(encoding.variables)) if knot & {*encoding.sources(at)}}
+        one = Predictor(listed(names), Shape.MADE)
+        found = [one if each.moves & tied else each for each in found]
+    return found
 
 
 def _shape_alone(expression: Expression, power: int) -> Shape | None:

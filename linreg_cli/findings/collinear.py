@@ -6,16 +6,16 @@ largest effect among the columns that it is tangled with, and over 5% of the res
 deviation. Effects are for one standard deviation of a column.
 
 What is tangled by design takes no part: levels, 0/1 columns with no near-copy, powers and
-interactions, and a column of the file that is a square, cube or product of others.
+interactions, and a column of the file that is a square, cube, logarithm or product of others.
 """
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 
-from linreg_cli.data.arrays import Flags, Floats, diagonal, pairs
+from linreg_cli.data.arrays import Flags, Floats, diagonal
 from linreg_cli.findings.case import Case, Rule
+from linreg_cli.findings.made_columns import links_of, made_among, precision_of
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.wording import listed, number, quoted
@@ -23,8 +23,6 @@ from linreg_cli.wording import listed, number, quoted
 LARGE_VIF = 10
 PRECISE_SHARE, NEGLIGIBLE_MARGIN = 0.1, 0.05
 TANGLED = 0.5  # a partial correlation, as a share of the column's strongest
-ROWS_TRIED, ROOTS_TRIED = 500, 4
-LEFT_BY_ROUNDING = 0.01  # of what a straight line leaves unexplained
 
 
 def _data_columns(problem: Problem) -> list[int]:
@@ -37,21 +35,6 @@ def _data_columns(problem: Problem) -> list[int]:
     return list(first.values())
 
 
-def _precision(correlations: Floats, used: Flags) -> Floats:
-    """Fit, column, column: the inverse of the correlations. Its diagonal has the VIFs."""
-    among, at = np.where(pairs(used), correlations, 0), np.arange(used.shape[1])
-    among[:, at, at] = 1 + 1e-12  # keeps it invertible, and so caps a VIF near 1e12
-    return np.linalg.inv(among)
-
-
-def _links(precision: Floats) -> Floats:
-    """The size of the partial correlation of each two columns of one fit."""
-    roots = np.sqrt(np.diag(precision))
-    links = np.abs(precision) / np.outer(roots, roots)
-    np.fill_diagonal(links, 0)
-    return links
-
-
 def _by_design(fitted: Fitted, columns: list[int], precision: Floats, large: Flags) -> Flags:
     """For each column. That is how the file was made, so it holds for every group."""
     powers = [fitted.problem.columns.columns[at][0][0] for at in columns]
@@ -61,28 +44,10 @@ def _by_design(fitted: Fitted, columns: list[int], precision: Floats, large: Fla
     has_a_copy = ((correlations > 0.9).sum(axis=2) > 1).any(axis=0)
     designed = np.isin(raw, [0, 1]).all(axis=1) & ~has_a_copy
 
-    values = raw[:, :: -(-raw.shape[1] // ROWS_TRIED)]
-    values = np.nan_to_num((values - values.mean(axis=1)[:, None]) / values.std(axis=1)[:, None])
-    for at in np.flatnonzero(large.any(axis=0) & ~designed)[::-1]:
-        nearest = np.argsort(-_links(precision[large[:, at].argmax()])[at])
-        roots = values[[other for other in nearest if other != at][:ROOTS_TRIED]]
-        forms = [([a], [a * a, a * a * a]) for a in roots]
-        forms += [([a, b], [a * b]) for a, b in combinations(roots, 2)]
-        is_made = (_is_made_of(values[at], straight, bent) for straight, bent in forms)
-        if any(is_made):
-            designed[at], values[at] = True, 0  # so that its root is not taken to be made of it
+    suspects = np.flatnonzero(large.any(axis=0) & ~designed).tolist()
+    links = {at: links_of(precision[large[:, at].argmax()])[at] for at in suspects}
+    designed[list(made_among(raw, links))] = True
     return designed
-
-
-def _is_made_of(column: Floats, straight: list[Floats], bent: list[Floats]) -> bool:
-    def unexplained(parts: list[Floats]) -> float:
-        design = np.column_stack([np.ones(len(column)), *parts])
-        return np.square(column - design @ np.linalg.lstsq(design, column)[0]).sum()
-
-    has_rows_to_spare = len(np.unique(column)) >= 8
-    return has_rows_to_spare and (
-        unexplained([*straight, *bent]) < LEFT_BY_ROUNDING * unexplained(straight)
-    )
 
 
 def _find(case: Case) -> Iterator[tuple[int, str]]:
@@ -94,10 +59,12 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
     used = estimate.kept[:, columns]
     by_chance = (problem.rows - 1) / (problem.rows - used.sum(axis=1) - 1).clip(1e-9)  # few rows
     limit = LARGE_VIF * by_chance[:, None] ** 1.5
-    precision = _precision(correlations, used)
+    precision = precision_of(correlations, used)
     if not (large := diagonal(precision) > limit).any():
         return
-    precision = _precision(correlations, used & ~_by_design(case.fitted, columns, precision, large))
+    precision = precision_of(
+        correlations, used & ~_by_design(case.fitted, columns, precision, large)
+    )
     vifs = diagonal(precision)
 
     deviations, sd = problem.moments.deviations[:, columns], estimate.error_sd[:, None]
@@ -107,17 +74,17 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
     suspects = (vifs > limit) & (margins > NEGLIGIBLE_MARGIN * sd / root_mean_weight)
     names = [quoted(problem.columns.names[at]) for at in columns]
     for fit in np.flatnonzero(suspects.any(axis=1)).tolist():
-        links = _links(precision[fit])
+        links = links_of(precision[fit])
         knots: list[set[int]] = []
         for at in np.flatnonzero(suspects[fit]).tolist():
             knot = {at, *np.flatnonzero(links[at] >= TANGLED * links[at].max()).tolist()}
             if margins[fit, at] > PRECISE_SHARE * effects[fit, list(knot)].max():
-                knots = _joined(knots, knot)
+                knots = joined(knots, knot)
         if knots:
             yield fit, _message(knots, names, vifs[fit])
 
 
-def _joined(knots: list[set[int]], new: set[int]) -> list[set[int]]:
+def joined(knots: list[set[int]], new: set[int]) -> list[set[int]]:
     apart = [knot for knot in knots if not knot & new]
     return [*apart, new.union(*(knot for knot in knots if knot & new))]
 

@@ -9,6 +9,7 @@ from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.errors import NoFitError
 from linreg_cli.findings.case import Case
+from linreg_cli.findings.made_columns import made_columns
 from linreg_cli.fitting.estimate import Estimate, Trace
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.linear_hypotheses import Hypothesis
@@ -114,6 +115,7 @@ class FitRun:
             drift_root=drift_root(fitted)[good],
             bases=problem.columns.bases[good],
             coefficient_columns={name: places[column] for name, column in named},
+            made_columns=made_columns(fitted),
             nesting=nesting_of(fitted) if can_nest else None,
             yardsticks=measure_yardsticks(fitted, self.summary),
         )

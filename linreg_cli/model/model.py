@@ -83,6 +83,7 @@ class Model:
     yardsticks: Yardsticks | None = None  # format 1 has none
     coefficient_columns: dict[str, int] | None = None  # by term: its place in the working columns
     nesting: Nesting | None = None  # nor has a model with groups
+    made_columns: dict[str, list[str]] | None = None  # and what of; format 1 does not say
 
     @cached_property
     def index(self) -> dict[str, int]:

@@ -8,10 +8,11 @@ from itertools import groupby, takewhile
 from linreg_cli.explaining.predictors import predictors_of
 from linreg_cli.render.document import Page, PageColumn, PageTable, Paragraph, Remark, Remarks
 from linreg_cli.render.explanation.page import explanation_page
+from linreg_cli.render.explanation.verdicts import verdicts_page
 from linreg_cli.render.html import templates
 from linreg_cli.render.pages.check import check_page
 from linreg_cli.render.pages.fit import fit_page
-from linreg_cli.render.pages.parts import notes_part, rows_text, warnings_part
+from linreg_cli.render.pages.parts import rows_text, warnings_part
 from linreg_cli.render.pictures.chart import Chart, sentences, short
 from linreg_cli.render.pictures.figure import chart_svg
 from linreg_cli.render.pictures.panels import (
@@ -60,17 +61,18 @@ def report_html(
     sections = [_section(scene, panels, with_notes=checked is None) for scene in scenes]
     verdicts, advice, usual_title = [], [], sections[0].title if sections else ""
     if checked:
-        verdicts = check_page(replace(checked, notes=[]))
-        advice = notes_part(checked.notes) + warnings_part(checked.warnings)
+        verdicts = verdicts_page(checked)
+        _headline, *in_full = check_page(checked)
+        advice = in_full + warnings_part(checked.warnings)
         usual_title = "Checks passed" if checked.passed else "Checks failed"
     return (
         templates()
         .get_template("report.html")
         .render(
             title=title or usual_title,
-            verdicts=_narrowed(verdicts),
+            verdicts=verdicts,
             sections=sections,
-            advice=advice,
+            advice=_narrowed(advice),
             command=command,
             version=__version__,
         )

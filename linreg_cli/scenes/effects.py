@@ -17,6 +17,7 @@ from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Coded, Column, Rows, chunks
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.encoding.scope import RowScope
+from linreg_cli.findings.made_columns import made_columns
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.lines import NULL_TOLERANCE
 from linreg_cli.inference.coefficients import t_quantile
@@ -52,7 +53,7 @@ def effects_of(run: FitRun, drawn: Sample, series: Coded | None) -> tuple[list[E
         return [], 0
     predictors = _predictors(run.plan, drawn.rows)
     effects = []
-    for predictor in _not_penalised_away(predictors, run)[:MOST_EFFECTS]:
+    for predictor in _not_penalised_away(_free_to_move(predictors, run), run)[:MOST_EFFECTS]:
         curves, component = [], np.empty(len(drawn.fits))
         for fit in fits:
             own = np.flatnonzero(drawn.fits == fit)
@@ -63,6 +64,14 @@ def effects_of(run: FitRun, drawn: Sample, series: Coded | None) -> tuple[list[E
         if np.isfinite(component).mean() > 0.5:
             effects.append(Effect(predictor.axis, curves, component))
     return effects, len(predictors) - len(effects)
+
+
+def _free_to_move(predictors: list[_Predictor], run: FitRun) -> list[_Predictor]:
+    """A file's `age` cannot vary while its `agesq` stays as it is."""
+    made, variables = made_columns(run.fitted), run.fitted.problem.encoding.variables
+    names = set(made).union(*made.values())
+    tied = {at for at, each in enumerate(variables) if names & {*each.expression.columns()}}
+    return [each for each in predictors if not each.variables & tied]
 
 
 def _not_penalised_away(predictors: list[_Predictor], run: FitRun) -> list[_Predictor]:

@@ -42,6 +42,11 @@ def frame():
         share=frame.rate.astype(str) + "%",
         twice=2 * x,
         xsq=(x**2).round(4),
+        cross=(x * z).round(2),
+        switched=x * frame.on,
+        both=frame.on * (z > 20),
+        high=(z > 20).astype(int),
+        ln=np.log(x).round(4),
         size=frame.index % 20,
         scaled=(x - x.min()) / (x.max() - x.min()),
     )
@@ -248,7 +253,12 @@ def test_of_many_predictors_the_clearest_are_told(explain):
     "terms, expected",
     [
         ("x,twice", "The data cannot tell the link with x apart"),
-        ("x,xsq", "The link with x and xsq is not a steady one"),
+        ("x,xsq", "No one figure tells the link with x and xsq:"),
+        ("x,ln", "No one figure tells the link with x and ln:"),
+        ("x,z,cross", "No one figure tells the link with x, z and cross:"),
+        ("x,on,switched", "No one figure tells the link with x, on and switched:"),
+        ("on,high,both", "No one figure tells the link with on, high and both:"),
+        ("x,z,xsq,cross", "No one figure tells the link with x, z, xsq and cross:"),
         ("x*shop", "The link with x depends on shop"),
         ("x,cat(x>5)", "The link with x is not a steady one"),
         ("x*sin(z)", "The link with the cycle in z is not a steady one"),
@@ -257,6 +267,31 @@ def test_of_many_predictors_the_clearest_are_told(explain):
 def test_a_coefficient_that_is_no_effect_is_not_quoted(explain, terms, expected):
     text = explain("y", terms)
     assert expected in text and "rise of 1 in x" not in text
+
+
+def test_a_saved_model_knows_its_made_columns(linreg, path, frame, tmp_path):
+    linreg("fit", path, "--y", "y", "--x", "x,z,cross,on", "--save", tmp_path / "m.json")
+    text = linreg("show", tmp_path / "m.json", "--explain").out
+    assert "No one figure tells the link with x, z and cross:" in text
+    said, fit = (
+        after("Where on is 1 rather than 0,", text),
+        smf.ols("y ~ x + z + cross + on", frame),
+    )
+    assert_difference(said, fit.fit(), frame, {"on": 0}, {"on": 1})
+
+
+def test_a_difference_that_the_model_rules_out_is_not_claimed_of_the_data(explain):
+    said = after("For each rise of 1 in x, when on is 0,", explain("y", "x:on"))
+    assert said == " the model has no difference in y."
+
+
+def test_a_chance_cannot_differ_by_over_100_points(linreg, write):
+    rows = "".join(
+        f"{at % 10 + 10 * (at > 19)},{'ab'[at > 19]},{at % 10 // 5}\n" for at in range(40)
+    )
+    path = write(f"x,kind,won\n{rows}")
+    text = linreg("fit", path, "--y", "won", "--x", "x,kind", "--explain").out
+    assert "more than 100 percentage points lower, which cannot be" in text  # 10 steps of 5/33
 
 
 def test_a_trend_is_told_apart_from_its_seasons(explain, frame):

@@ -9,6 +9,9 @@ import subprocess
 
 import pytest
 
+from linreg_cli.options import ALLOWABLE
+from linreg_cli.render.explanation.verdicts import CHANGES
+
 IRIS = ("--y", "petal_width", "--x", "sepal_length")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 BROWSER = next(filter(None, map(shutil.which, BROWSERS)), None)
@@ -146,8 +149,32 @@ def test_verdicts_lead_and_each_check_has_its_section(report, iris, write):
     assert re.findall("<h2>(.*)</h2>", page) == [
         "sepals: petal_width against sepal_length",
         "petals: petal_width against petal_length",
+        "The checks in full",
     ]
     assert len(pictures(page)) == 2
+
+
+def test_a_failed_check_opens_in_plain_words_and_ends_with_the_advice(report, iris):
+    rules = ["--assert", "r2 > 0.9", "--warn", "mae < rmse / 2", "--deny", "unequal_variance"]
+    model = ["--y", "petal_width", "--x", "petal_length", "--where", "petal_length > 0"]
+    rules += ["--assert", "rows > 200", "--assert", "val_r2 > 0"]
+    text = words(report("check", iris, *model, *rules, "--panels", "fit", code=1))
+    opening, _, rest = text.partition("What goes with")
+    assert "The number of rows used is 150, which breaks the rule rows > 200." in opening
+    assert "Failed: The model misses by more for some rows than for others" in opening
+    assert "The rule val_r2 > 0 could not be tested." in opening
+    assert "Warning: The rule mae < rmse / 2 does not hold." in opening
+    assert "--" not in opening and "--se hc3" in rest.partition("The checks in full")[2]
+
+
+def test_each_change_from_a_baseline_has_plain_words():
+    assert CHANGES.keys() == set(ALLOWABLE)
+
+
+def test_columns_that_a_formula_ties_have_no_effect_drawn(report, write):
+    rows = "".join(f"{at},{at * at},{at * 7 % 11},{at * 5 % 13}\n" for at in range(30))
+    page = report("fit", write(f"age,agesq,z,y\n{rows}"), "--y", "y", "--panels", "effects")
+    assert re.findall("Partial effect of (\\w+)", page) == ["z"]
 
 
 @pytest.mark.skipif(BROWSER is None, reason="no Chromium or Chrome on the PATH")

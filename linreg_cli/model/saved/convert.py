@@ -72,6 +72,7 @@ def to_document(model: Model) -> schema.Document:
         working_columns=model.lines.basis.columns,
         arrays=_saved_arrays(model),
         coefficient_columns=model.coefficient_columns,
+        made_columns=model.made_columns,
         derived_ranges=_saved_ranges(model),
         yardsticks=_saved_yardsticks(model.yardsticks) if model.yardsticks else None,
         nesting=_saved_nesting(model.nesting) if model.nesting else None,
@@ -130,6 +131,7 @@ def to_model(saved: schema.Document) -> Model:
         drift_root=_floats(arrays.drift_root),
         bases=_floats(arrays.bases).astype(np.int64),
         coefficient_columns=saved.coefficient_columns,
+        made_columns=saved.made_columns,
         nesting=_nesting(saved.nesting) if saved.nesting else None,
         yardsticks=_yardsticks(saved.yardsticks) if saved.yardsticks else None,
     )

@@ -151,6 +151,7 @@ class Document:
     working_columns: list[tuple[Powers, Levels]]
     arrays: Arrays
     coefficient_columns: dict[str, int] | None = None
+    made_columns: dict[str, list[str]] | None = None
     derived_ranges: Ranges | None = None
     yardsticks: Yardsticks | None = None
     nesting: Nesting | None = None

@@ -102,6 +102,8 @@ def _check_encoding(model: Model) -> None:
         require(reads, "a variable or the filter names no column")
     for name, at in encoding.computed_categories.items():
         require(name in encoding.categories and 0 <= at < len(variables), "a category is unknown")
+    for name, roots in (model.made_columns or {}).items():
+        require(set(numbers).issuperset([name, *roots]), "its made_columns name what is not there")
     roles = [encoding.target] if encoding.weight is None else [encoding.target, encoding.weight]
     require(all(0 <= at < len(variables) for at in roles), "its target or weight is no variable")
     require(len(encoding.categories) == len(model.lines.levels), "each category needs its levels")

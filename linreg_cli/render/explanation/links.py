@@ -23,9 +23,14 @@ def link_sentences(model: Model, link: Link, target: Target, group: str | None) 
     known = [each for each in differences if not math.isnan(each.estimate)]
     if link.is_constant:
         said = [f"nothing can be said of {name}, which does not vary"]
+    elif link.predictor.shape is Shape.MADE:
+        said = [
+            f"no one figure tells the link with {name}: a formula ties these columns, "
+            "so one cannot change while the rest stay the same"
+        ]
     elif not differences:
         depends = f"depends on {listed(link.partners)}" if link.partners else "is not a steady one"
-        said = [f"the link with {name} {depends}, so no one figure tells it; see the pictures"]
+        said = [f"the link with {name} {depends}, so no one figure tells it"]
     elif not known:
         said = [f"the data cannot tell the link with {name} apart from the rest of the model"]
     elif model.modelling.is_penalised and not any(each.estimate for each in known):
@@ -61,12 +66,19 @@ def _sentence(model: Model, predictor: Predictor, difference: Difference, target
         target.change(each) for each in (estimate, estimate - margin, estimate + margin)
     )
     if estimate == 0 and not margin > 0:
-        return f"{move}, {target.name} is the same"
+        if model.modelling.is_penalised:
+            return f"{move}, the penalty leaves no difference in {target.name}"
+        return f"{move}, the model has no difference in {target.name}"
     if difference.is_unclear:
         like = min(max(-low, high), 10 * min(-low, high))
         lower, higher = (with_unit(rounded(abs(end), like, 2), target.unit) for end in (low, high))
         span = f"from {lower} lower to {higher} higher"
         return f"{move}, there is no clear link: {target.name} may be {span}"
+    if target.is_chance and abs(change) > 100:
+        return (
+            f"{move}, the model puts {target.name} more than 100 {target.unit} "
+            f"{'higher' if change > 0 else 'lower'}, which cannot be: a straight line fails here"
+        )
     digits = digits_for(change, (high - low) / 2)
     amount = with_unit(rounded(abs(change), digits=digits), target.unit)
     text = f"{move}, {target.name} is {amount} {'higher' if change > 0 else 'lower'}"
@@ -107,6 +119,8 @@ def _held_text(model: Model, held: Held) -> str:
 def limits_of(link: Link) -> list[str]:
     """Why its figures do not hold everywhere."""
     name, said = link.predictor.name, []
+    if link.predictor.shape is Shape.MADE:
+        return ["A model with a term such as a*b or a^2, in place of such a column, has figures."]
     if not link.differences:
         return []
     if link.predictor.shape is Shape.CURVE:

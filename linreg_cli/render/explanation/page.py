@@ -67,6 +67,8 @@ def _links_part(
     if not lists:
         return [Remarks(printable(title), [Remark("", "The model has no predictors.")])]
     notes = [*_how_to_read(first, several=len(by_predictor) > 1), *dict.fromkeys(limits)]
+    if model.made_columns is None and len(model.predictors) > 1:
+        notes.append("No figure holds for a column whose square or product is another.")
     return [
         *(
             Remarks(printable(heading), [Remark("", text) for text in texts])

@@ -52,7 +52,7 @@ def trust_remarks(summary: Summary) -> list[Remark]:
     warnings = (each for each in summary.warnings if not each.endswith("could not be fitted."))
     remarks += [Remark("", NEXT_SENTENCE.split(each)[0], "warn") for each in warnings]
     if not remarks:
-        remarks.append(Remark("", "The tests that were run found nothing wrong with the fit."))
+        remarks.append(Remark("", "The routine tests found nothing wrong with the fit."))
     return remarks + [Remark("", text) for text in _limits(summary, fits[0][1])]
 
 

@@ -19,13 +19,18 @@ def _detail(verdict: Verdict) -> str:
     return f"{where}: {text}" if where else text
 
 
-def check_page(result: CheckResult) -> Page:
+def headline_of(result: CheckResult) -> Paragraph:
     checks = result.checks
     failed, warned = (sum(each.status == status for each in checks) for status in ("fail", "warn"))
     headline = f"FAILED: {failed:,} of" if failed else "PASSED:"
     headline += f" {counted(len(checks), 'check')}"
     if warned:
         headline += f", with {counted(warned, 'warning')}"
+    return Paragraph(headline, "fail" if failed else "pass")
+
+
+def check_page(result: CheckResult) -> Page:
+    checks = result.checks
     details = [
         Remark(each.status, _detail(each), each.status)
         for each in checks
@@ -33,7 +38,7 @@ def check_page(result: CheckResult) -> Page:
     ]
     read = [Remark(rows.name or "Rows", rows_text(rows)) for rows in result.rows]
     return [
-        Paragraph(headline, "fail" if failed else "pass"),
+        headline_of(result),
         *remarks_part("", read),
         *_table("Checks", [each for each in checks if not each.kind], ("value",)),
         *_table("Against the baseline", [each for each in checks if each.kind], COMPARED),

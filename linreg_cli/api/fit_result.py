@@ -1,6 +1,5 @@
-"""linreg from Python. These call the same jobs as the commands do."""
+"""What `fit` and `load` return: a fit's tables, predictions and pictures."""
 
-import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -15,19 +14,14 @@ from pandas.api.types import is_list_like
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike, check_outputs, write_file
 from linreg_cli.group_labels import group_levels
-from linreg_cli.jobs.compare import names_of, run_compare
-from linreg_cli.jobs.fit import run_fit
 from linreg_cli.jobs.predict import combinations, open_predictions
 from linreg_cli.jobs.score import run_score
 from linreg_cli.model.covariance import coefficient_covariances
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.model.prediction import STATUSES
-from linreg_cli.model.saved.file import load_model, save_model
+from linreg_cli.model.saved.file import save_model
 from linreg_cli.options import (
-    FIT_GROUPS,
-    Descent,
-    FitOptions,
     Predicting,
     Reading,
     Threads,
@@ -37,15 +31,12 @@ from linreg_cli.options import (
     sort_keywords,
 )
 from linreg_cli.reading.dataset import Data
-from linreg_cli.render import formats, html, latex, markdown, terminal
+from linreg_cli.render import formats, html, terminal
 from linreg_cli.render.cells import moments
 from linreg_cli.render.document import Page
-from linreg_cli.render.pages.compare import compare_page, compare_rows
 from linreg_cli.render.pages.fit import fit_page
 from linreg_cli.render.pages.parts import warnings_part
-from linreg_cli.render.residual_rows import ResidualFrame
 from linreg_cli.results import (
-    Comparison,
     Figures,
     Finding,
     Fit,
@@ -61,65 +52,9 @@ if TYPE_CHECKING:
     from linreg_cli.scenes.scene import Scene
 
 
-def fit(
-    data: Data,
-    y: str,
-    x: str | Sequence[str] | None = None,
-    *,
-    residuals: bool = False,
-    **options: Any,
-) -> "FitResult":
-    """Fit a path, a pandas or polars frame, an Arrow table, a dict of columns, or a list of them.
-
-    The options are those of `linreg fit`, as keywords: `weights="n"`, `by="shop"`, `cv=10`,
-    `no_intercept=True`, `learning_rate=0.01`, `na=["-999"]`. With `residuals=True`, the result
-    keeps each row's residual and influence.
-    """
-    keywords = {"y": y, "x": x, **options}
-    groups = sort_keywords(keywords, FIT_GROUPS)
-    require(isinstance(residuals, bool), "residuals", residuals, "True or False in Python")
-    row_sink = ResidualFrame() if residuals else None
-    asked = FitOptions(*groups)
-    # Pictures need the trace, which is short unless each group runs thousands of epochs.
-    keep_trace = not asked.modelling.by or asked.descent == Descent()
-    run = run_fit(data, asked, keep_trace=keep_trace, row_sink=row_sink)
-    run.require_fit()
-    inputs = data if isinstance(data, list | tuple) else [data]
-    paths = [os.path.abspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
-    index = data.index if isinstance(data, pd.DataFrame) else None
-    typed = ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value is not None)
-    kept_rows = row_sink.frame(index) if row_sink else None
-    return FitResult(run, paths, kept_rows, call=f"linreg_cli.fit(data, {typed})")
-
-
-def load(path: PathLike) -> "FitResult":
-    """Open a model that `FitResult.save` or `linreg fit --save` wrote."""
-    return FitResult(load_model(path))
-
-
 def _warn(messages: Sequence[str]) -> None:
     for message in messages:
         warnings.warn(message, stacklevel=3)
-
-
-def compare(
-    *fits: "Comparable | Sequence[Comparable] | Mapping[str, Comparable]",
-) -> "ComparisonResult":
-    """Set fits or saved models side by side: `compare(a, b)`, or `compare({"short": a, ...})`."""
-    given: Any = fits[0] if len(fits) == 1 and isinstance(fits[0], Mapping | list | tuple) else fits
-    each_one = list(given.values() if isinstance(given, Mapping) else given)
-    for each in each_one:
-        if not isinstance(each, FitResult | str | os.PathLike):
-            raise UsageError(f"compare takes fits and models' paths, not {type(each).__name__}.")
-    names = (
-        [*map(str, given)]
-        if isinstance(given, Mapping)
-        else names_of(
-            [f"({at})" if isinstance(each, FitResult) else each for at, each in enumerate(given, 1)]
-        )
-    )
-    models = [each._model if isinstance(each, FitResult) else load_model(each) for each in each_one]
-    return ComparisonResult(run_compare(dict(zip(names, models, strict=True))))
 
 
 class FitResult:
@@ -293,6 +228,12 @@ class FitResult:
         check_outputs({"save()": path}, self._inputs)
         save_model(self._model, path)
 
+    def explain(self) -> str:
+        """The sentences of `--explain`."""
+        from linreg_cli.render.explanation.page import explanation_page
+
+        return terminal.as_text(explanation_page(self._model))
+
     def plot(self, panels: str | Sequence[str] = ()) -> "Figure":
         """What `--plot-file` draws, as a matplotlib figure."""
         from linreg_cli.render.pictures.figure import figure_of
@@ -300,11 +241,12 @@ class FitResult:
         return figure_of(self._scene, panel_names(panels))
 
     def report(
-        self, path: PathLike, panels: str | Sequence[str] = (), title: str | None = None
+        self, path: PathLike, *, panels: str | Sequence[str] = (), title: str | None = None
     ) -> None:
         """Write the HTML page of `--report`."""
         from linreg_cli.render.report import report_html
 
+        require(isinstance(title, str | None), "title", title, "text")
         check_outputs({"report()": path}, self._inputs)
         page = report_html([self._scene], panel_names(panels), self._call, None, title)
         write_file(path, page.encode())
@@ -342,37 +284,3 @@ class FitResult:
         if not isinstance(self.summary, Fit):
             raise UsageError(f"Each group has its own {what}: use result.groups[label].{what}.")
         return self.summary
-
-
-Comparable = FitResult | PathLike
-
-
-class ComparisonResult:
-    """Fits side by side. It prints as `linreg compare` does."""
-
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison, self._page = comparison, compare_page(comparison)
-        self.nested, self.notes = comparison.nested, comparison.notes
-        self.warnings = comparison.warnings
-
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """With the columns of `--format csv`."""
-        header, rows = compare_rows(self._comparison)
-        return pd.DataFrame(rows, columns=header)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--format json` prints."""
-        return orjson.loads(formats.as_json(self._comparison))
-
-    def to_markdown(self) -> str:
-        return markdown.as_markdown(self._page)
-
-    def to_latex(self) -> str:
-        return latex.as_latex(self._page)
-
-    def __repr__(self) -> str:
-        return terminal.as_text(self._page + warnings_part(self.warnings))
-
-    def _repr_html_(self) -> str:
-        return html.for_a_notebook(self._page + warnings_part(self.warnings))
