@@ -82,6 +82,6 @@ def small_blocks(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _plain_terminal(monkeypatch):
-    for name in ("COLUMNS", "NO_COLOR", "FORCE_COLOR"):
+    for name in ("COLUMNS", "LINES", "NO_COLOR", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("LINREG_DEBUG", "1")

@@ -229,7 +229,8 @@ def _other_numbers(dataset: Dataset, taken: set[str | None]) -> tuple[list[str],
         has_rows = any(source.column(at).kind != EMPTY for at in range(len(source.names.header)))
         lack = "other column of numbers to predict from" if has_rows else "rows of data"
         raise DataError(f"{source.name} has no {lack}.{passed_over} Name the predictors with --x.")
-    using = f"other numeric column{'s' * (len(chosen) > 1)}: {listed([*map(quoted, chosen)], 30)}"
+    noun = "columns" if len(chosen) > 1 else "column"
+    using = f"other numeric {noun}: {listed([*map(quoted, chosen)], 30)}"
     return chosen, by_kind[EMPTY], f"With no --x, used the {using}.{passed_over}"
 
 

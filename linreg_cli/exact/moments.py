@@ -1,201 +1,79 @@
-"""The moments: the exact weighted cross-products of the columns `[1 X y]`.
+"""The finished moments of a model's columns, and what follows from them alone."""
 
-    M[key, u, v] = sum(weight[row] * u[row] * v[row] for the rows that have the key)
-
-A key names rows that are summed apart from the others, such as one fold of one group.
-
-Each column is a sum of digits, u = sum(worth[a] * a), where a digit's worth is a power of two over
-a power of ten (digits.py). The weight is multiplied into the left column. So
-
-    M[key, u, v] = sum(worth[a] * worth[b] * S[key, a, b] for a in weight * u, for b in v)
-
-where S holds the sums of products of two digits (products.py). `block_moments` finds S for a block
-of rows, `Moments.add` totals it, and `Moments.cross` applies the formula, once, at the end. S is
-integers, so no order of blocks, threads or files can change the result.
-"""
-
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from math import prod
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from linreg_cli.data.arrays import Array, Ints, sort_order
-from linreg_cli.data.rows import Cell, Column, Monomial, Rows, chunks
-from linreg_cli.data.segments import Segments
-from linreg_cli.data.tally import Piece, Tally
-from linreg_cli.exact.digits import BITS, Scaled
-from linreg_cli.exact.monomials import degree, digit_matrices
-from linreg_cli.exact.products import CellDigit, Interaction, digit_products, operands
+from linreg_cli.data.arrays import Floats, reciprocal
 from linreg_cli.exact.rational import Exact
 
-MOST_CHUNK_ROWS = 2**16  # so that a chunk's sums are at most 2^44 * 2^16, and fit an int64
-LEAST_CHUNK_ROWS = 2**11
-CHUNK_VALUES = 2**19  # worked on at a time, to bound the memory
-LOW_BITS = 32  # the bits of a sum that stay behind when the rest is carried
-CARRY_FROM = 2**62  # two sums below this can be added within an int64
-
-# The columns to take moments of: for each set of categories, the monomials that have a column in
-# each of its cells. `y ~ x + x:g` has {(): [1, x, y], (g,): [x]}. The empty set is always there.
-Parts = dict[tuple[int, ...], list[Monomial]]
-BlockMoments = list[Piece]  # S for one block, on the axes (key, left digit, right digit)
-# Is told the number of keys and of sums for each, before they take memory. Raises if too many.
-SizeCheck = Callable[[int, int], None]
-
-
-def block_moments(
-    rows: Rows,
-    parts: Parts,
-    weight: int | None,
-    scaled: Scaled,
-    keys: Ints,
-    key_labels: Sequence[Hashable],
-    admit: SizeCheck | None = None,
-) -> BlockMoments:
-    """S for these rows.
-
-    `weight` is the variable that holds the weights. `scaled` has the rows' values, and
-    `keys` (rows,) are indices into `key_labels`.
-    """
-    order = sort_order(keys)
-    rows, keys = replace(rows, values=scaled.values).take(order), keys[order]
-    monomials = list(dict.fromkeys(monomial for part in parts.values() for monomial in part))
-    pieces = []
-    for chunk in chunks(len(rows), _chunk_rows(monomials)):
-        some, some_keys = rows.take(chunk), keys[chunk]
-        plain, weighted = digit_matrices(replace(scaled, values=some.values), monomials, weight)
-        interactions = [Interaction(part, *some.cells(each)) for each, part in parts.items()]
-        right = operands(plain, interactions)
-        left = right if weight is None else operands(weighted, interactions)
-        if admit:
-            widths = (sum(len(each.labels) for each in side) for side in (left, right))
-            admit(len(key_labels), prod(widths))
-        first, last = int(some_keys[0]), int(some_keys[-1])
-        pieces += digit_products(some_keys - first, key_labels[first : last + 1], left, right)
-    return pieces
-
-
-def _chunk_rows(monomials: list[Monomial]) -> int:
-    """A monomial's digits grow with its degree, so high degrees take fewer rows at a time."""
-    width = sum(max(1, degree(monomial)) for monomial in monomials)
-    return min(MOST_CHUNK_ROWS, max(LEAST_CHUNK_ROWS, CHUNK_VALUES // width))
-
-
-class Moments:
-    """The running total of S, on the axes (key, left digit, right digit).
-
-    Python's integers would be slow and one int64 would overflow, so the total is kept in two:
-    `carried * 2**LOW_BITS + recent`. Most fits never need to carry. Carrying gives `carried` all
-    the labels of `recent`, in the same order, so that one index then serves for both.
-    """
-
-    def __init__(self, admit: SizeCheck | None = None) -> None:
-        self._recent, self._carried = Tally(3, np.int64), Tally(3, np.int64)
-        self._bound = 0  # no recent sum is larger in size
-        self._check_size = admit
-
-    def add(self, block: BlockMoments) -> None:
-        for piece in block:
-            self._add(piece, int(np.abs(piece.values).max(initial=0)))
-
-    def merge(self, other: "Moments") -> None:
-        self._add(other._recent.piece(), other._bound)
-        if other._carried.values.size:
-            self._carry()  # first, so that new labels arrive in the order of `recent`
-            self._carried.add(other._carried.piece())
-
-    def rename(self, key: Callable[[Any], Hashable], cell: Callable[[Cell], Cell]) -> None:
-        """Keys or cells that become equal are added together."""
-        self._carry()  # which leaves the recent sums small enough to add, and none negative
-        for tally in (self._recent, self._carried):
-            tally.rename(0, key)
-            for axis in (1, 2):
-                tally.rename(axis, lambda label: (cell(label[0]), label[1]))
-        self._bound = int(self._recent.values.max(initial=0))
-
-    def cross(
-        self, keys: Sequence[Hashable], left: Sequence[Column], right: Sequence[Column]
-    ) -> Exact:
-        """M for these keys and columns, of shape (keys, left, right)."""
-        has_carried = self._carried.values.size > 0
-        if has_carried:
-            self._carry()  # so that both tallies have the same labels
-        _, left_axis, right_axis = self._recent.axes
-        down, across = _Assembly.of(left, left_axis), _Assembly.of(right, right_axis)
-        used = np.s_[:, down.indices[:, None], across.indices]
-        total = np.zeros((len(keys), len(left), len(right)), object)
-        # A few keys at a time, since Python's integers take several times the memory.
-        at_once = max(1, CHUNK_VALUES // max(1, len(left_axis) * len(right_axis)))
-        for some in chunks(len(keys), at_once):
-            sums = self._recent.rows(keys[some])[used]  # (keys, left digits, right digits)
-            if has_carried:
-                sums = (self._carried.rows(keys[some])[used].astype(object) << LOW_BITS) + sums
-            sums = across.columns_from(sums)  # (keys, left digits, right)
-            total[some] = down.columns_from(sums.mT).mT
-        return Exact(total, down.denominator * across.denominator)
-
-    def _add(self, piece: Piece, largest: int) -> None:
-        if self._check_size:
-            keys, left, right = self._recent.shape_with(piece)
-            self._check_size(keys, left * right)
-        self._recent.add(piece)
-        self._bound += largest
-        if self._bound >= CARRY_FROM:
-            self._carry()
-
-    def _carry(self) -> None:
-        """Moves all but the low bits of each recent sum into `carried`."""
-        recent = self._recent.piece()
-        self._carried.add(Piece(recent.labels, recent.index, recent.values >> LOW_BITS))
-        np.bitwise_and(recent.values, 2**LOW_BITS - 1, out=recent.values)
-        self._bound = 2**LOW_BITS
+EXACT_ZERO = 1e-36  # of the target's length: what descent leaves of a true zero
 
 
 @dataclass(frozen=True)
-class _Assembly:
-    """How the digits along one axis of S add up to columns.
+class Moments:
+    """Z.T @ W @ Z for Z = [X y], where X's first column is 1 and W holds the weights."""
 
-    Blocks may differ in their decimal places, so a column can have digits of several kinds.
-    """
+    matrix: Exact  # fit, column, column
+    # Where Z was computed: fit, source, column. Z @ v is off by at most sum(abs(noise @ v)).
+    noise: Floats | None = None
 
-    indices: Ints  # (digits,): where each lies on the axis
-    owners: Ints  # (digits,): the column that each belongs to, in rising order
-    numerators: Array  # (digits,): each one's worth is this Python integer over `denominator`
-    denominator: int
-    column_count: int
+    @cached_property
+    def xtx(self) -> Exact:
+        return self.matrix[:, :-1, :-1]
 
-    @staticmethod
-    def of(columns: Sequence[Column], axis: dict[CellDigit, int]) -> "_Assembly":
-        digits_of: dict[Column, list[tuple[int, int, int]]] = {}
-        for (cell, (monomial, places, power)), index in axis.items():
-            digits_of.setdefault((monomial, cell), []).append((index, places, power))
-        indices, owners, exponents = [], [], []
-        for owner, column in enumerate(columns):
-            for index, places, power in digits_of.get(column, []):
-                indices.append(index)
-                owners.append(owner)
-                exponents.append((places, power))
+    @property
+    def noise_of_x(self) -> Floats | None:
+        return None if self.noise is None else self.noise[:, :, :-1]
 
-        # A digit is worth BASE**power / 10**places. Bring all to a common denominator.
-        most_places = max((places for places, _ in exponents), default=0)
-        lowest = min([0, *(power for _, power in exponents)])
-        numerators = [
-            10 ** (most_places - places) << BITS * (power - lowest) for places, power in exponents
-        ]
-        return _Assembly(
-            indices=np.array(indices, np.int64),
-            owners=np.array(owners, np.int64),
-            numerators=np.array(numerators, object),
-            denominator=10**most_places << BITS * -lowest,
-            column_count=len(columns),
-        )
+    @cached_property
+    def xty(self) -> Exact:
+        return self.matrix[:, :-1, -1:]
 
-    def columns_from(self, sums: Array) -> Array:
-        """From (..., digits) to (..., columns). A column that no row had is zero."""
-        total = np.zeros((*sums.shape[:-1], self.column_count), object)
-        if len(self.owners):
-            segments = Segments(self.owners)
-            terms = sums * self.numerators
-            total[..., segments.keys] = np.add.reduceat(terms, segments.starts, axis=-1)
-        return total
+    @cached_property
+    def yty(self) -> Exact:
+        return self.matrix[:, -1, -1]
+
+    @cached_property
+    def total_weight(self) -> Exact:
+        """Without weights, the number of rows."""
+        return self.matrix[:, 0, 0]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """Fit, column of Z: the root of its sum of squares."""
+        return self.matrix.diagonal().sqrt()
+
+    @cached_property
+    def means(self) -> Floats:
+        return np.nan_to_num(self.matrix[:, 0].over(self.total_weight[:, None]))
+
+    @cached_property
+    def centred(self) -> Exact:
+        """The cross-products about the means, times n so as not to divide: n Z'Z - (Z'1)(1'Z)."""
+        sums = self.matrix[:, 0]
+        return self.matrix * self.total_weight[:, None, None] - sums[:, :, None] * sums[:, None, :]
+
+    @cached_property
+    def _normalised(self) -> tuple[Floats, Floats]:
+        return self.centred.normalised()
+
+    @property
+    def correlations(self) -> Floats:
+        return self._normalised[0]
+
+    @property
+    def deviations(self) -> Floats:
+        """The columns' standard deviations, with the divisor n."""
+        return self._normalised[1] * reciprocal(self.total_weight.rounded())[:, None]
+
+    def rss_at(self, coefficients: Exact) -> Exact:
+        """The residual sum of squares of any b (fit, column, 1): y'y - b'(2 X'y - X'X b)."""
+        explained = coefficients.transposed @ (self.xty * 2.0 - self.xtx @ coefficients)
+        rss = self.yty - explained[:, 0, 0]
+        least = EXACT_ZERO * self.lengths[:, -1]
+        if self.noise is not None:
+            off = self.noise[:, :, -1:] - self.noise[:, :, :-1] @ coefficients.rounded()
+            least = least + np.abs(off).sum(axis=(1, 2))
+        return rss.where(rss.sqrt() > least)

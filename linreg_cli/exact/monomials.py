@@ -12,7 +12,7 @@ from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Monomial
 from linreg_cli.exact.digits import Digits, Scaled, split
 
-# (monomial, decimal places, power): a 1 in this digit adds BASE**power / 10**places to the monomial
+# (monomial, decimal places, position): a 1 in this digit is worth BASE**position / 10**places
 DigitLabel = tuple[Monomial, int, int]
 _Band = tuple[list[Monomial], Digits]  # monomials with equally many digits, and those digits
 ONE: Monomial = ()

@@ -28,7 +28,7 @@ CellDigit = tuple[Cell, DigitLabel]  # names one digit of one of the model's col
 
 
 @dataclass(frozen=True)
-class Interaction:
+class ColumnFamily:
     """Monomials, each of which has a column in each of these cells."""
 
     monomials: list[Monomial]
@@ -53,12 +53,12 @@ class Operand:
         return self.codes[rows, None] * len(self.digits) + np.arange(len(self.digits))
 
 
-def operands(matrix: DigitMatrix, interactions: list[Interaction]) -> list[Operand]:
-    """One operand for all the interactions with few cells, then one for each of the others."""
+def operands(matrix: DigitMatrix, families: list[ColumnFamily]) -> list[Operand]:
+    """One operand for all the families with few cells, then one for each of the others."""
     dense: list[Floats] = []
     dense_labels: list[CellDigit] = []
     sparse: list[Operand] = []
-    for each in interactions:
+    for each in families:
         wanted, cell_count = set(each.monomials), len(each.cells)
         used = [at for at, (monomial, _, _) in enumerate(matrix.labels) if monomial in wanted]
         digits = matrix.digits if len(used) == len(matrix.labels) else matrix.digits[used]
@@ -100,6 +100,7 @@ def _multiplied(keys: Ints, key_labels: Sequence[Hashable], left: Operand, right
     segments = Segments(runs[order])
     left_digits = pick(left.digits, order)
     right_digits = left_digits if right is left else pick(right.digits, order)
+    # With int64, this is the exact product, in tiles that are too short to round.
     sums = segments.cross(left_digits, right_digits, np.int64)  # (runs, left digits, right digits)
 
     # Any row of a run tells its key and cells, and so where its sums belong.

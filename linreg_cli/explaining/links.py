@@ -14,7 +14,7 @@ import numpy as np
 
 from linreg_cli.data.rows import Column as WorkingColumn
 from linreg_cli.explaining.moves import Move, moves_of, range_of, runs_from_0_to_1, typical_value
-from linreg_cli.explaining.predictors import Predictor, Shape, inputs_of, is_condition
+from linreg_cli.explaining.predictors import ExplainedColumn, Shape, inputs_of, is_condition
 from linreg_cli.fitting.lines import NULL_TOLERANCE
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
@@ -48,7 +48,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Link:
-    predictor: Predictor
+    predictor: ExplainedColumn
     differences: list[Difference] = field(default_factory=list)
     partners: list[str] = field(default_factory=list)  # that it may vary with
     is_constant: bool = False
@@ -56,7 +56,7 @@ class Link:
 
 
 @np.errstate(all="ignore")
-def link_of(model: Model, fit: int, predictor: Predictor) -> Link:
+def link_of(model: Model, fit: int, predictor: ExplainedColumn) -> Link:
     """It has no differences where a few of them would not tell the truth."""
     if predictor.shape in (Shape.TANGLED, Shape.MADE):
         return Link(predictor)
@@ -93,7 +93,7 @@ def link_of(model: Model, fit: int, predictor: Predictor) -> Link:
     return Link(predictor, differences, partners, size=size)
 
 
-def _involves(column: WorkingColumn, predictor: Predictor) -> bool:
+def _involves(column: WorkingColumn, predictor: ExplainedColumn) -> bool:
     monomial, cell = column
     if predictor.shape is Shape.LEVELS:
         return any(at == predictor.at for at, _ in cell)
@@ -101,7 +101,7 @@ def _involves(column: WorkingColumn, predictor: Predictor) -> bool:
 
 
 def _partners(
-    model: Model, fit: int, predictor: Predictor, columns: list[WorkingColumn]
+    model: Model, fit: int, predictor: ExplainedColumn, columns: list[WorkingColumn]
 ) -> list[list[Held]] | None:
     """For each, the places to hold it at. None if one has no typical place, as a wave has not."""
     encoding, lines = model.encoding, model.lines
@@ -150,7 +150,7 @@ def _working_row(
     model: Model,
     fit: int,
     columns: dict[int, WorkingColumn],
-    predictor: Predictor,
+    predictor: ExplainedColumn,
     held: tuple[Held, ...],
     place: float | str,
 ) -> dict[int, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg_cli.explaining.predictors import Predictor, Shape
+from linreg_cli.explaining.predictors import ExplainedColumn, Shape
 from linreg_cli.model.model import Model
 from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.reading.dataset import Measure
@@ -46,7 +46,7 @@ def runs_from_0_to_1(model: Model, variable: int) -> bool:
     return range_of(model, variable) == (0, 1) and measure_of(model, variable).unit != "%"
 
 
-def moves_of(model: Model, fit: int, predictor: Predictor) -> list[Move]:
+def moves_of(model: Model, fit: int, predictor: ExplainedColumn) -> list[Move]:
     """Empty where it does not vary. All groups take the same step, so that they can be compared."""
     at = predictor.at
     if predictor.shape is Shape.LEVELS:
@@ -80,7 +80,7 @@ def typical_value(model: Model, fit: int, variable: int) -> float:
     return _about(mean, low, high, measure_of(model, variable))[1]
 
 
-def _is_switch(model: Model, predictor: Predictor) -> bool:
+def _is_switch(model: Model, predictor: ExplainedColumn) -> bool:
     return predictor.shape is Shape.LINE and runs_from_0_to_1(model, predictor.at)
 
 

@@ -34,7 +34,7 @@ class Shape(Enum):
 
 
 @dataclass(frozen=True)
-class Predictor:
+class ExplainedColumn:
     name: str
     shape: Shape
     at: int = 0  # its variable; for LEVELS, its category
@@ -70,7 +70,7 @@ def inputs_of(expression: Expression) -> set[Expression]:
     return {each for child in expression.children() for each in inputs_of(child)}
 
 
-def predictors_of(model: Model) -> list[Predictor]:
+def predictors_of(model: Model) -> list[ExplainedColumn]:
     encoding = model.encoding
     powers: dict[int, int] = {}
     for monomial, _ in model.lines.basis.columns:
@@ -87,14 +87,14 @@ def predictors_of(model: Model) -> list[Predictor]:
     cycling = {name for each in uses if isinstance(each, Call) for name in each.columns()}
     numbers = {name: at for at, name in enumerate(encoding.numbers)}
 
-    def through_its_terms(source: Expression) -> Predictor:
+    def through_its_terms(source: Expression) -> ExplainedColumn:
         if not isinstance(source, Column):
-            return Predictor(f"the cycle in {source.columns()[0]}", Shape.TANGLED)
+            return ExplainedColumn(f"the cycle in {source.columns()[0]}", Shape.TANGLED)
         if source.name not in numbers or any(source in own for own in of_categories):
-            return Predictor(source.name, Shape.TANGLED)
+            return ExplainedColumn(source.name, Shape.TANGLED)
         moves = frozenset(at for at, own in inputs.items() if source in own)
         at, has_cycle = numbers[source.name], source.name in cycling
-        return Predictor(source.name, Shape.CURVE, at, moves=moves, has_cycle=has_cycle)
+        return ExplainedColumn(source.name, Shape.CURVE, at, moves=moves, has_cycle=has_cycle)
 
     found = []
     for at, own in inputs.items():
@@ -103,18 +103,20 @@ def predictors_of(model: Model) -> list[Predictor]:
         if is_alone and (shape := _shape_alone(variable.expression, powers[at])):
             name = logarithm_of(variable.expression) or variable.name
             has_cycle = any(isinstance(each, Column) and each.name in cycling for each in own)
-            found.append(Predictor(name, shape, at, moves=frozenset([at]), has_cycle=has_cycle))
+            found.append(
+                ExplainedColumn(name, shape, at, moves=frozenset([at]), has_cycle=has_cycle)
+            )
         else:
             found += map(through_its_terms, sorted(own, key=str))
     for at, (name, own) in enumerate(zip(encoding.categories, of_categories, strict=True)):
         if all(uses[each] == 1 for each in own):
-            found.append(Predictor(name, Shape.LEVELS, at))
+            found.append(ExplainedColumn(name, Shape.LEVELS, at))
         else:
             found += map(through_its_terms, sorted(own, key=str))
     return list(dict.fromkeys(_join_made(model, found)))
 
 
-def _join_made(model: Model, found: list[Predictor]) -> list[Predictor]:
+def _join_made(model: Model, found: list[ExplainedColumn]) -> list[ExplainedColumn]:
     """A file's `agesq` cannot stay put while its `age` moves, so they are one predictor."""
     encoding = model.encoding
     knots: list[set[int]] = []
@@ -124,7 +126,7 @@ def _join_made(model: Model, found: list[Predictor]) -> list[Predictor]:
     for knot in knots:
         names = [encoding.numbers[at] for at in sorted(knot)]
         tied = {at for at in range(len(encoding.variables)) if knot & {*encoding.sources(at)}}
-        one = Predictor(listed(names), Shape.MADE)
+        one = ExplainedColumn(listed(names), Shape.MADE)
         found = [one if each.moves & tied else each for each in found]
     return found
 

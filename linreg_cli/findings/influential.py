@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.findings.case import Case, Caveat, Rule, Sentinel
 from linreg_cli.findings.outlying import disagreeing_rows, lone_rows
 from linreg_cli.findings.sentinel import rows_with
@@ -71,8 +71,8 @@ def _without(estimate: Estimate, removed: Sample, fits: list[int]) -> Optimum:
     """These fits, less some of their rows, whose moments are simply taken away."""
     problem = estimate.problem
     columns, groups = with_target(problem.columns, problem.encoding), problem.groups
-    less = removed.moments(problem.design).cross([groups[fit] for fit in fits], columns, columns)
-    return find_optimum(CrossProducts(problem.moments.matrix[fits] - less), estimate.kept[fits])
+    less = removed.digit_sums(problem.design).cross([groups[fit] for fit in fits], columns, columns)
+    return find_optimum(Moments(problem.moments.matrix[fits] - less), estimate.kept[fits])
 
 
 def _effects(estimate: Estimate, fit: int, before: Floats, after: Floats, emptied: Flags) -> str:

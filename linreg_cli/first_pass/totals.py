@@ -11,7 +11,7 @@ from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch, Batches
 from linreg_cli.encoding.limits import check_absorbed_levels, check_digits, check_size
-from linreg_cli.exact.moments import BlockMoments, Moments, block_moments
+from linreg_cli.exact.digit_sums import BlockSums, DigitSums, block_sums
 from linreg_cli.options import Validation
 from linreg_cli.reading.cells.spellings import Respell
 from linreg_cli.terms.design import Design
@@ -26,7 +26,7 @@ def add_up(batches: Batches, design: Design, validation: Validation) -> "FirstPa
 class _BatchSums:
     account: Account
     levels: list[Sequence[str]] = field(default_factory=list)
-    moments: BlockMoments = field(default_factory=list)
+    digit_sums: BlockSums = field(default_factory=list)
     groups: Sequence[str] = field(default_factory=list)
     extents: Extents | None = None
 
@@ -42,11 +42,11 @@ def _sum_batch(design: Design, validation: Validation, batch: Batch) -> _BatchSu
     if folds > 1:
         keys += batch.folds(rows, validation)
     labels = [(group, fold) for group in groups for fold in range(folds)]
-    weight, admit = design.encoding.weight, partial(check_digits, design)
+    weight, check_sums = design.encoding.weight, partial(check_digits, design)
     return _BatchSums(
         account=batch.account,
         levels=levels,
-        moments=block_moments(rows, design.parts, weight, batch.scaled, keys, labels, admit),
+        digit_sums=block_sums(rows, design.parts, weight, batch.scaled, keys, labels, check_sums),
         groups=groups,
         extents=_extents_by_group(batch),
     )
@@ -65,7 +65,7 @@ class FirstPass:
     def __init__(self, design: Design, folds: int) -> None:
         self._design, self.folds = design, folds
         self.account = Account()
-        self.moments = Moments(partial(check_digits, design))  # by (group, fold)
+        self.digit_sums = DigitSums(partial(check_digits, design))  # by (group, fold)
         self.extents = ExtentsByKey()  # of each variable, by group
         self.levels: list[set[str]] = [set() for _ in design.encoding.categories]
         self.labels: dict[str, list[str]] = {}  # of absorbed columns, and then of clusters too
@@ -75,13 +75,13 @@ class FirstPass:
         if sums.extents is not None:
             self._add_levels(sums.levels)
             self.extents.add(sums.groups, sums.extents)
-            self.moments.add(sums.moments)
+            self.digit_sums.add(sums.digit_sums)
 
     def merge(self, later: "FirstPass") -> None:
         self.account.merge(later.account)
         self._add_levels(later.levels)
         self.extents.merge(later.extents)
-        self.moments.merge(later.moments)
+        self.digit_sums.merge(later.digit_sums)
 
     def rename(self, categories: Mapping[int, Respell], by: Respell | None) -> None:
         """Levels or groups that take the same name become one."""
@@ -96,7 +96,7 @@ class FirstPass:
             self.levels[at] = set(map(respell, self.levels[at]))
         self.account.counts.rename(0, group)
         self.extents.rename(group)
-        self.moments.rename(lambda key: (group(key[0]), key[1]), cell)
+        self.digit_sums.rename(lambda key: (group(key[0]), key[1]), cell)
 
     def _add_levels(self, levels: Sequence[Iterable[str]]) -> None:
         for known, labels in zip(self.levels, levels, strict=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, pairs, reciprocal
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.fitting.optimum import Optimum
 
 
@@ -39,7 +39,7 @@ def coordinates_of(optimum: Optimum, scale: str) -> Coordinates:
     )
 
 
-def raw_coordinates(moments: CrossProducts, kept: Flags) -> Coordinates:
+def raw_coordinates(moments: Moments, kept: Flags) -> Coordinates:
     rows = moments.total_weight[:, None, None]
     return Coordinates(
         xtx=np.where(pairs(kept), np.nan_to_num(moments.xtx.over(rows)), 0),
@@ -48,7 +48,7 @@ def raw_coordinates(moments: CrossProducts, kept: Flags) -> Coordinates:
     )
 
 
-def standard_coordinates(moments: CrossProducts, kept: Flags, intercept: bool) -> Coordinates:
+def standard_coordinates(moments: Moments, kept: Flags, intercept: bool) -> Coordinates:
     """z = (x - mean) / sd, so that Z'Z / n is the matrix of correlations.
 
     Without an intercept, centring would change the model, so z = x / (its root mean square).

@@ -11,7 +11,7 @@ from itertools import repeat
 import numpy as np
 
 from linreg_cli.data.arrays import Flags
-from linreg_cli.exact.cross_products import EXACT_ZERO, CrossProducts
+from linreg_cli.exact.moments import EXACT_ZERO, Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.descent import descend, least_squares_gradient, plain_steps
 from linreg_cli.fitting.whitening import Whitening, whiten
@@ -22,7 +22,7 @@ EXACT_EPOCHS = 100  # far more than it takes
 
 @dataclass(frozen=True, kw_only=True)
 class Optimum:
-    moments: CrossProducts
+    moments: Moments
     intercept: bool
     whitening: Whitening
     whitened_xty: Exact  # T'X'y
@@ -31,7 +31,7 @@ class Optimum:
     epochs: int
 
 
-def find_optimum(moments: CrossProducts, wanted: Flags) -> Optimum:
+def find_optimum(moments: Moments, wanted: Flags) -> Optimum:
     """`wanted` (fit, column) marks the columns to fit. Column 0 is the intercept."""
     whitening = whiten(moments.xtx, wanted, moments.noise_of_x)
     whitened_xty = whitening.transform.transposed @ moments.xty

@@ -10,7 +10,7 @@ from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.encoding.precedent import Bases
 from linreg_cli.errors import DataError
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.absorbed.effects import Absorbed
@@ -30,7 +30,7 @@ class Problem:
     groups: list[str]
     rows: Ints
     columns: ModelColumns
-    moments: CrossProducts
+    moments: Moments
     by_fold: Exact  # the same: group, fold, column, column
     extents: Extents  # group, variable
     impossible: dict[int, str]  # why some groups cannot be fitted in any way
@@ -46,7 +46,7 @@ class Problem:
         return self.by_fold.ints.shape[1]
 
     @property
-    def whole_moments(self) -> CrossProducts:
+    def whole_moments(self) -> Moments:
         """Before any absorbed effects were taken out."""
         return self.absorbed.whole if self.absorbed else self.moments
 
@@ -82,10 +82,10 @@ class Problem:
             return self.basis
         return Basis(self.basis.columns, self.basis.centre.repeat(each, axis=0))
 
-    def training_moments(self) -> CrossProducts:
+    def training_moments(self) -> Moments:
         """For each group and then each fold, those of the other folds: the total less that one."""
         others = self.moments.matrix[:, None] - self.by_fold
-        return CrossProducts(Exact(np.concatenate(others.ints), others.denominator))
+        return Moments(Exact(np.concatenate(others.ints), others.denominator))
 
 
 def pose_problem(design: Design, first: FirstPass, preferred: Bases) -> Problem:
@@ -94,9 +94,9 @@ def pose_problem(design: Design, first: FirstPass, preferred: Bases) -> Problem:
     keys = [(group, fold) for group in groups for fold in range(first.folds)]
     columns, impossible = _choose_columns(design, first, groups, preferred)
     both = with_target(columns, design.encoding)
-    flat = first.moments.cross(keys, both, both)
+    flat = first.digit_sums.cross(keys, both, both)
     by_fold = Exact(flat.ints.reshape(len(groups), first.folds, len(both), -1), flat.denominator)
-    moments = CrossProducts(Exact(by_fold.ints.sum(axis=1), by_fold.denominator))
+    moments = Moments(Exact(by_fold.ints.sum(axis=1), by_fold.denominator))
     target = design.encoding.variables[design.encoding.target]
     _refuse_extremes(moments, [*columns.names, target.name])
     return Problem(
@@ -123,7 +123,7 @@ def _choose_columns(
     levels = [sorted_levels(each) for each in first.levels]
     seen, bases, impossible = [], np.zeros((len(groups), len(levels)), np.int64), {}
     for at, own in enumerate(levels):
-        weights = first.moments.cross(keys, [CONSTANT], [((), ((at, level),)) for level in own])
+        weights = first.digit_sums.cross(keys, [CONSTANT], [((), ((at, level),)) for level in own])
         seen.append(present := (weights.ints != 0).reshape(len(groups), -1, len(own)).any(axis=1))
         bases[:, at] = present.argmax(axis=1)
         named, index = design.bases.get(at), {level: code for code, level in enumerate(own)}
@@ -145,7 +145,7 @@ def _no_such_base(column: str, base: str, levels: list[str]) -> DataError:
     return DataError(f"Column {quoted(column)} has no level {quoted(base)} to be the base.{known}")
 
 
-def _refuse_extremes(moments: CrossProducts, names: list[str]) -> None:
+def _refuse_extremes(moments: Moments, names: list[str]) -> None:
     lengths = moments.lengths
     slopes = lengths[:, -1:] / lengths  # about the size of a coefficient
     extreme = (moments.matrix.diagonal().ints != 0) & ~_is_in_range(lengths)

@@ -2,25 +2,27 @@
 
 from dataclasses import replace
 
-from linreg_cli.encoding.batches import Batches
+from linreg_cli.encoding.batches import Batches, EncodedBlocks
 from linreg_cli.encoding.plan import Plan
-from linreg_cli.encoding.precedent import Bases
+from linreg_cli.encoding.precedent import Precedent
 from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.least_squares import fit_least_squares
 from linreg_cli.fitting.problem import Problem, pose_problem
 from linreg_cli.fitting.schedule import Schedule
 from linreg_cli.options import FitOptions
-from linreg_cli.running.passes import Progress
+from linreg_cli.running.passes import Passes, Progress
 
 # The others judge by fitting the sample again, which has too few of each absorbed level's rows.
 ABSORBED_FINDINGS = ("sentinel", "not_converged", "aliased", "collinear")
 
 
 def pose_as_asked(
-    plan: Plan, first: FirstPass, batches: Batches, preferred: Bases
+    plan: Plan, first: FirstPass, passes: Passes, precedent: Precedent | None
 ) -> tuple[Problem, Batches]:
     """With the rows that it is about: absorbing effects can drop some."""
+    batches = EncodedBlocks(passes, plan.encoder)
+    preferred = precedent.bases if precedent else {}
     if plan.design.encoding.absorbed:
         from linreg_cli.fitting.absorbed.within import pose_within
 

@@ -54,7 +54,7 @@ def whiten(gram: Exact, wanted: Flags, noise: Floats | None = None) -> Whitening
 
     Column j of X T is sum(T[i, j] * x_i). It is aliased if its length is no more than the rounding
     of those terms, whose size is cancelled[j] = sum(|T[i, j]| * |x_i|). Columns that were computed
-    have their `noise` too, as `CrossProducts` describes it.
+    have their `noise` too, as `Moments` describes it.
     """
     sizes = gram.diagonal().sqrt()
     noise = np.zeros((len(sizes), 0, sizes.shape[1])) if noise is None else noise

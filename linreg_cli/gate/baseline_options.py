@@ -15,7 +15,9 @@ def as_baseline(options: FitOptions, baseline: Model) -> FitOptions:
     saved = replace(baseline.modelling, loss=baseline.modelling.loss or "squared")
     for name in (each.name for each in fields(Modelling)):
         value = getattr(given, name)
-        known = (getattr(default, name), getattr(saved, name))
+        known = [getattr(default, name), getattr(saved, name)]
+        if name in given.zero_penalties:
+            known = known[1:]
         if _as_compared(value) not in map(_as_compared, known):
             if name not in MAY_DIFFER_FROM_BASELINE:
                 raise UsageError(

@@ -8,7 +8,7 @@ from scipy import special
 
 from linreg_cli.data.rows import Rows
 from linreg_cli.fitting.lines import Evaluation
-from linreg_cli.gate.effects import Effect
+from linreg_cli.gate.effects import TermChange
 from linreg_cli.gate.evidence import Pair, Side, defined, judged, root_mean_square
 from linreg_cli.results import Verdict
 from linreg_cli.wording import number
@@ -17,7 +17,7 @@ KIND = "drift"
 MOST_EXCUSE = 2  # times the baseline's scatter: new data's own noise counts no further
 
 
-def check_drift(pair: Pair, effects: list[Effect], share: float) -> Iterator[Verdict]:
+def check_drift(pair: Pair, effects: list[TermChange], share: float) -> Iterator[Verdict]:
     """Predictions may move by `share` of the SD of the baseline's target."""
     if not all(np.isfinite(side.model.drift_root[side.at]).any() for side in (pair.old, pair.new)):
         fault = "A fit has no standard errors, so drift cannot be told from noise."
@@ -30,7 +30,7 @@ def check_drift(pair: Pair, effects: list[Effect], share: float) -> Iterator[Ver
     yield _of_all_predictions(pair, share)
 
 
-def _of_effect(pair: Pair, effect: Effect, share: float, tails: float) -> Verdict:
+def _of_effect(pair: Pair, effect: TermChange, share: float, tails: float) -> Verdict:
     old, new = pair.old, pair.new
     # Few rows seldom include the noisiest, so the baseline's noise at their number is a floor.
     floor = effect.old_error * np.sqrt(old.rows / new.rows)

@@ -22,7 +22,7 @@ UNDETERMINED = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
-class Effect:
+class TermChange:
     """A prediction, slope or bend; overall, or for some levels."""
 
     name: str
@@ -34,7 +34,7 @@ class Effect:
     new_error: float
 
 
-def shared_effects(pair: Pair) -> Iterator[Effect]:
+def shared_effects(pair: Pair) -> Iterator[TermChange]:
     """Those that the rows of both sides determine."""
     old, new = pair.old, pair.new
     centre, shares = old.centre, _shared_levels(pair)
@@ -51,7 +51,7 @@ def shared_effects(pair: Pair) -> Iterator[Effect]:
             was, now = (line.effect(monomial, cell, shares, size) for line in lines)
             if was and now and size:
                 name = _name(old, monomial, cell)
-                yield Effect(
+                yield TermChange(
                     name=name,
                     monomial=monomial,
                     size=size,

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
-from linreg_cli.gate.effects import Effect
+from linreg_cli.gate.effects import TermChange
 from linreg_cli.gate.evidence import Pair, judged, normal_quantile
 from linreg_cli.model.baseline import commonest, spread_of
 from linreg_cli.results import Verdict
@@ -58,7 +58,7 @@ class _Column:
         return bool(is_date or runs_on or (np.diff(self.values) >= 0).all())
 
 
-def check_columns(pair: Pair, effects: list[Effect]) -> Iterator[Verdict]:
+def check_columns(pair: Pair, effects: list[TermChange]) -> Iterator[Verdict]:
     """One passing verdict, or one for each fault."""
     encoding = pair.old.encoding
     tails = pair.tails / (3 * len(pair.values))
@@ -77,7 +77,7 @@ def check_columns(pair: Pair, effects: list[Effect]) -> Iterator[Verdict]:
     yield from faults or [Verdict("same values in the columns", "pass", None, kind=KIND)]
 
 
-def _vouched_for(pair: Pair, effects: list[Effect]) -> set[int]:
+def _vouched_for(pair: Pair, effects: list[TermChange]) -> set[int]:
     """The columns with a slope so sure that new units or a new origin would be drift."""
     return {
         source

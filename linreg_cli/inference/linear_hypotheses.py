@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
-from linreg_cli.exact.cross_products import EXACT_ZERO
+from linreg_cli.exact.moments import EXACT_ZERO
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.whitening import whiten

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
-from linreg_cli.exact.cross_products import EXACT_ZERO
+from linreg_cli.exact.moments import EXACT_ZERO
 from linreg_cli.fitting.estimate import Estimate, residual_sd
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.inference.covariance import Covariance

@@ -1,17 +1,17 @@
 """The fit job."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import numpy as np
 
-from linreg_cli.encoding.batches import EncodedBlocks
-from linreg_cli.encoding.plan import make_plan, names_in
+from linreg_cli.encoding.account import Account
+from linreg_cli.encoding.plan import Plan, make_plan, names_in
 from linreg_cli.errors import NoFitError
 from linreg_cli.findings import collect
 from linreg_cli.findings.warnings import warnings_for
 from linreg_cli.first_pass.run import run_first_pass
 from linreg_cli.fitting.estimate import Estimate
-from linreg_cli.fitting.problem import pose_problem
 from linreg_cli.fitting.ways import fit_as_asked, pose_as_asked
 from linreg_cli.gate.hypotheses import parse_hypothesis
 from linreg_cli.inference.fitted import examine_residuals
@@ -21,7 +21,7 @@ from linreg_cli.model.model import Model
 from linreg_cli.options import FitOptions
 from linreg_cli.reading.dataset import Data, Dataset
 from linreg_cli.residual_pass.totals import Summer
-from linreg_cli.running.passes import Progress
+from linreg_cli.running.passes import Passes, Progress
 from linreg_cli.running.start import start_passes
 
 
@@ -36,23 +36,13 @@ def run_fit(
     summers: Sequence[Summer] = (),
     row_sink: RowSink | None = None,
 ) -> FitRun:
-    validation = options.splitting
     tests = [parse_hypothesis(text) for text in options.modelling.test]
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
         precedent = baseline.precedent(dataset) if baseline else None
         plan = make_plan(dataset, options, hue, precedent)
-        with start_passes(
-            plan.inputs,
-            options.workers,
-            progress,
-            twice=True,
-            needs_positions=validation.splits_rows,
-        ) as passes:
+        with _passes(plan, options, progress, twice=True) as passes:
             first, plan = run_first_pass(passes, plan, dataset, precedent)
-            bases = precedent.bases if precedent else {}
-            problem, batches = pose_as_asked(
-                plan, first, EncodedBlocks(passes, plan.encoder), bases
-            )
+            problem, batches = pose_as_asked(plan, first, passes, precedent)
             hypotheses = [test.bound_to(problem) for test in tests]
             estimate = fit_as_asked(problem, batches, options, keep_trace, progress)
             more = [*collect.summers(estimate), *summers]
@@ -60,12 +50,6 @@ def run_fit(
             if row_sink is not None and not estimate.failed.all():
                 send_residual_rows(estimate, batches, plan, options.workers, progress, row_sink)
         case = collect.open_case(fitted, dataset, plan, options)
-    extents = problem.extents.low.min(axis=0), problem.extents.high.max(axis=0)
-    notes = dataset.notes(problem.encoding.numbers, first.account.notes, extents)
-    notes += [note for note in dataset.notes(problem.encoding.filter_numbers) if note not in notes]
-    notes += plan.notes
-    if estimate.errors_withheld:
-        notes.append(estimate.errors_withheld)
     warnings = [*plan.warnings, *warnings_for(fitted, options)]
     if row_sink is not None and len(problem.encoding.absorbed) > 1:
         warnings.append(NO_LEVERAGE)
@@ -75,7 +59,7 @@ def run_fit(
         account=first.account,
         case=case,
         hypotheses=hypotheses,
-        notes=notes,
+        notes=_notes(dataset, plan, first.account, estimate),
         warnings=warnings,
     )
 
@@ -85,18 +69,28 @@ def run_descent(data: Data, options: FitOptions) -> Estimate:
     """The coefficients and their trace alone, which need no residual pass."""
     with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
         plan = make_plan(dataset, options)
-        with start_passes(
-            plan.inputs,
-            options.workers,
-            twice=options.modelling.loss == "huber",
-            needs_positions=options.splitting.splits_rows,
-        ) as passes:
+        with _passes(plan, options, None, twice=options.modelling.loss == "huber") as passes:
             first, plan = run_first_pass(passes, plan, dataset)
-            problem, batches = (
-                pose_problem(plan.design, first, {}),
-                EncodedBlocks(passes, plan.encoder),
-            )
+            problem, batches = pose_as_asked(plan, first, passes, None)
             estimate = fit_as_asked(problem, batches, options, keep_trace=True)
     if estimate.failures:
         raise NoFitError(estimate.failures[0])
     return estimate
+
+
+def _passes(
+    plan: Plan, options: FitOptions, progress: Progress | None, twice: bool
+) -> AbstractContextManager[Passes]:
+    splits_rows = options.splitting.splits_rows
+    return start_passes(plan.inputs, options.workers, progress, twice, splits_rows)
+
+
+def _notes(dataset: Dataset, plan: Plan, account: Account, estimate: Estimate) -> list[str]:
+    extents, encoding = estimate.problem.extents, estimate.problem.encoding
+    ranges = extents.low.min(axis=0), extents.high.max(axis=0)
+    notes = dataset.notes(encoding.numbers, account.notes, ranges)
+    notes += [note for note in dataset.notes(encoding.filter_numbers) if note not in notes]
+    notes += plan.notes
+    if estimate.errors_withheld:
+        notes.append(estimate.errors_withheld)
+    return notes

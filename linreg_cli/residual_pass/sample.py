@@ -7,8 +7,8 @@ import numpy as np
 
 from linreg_cli.data.arrays import Array, Flags, Floats, Ints, reciprocal, scramble, sort_order
 from linreg_cli.data.rows import Rows
+from linreg_cli.exact.digit_sums import DigitSums, block_sums
 from linreg_cli.exact.digits import Scaled
-from linreg_cli.exact.moments import Moments, block_moments
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Residuals
 from linreg_cli.terms.design import Design
@@ -40,14 +40,14 @@ class Sample:
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         return Sample(rows=Rows.joined([part.rows for part in parts]), **arrays)
 
-    def moments(self, design: Design) -> Moments:
+    def digit_sums(self, design: Design) -> DigitSums:
         """By group. Each row is written as its block was, so that taking it away is exact."""
-        total, weight = Moments(), design.encoding.weight
+        total, weight = DigitSums(), design.encoding.weight
         for places in np.unique(self.decimal_places, axis=0).astype(np.int64):
             rows = self.rows.take((self.decimal_places == places).all(axis=1)).compact()
             keys, labels = rows.group.codes, rows.group.labels
             scaled = Scaled.to(rows.values, places)
-            total.add(block_moments(rows, design.parts, weight, scaled, keys, labels))
+            total.add(block_sums(rows, design.parts, weight, scaled, keys, labels))
         return total
 
 

@@ -103,4 +103,12 @@ def model_columns(
             if wanted.any():
                 found.setdefault((monomial, cell), (":".join(names), term, wanted))
     names, terms, flags = zip(*found.values(), strict=True)
-    return ModelColumns([*names], [*found], [*terms], np.array(flags).T, levels, seen, bases)
+    return ModelColumns(
+        names=[*names],
+        columns=[*found],
+        terms=[*terms],
+        wanted=np.array(flags).T,
+        levels=levels,
+        seen=seen,
+        bases=bases,
+    )

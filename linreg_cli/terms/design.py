@@ -8,7 +8,7 @@ from itertools import product
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Monomial
 from linreg_cli.errors import DataError, UsageError
-from linreg_cli.exact.moments import Parts
+from linreg_cli.exact.digit_sums import Parts
 from linreg_cli.terms import chains
 from linreg_cli.terms.functions import FUNCTIONS
 from linreg_cli.terms.syntax import Factor, Term, bracketed
@@ -215,7 +215,9 @@ def bind(
         where=where,
     )
     coded = _choose_bases(sorted(distinct.values(), key=len), intercept)
-    return Design(encoding, coded, intercept, bases, frozenset(categories) - asked)
+    return Design(
+        encoding, coded, intercept=intercept, bases=bases, inferred=frozenset(categories) - asked
+    )
 
 
 def _choose_bases(terms: list[BoundTerm], intercept: bool) -> list[BoundTerm]:

@@ -10,7 +10,7 @@ from linreg_cli import DataError, fit
 from linreg_cli.data.rows import CONSTANT
 from linreg_cli.data.tally import Piece
 from linreg_cli.encoding import limits
-from linreg_cli.exact.moments import Moments
+from linreg_cli.exact.digit_sums import DigitSums
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_too_many_clusters_for_the_columns(frame, monkeypatch):
 def test_moments_carry_past_64_bits():
     one = [((), ((), 0, 0))]
     values = {"a": 2**60 - 1, "b": 3 - 2**60}
-    totals = [Moments(), Moments()]
+    totals = [DigitSums(), DigitSums()]
     for total, keys in zip(totals, ("a" * 41, "b" * 23 + "a"), strict=True):
         for key in keys:
             total.add([Piece.whole([[key], one, one], np.full((1, 1, 1), values[key]))])

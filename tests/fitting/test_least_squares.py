@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import fractions, seeds
 
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.optimum import find_optimum
 
@@ -13,9 +13,7 @@ from linreg_cli.fitting.optimum import find_optimum
 def least_squares(*columns):
     table = Exact.of(np.array(columns, float)[None])
     with np.errstate(all="ignore"):
-        return find_optimum(
-            CrossProducts(table @ table.transposed), np.ones((1, len(columns) - 1), bool)
-        )
+        return find_optimum(Moments(table @ table.transposed), np.ones((1, len(columns) - 1), bool))
 
 
 def eliminate(augmented):

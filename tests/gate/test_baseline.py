@@ -168,3 +168,10 @@ def test_unequal_variance_is_not_taken_for_drift(linreg, tmp_path):
 
     codes = [drifts(linreg, tmp_path / "m", fan(at), fan(100 + at), y="y") for at in range(40)]
     assert codes.count(0) >= 38
+
+
+@pytest.mark.parametrize(("saved", "code"), [("0.1", 2), ("0", 0)])
+def test_a_penalty_of_zero_is_held_to_the_baselines(linreg, iris, tmp_path, saved, code):
+    model = tmp_path / "model.json"
+    linreg("fit", iris, "--y", "petal_width", "--ridge", saved, "--save", model)
+    linreg("check", iris, "--baseline", model, "--ridge", 0, code=code)

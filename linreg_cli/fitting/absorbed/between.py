@@ -1,18 +1,18 @@
 """How much of each column's variance lies between the levels of each absorbed column.
 
-Moments say nothing of which row is in which level. These shares do, so `compare` can tell two
+DigitSums say nothing of which row is in which level. These shares do, so `compare` can tell two
 fits on the same levels from two whose absorbed columns only have the same name.
 """
 
 import numpy as np
 
 from linreg_cli.data.arrays import Floats, reciprocal
-from linreg_cli.exact.cross_products import CrossProducts
-from linreg_cli.fitting.absorbed.levels import Levels
+from linreg_cli.exact.moments import Moments
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 
 
 def between_shares(
-    levels: Levels, sums: Floats, weights: Floats, to_model: Floats, whole: CrossProducts
+    levels: AbsorbedLevels, sums: Floats, weights: Floats, to_model: Floats, whole: Moments
 ) -> Floats:
     """Factor, model column: sum(level's weight * (level's mean - mean)^2) / sum of squares.
 

@@ -11,22 +11,26 @@ from scipy import sparse
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.encoding.batches import Batch, Batches
 from linreg_cli.encoding.limits import check_absorbed_levels, check_level_pairs
-from linreg_cli.fitting.absorbed.levels import Labels, Levels
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels, Labels
 from linreg_cli.running.passes import changed_while_read
 
 LEAST_WAITING_PAIRS = 2**19
 
 
-def list_levels(labels: Mapping[str, Labels], batches: Batches, index: Mapping[str, int]) -> Levels:
+def list_levels(
+    labels: Mapping[str, Labels], batches: Batches, index: Mapping[str, int]
+) -> AbsorbedLevels:
     """With groups, it takes a pass to learn which of them has which level."""
-    levels = Levels.of_one_fit(labels)
+    levels = AbsorbedLevels.of_one_fit(labels)
     if len(index) == 1:
         return levels
     found = batches.reduce(partial(_keys_in, levels, index), partial(_Keys, list(labels)))
-    return Levels([replace(factor, keys=found.keys[factor.column]) for factor in levels.factors])
+    return AbsorbedLevels(
+        [replace(factor, keys=found.keys[factor.column]) for factor in levels.factors]
+    )
 
 
-def _keys_in(levels: Levels, index: Mapping[str, int], batch: Batch) -> dict[str, Ints]:
+def _keys_in(levels: AbsorbedLevels, index: Mapping[str, int], batch: Batch) -> dict[str, Ints]:
     fits = batch.rows.group.lookup(index)
     return {each.column: np.unique(each.keys_of(batch.rows, fits)) for each in levels.factors}
 
@@ -53,10 +57,10 @@ class Members:
     weights: Floats | None
 
 
-class Census:
+class LevelCensus:
     """For each level: its rows, their weight, and the levels and clusters that they are in."""
 
-    def __init__(self, levels: Levels, clusters: int) -> None:
+    def __init__(self, levels: AbsorbedLevels, clusters: int) -> None:
         count, self._levels = len(levels), levels
         self.rows, self.weights = np.zeros(count, np.int64), np.zeros(count)
         self._partners = np.zeros((len(levels.factors), count), np.int64)  # sums of level numbers
@@ -83,7 +87,7 @@ class Census:
             if waiting > max(LEAST_WAITING_PAIRS, self._pairs.nnz // 2):
                 self._add_waiting()
 
-    def merge(self, later: "Census") -> None:
+    def merge(self, later: "LevelCensus") -> None:
         self.rows += later.rows
         self.weights += later.weights
         self._partners += later._partners

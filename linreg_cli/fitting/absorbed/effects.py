@@ -7,8 +7,8 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.rows import Rows
 from linreg_cli.data.segments import Segments
-from linreg_cli.exact.cross_products import CrossProducts
-from linreg_cli.fitting.absorbed.levels import Levels
+from linreg_cli.exact.moments import Moments
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 
 UNDETERMINED = 1e-6  # a sum of `slack`, which is about 1 in size where it is not zero
 
@@ -29,7 +29,7 @@ class Effects:
     `slack` is one such shift, at random. So it adds up to zero just where a sum is determined.
     """
 
-    levels: Levels
+    levels: AbsorbedLevels
     values: Floats  # column, level
     slack: Floats  # level
 
@@ -55,7 +55,7 @@ class Absorbed:
     counts: Ints  # fit, factor: how many levels
     df: Ints  # that the effects take, beside the constant's
     nested_df: Ints  # the part of that which lies within clusters
-    whole: CrossProducts  # the moments before the effects were taken out
+    whole: Moments  # the moments before the effects were taken out
     # Factor, column of `whole`: the share of its variance that lies between levels. Not by fit:
     # it is for `compare`, so it is None where there are several.
     between_shares: Floats | None

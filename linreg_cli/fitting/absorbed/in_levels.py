@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from linreg_cli.encoding.batches import Batch, Batches
-from linreg_cli.fitting.absorbed.levels import Levels
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 from linreg_cli.running.passes import T
 
 
@@ -15,7 +15,7 @@ class InLevels:
     """The batches, without the rows that are outside these levels."""
 
     batches: Batches
-    levels: Levels
+    levels: AbsorbedLevels
     index: Mapping[str, int]  # each group's fit
 
     def reduce(self, work: Callable[[Batch], Any], start: Callable[[], T]) -> T:
@@ -23,7 +23,7 @@ class InLevels:
 
 
 def _on_those_inside(
-    levels: Levels, index: Mapping[str, int], work: Callable[[Batch], Any], batch: Batch
+    levels: AbsorbedLevels, index: Mapping[str, int], work: Callable[[Batch], Any], batch: Batch
 ) -> Any:
     rows = batch.rows
     inside = levels.of(rows, rows.group.lookup(index)).min(axis=0) >= 0

@@ -34,7 +34,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Factor:
+class AbsorbedFactor:
     """An absorbed column. A level's key is `fit * len(labels) + its label's number`."""
 
     column: str
@@ -61,8 +61,8 @@ class Factor:
 
 
 @dataclass(frozen=True)
-class Levels:
-    factors: Sequence[Factor]
+class AbsorbedLevels:
+    factors: Sequence[AbsorbedFactor]
 
     def __len__(self) -> int:
         return self.spans[-1].stop
@@ -86,19 +86,23 @@ class Levels:
             own[:] = np.where(at < 0, -1, at + span.start)
         return found
 
-    def only(self, kept: Flags) -> "Levels":
+    def only(self, kept: Flags) -> "AbsorbedLevels":
         pairs = zip(self.factors, self.spans, strict=True)
-        return Levels([Factor(f.column, f.labels, f.keys[kept[span]]) for f, span in pairs])
+        return AbsorbedLevels(
+            [AbsorbedFactor(f.column, f.labels, f.keys[kept[span]]) for f, span in pairs]
+        )
 
-    def of_fits(self, fits: Flags) -> "Levels":
+    def of_fits(self, fits: Flags) -> "AbsorbedLevels":
         """These fits, numbered anew."""
         numbers, factors = np.cumsum(fits) - 1, []
         for factor in self.only(fits[self.fits]).factors:
             fit, label = np.divmod(factor.keys, len(factor.labels))
             keys = numbers[fit] * len(factor.labels) + label
-            factors.append(Factor(factor.column, factor.labels, keys))
-        return Levels(factors)
+            factors.append(AbsorbedFactor(factor.column, factor.labels, keys))
+        return AbsorbedLevels(factors)
 
     @staticmethod
-    def of_one_fit(labels: Mapping[str, Labels]) -> "Levels":
-        return Levels([Factor(name, each, np.arange(len(each))) for name, each in labels.items()])
+    def of_one_fit(labels: Mapping[str, Labels]) -> "AbsorbedLevels":
+        return AbsorbedLevels(
+            [AbsorbedFactor(name, each, np.arange(len(each))) for name, each in labels.items()]
+        )

@@ -12,11 +12,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from linreg_cli.data.arrays import Flags, Ints
-from linreg_cli.fitting.absorbed.levels import Levels
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 
 
 class Ranks:
-    def __init__(self, levels: Levels, pairs: sparse.csr_array, fits: int) -> None:
+    def __init__(self, levels: AbsorbedLevels, pairs: sparse.csr_array, fits: int) -> None:
         self._levels, spans = levels, levels.spans
         self.counts = np.array([np.bincount(levels.fits[s], minlength=fits) for s in spans])
         self._sets = np.zeros((len(spans), len(spans), fits), np.int64)  # earlier, later, fit

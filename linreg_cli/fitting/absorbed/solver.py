@@ -17,7 +17,7 @@ from scipy import sparse
 
 from linreg_cli.data.arrays import Floats, reciprocal, scramble
 from linreg_cli.errors import NoFitError
-from linreg_cli.fitting.absorbed.levels import Levels
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 
 TOLERANCE = 1e-12  # of the column's length
 MOST_STEPS = 20_000
@@ -30,8 +30,8 @@ def not_converged() -> NoFitError:
     )
 
 
-class Solver:
-    def __init__(self, levels: Levels, weights: Floats, pairs: sparse.csr_array) -> None:
+class EffectSolver:
+    def __init__(self, levels: AbsorbedLevels, weights: Floats, pairs: sparse.csr_array) -> None:
         """`pairs` has the weight that each level shares with each level of a later factor."""
         self._levels, self._weights = levels, weights
         self._largest = largest = max(levels.spans, key=lambda span: span.stop - span.start)

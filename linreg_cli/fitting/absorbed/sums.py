@@ -11,12 +11,12 @@ from linreg_cli.data.rows import Column, Rows, chunks
 from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.batches import Batch, Batches
 from linreg_cli.encoding.limits import check_digits
+from linreg_cli.exact.digit_sums import BlockSums, DigitSums, block_sums
 from linreg_cli.exact.digits import BINARY, POWERS_OF_TEN, Scaled
-from linreg_cli.exact.moments import BlockMoments, Moments, block_moments
 from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting.absorbed.census import Census, Members
+from linreg_cli.fitting.absorbed.census import LevelCensus, Members
 from linreg_cli.fitting.absorbed.effects import summed
-from linreg_cli.fitting.absorbed.levels import Labels, Levels
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels, Labels
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.terms.design import Design
@@ -25,37 +25,37 @@ FAR_FROM_ZERO = 16  # in ranges of the variable
 
 
 @dataclass(frozen=True)
-class _BlockSums:
+class _OfBlock:
     levels: Ints  # those that it has
     sums: Floats  # column, level
     lengths: Floats
-    moments: BlockMoments
+    digit_sums: BlockSums
     members: Members | None
 
 
 class LevelSums:
     """The columns are the working ones but for the constant, and then the target."""
 
-    def __init__(self, levels: Levels, fits: int, width: int, clusters: int | None) -> None:
+    def __init__(self, levels: AbsorbedLevels, fits: int, width: int, clusters: int | None) -> None:
         self.sums = np.zeros((width, len(levels)))  # weighted
         self.lengths = np.zeros((width, fits))  # the roots of the weighted sums of squares
-        self.moments = Moments()
-        self.census = None if clusters is None else Census(levels, clusters)
+        self.digit_sums = DigitSums()
+        self.census = None if clusters is None else LevelCensus(levels, clusters)
 
-    def add(self, block: _BlockSums | None) -> None:
+    def add(self, block: _OfBlock | None) -> None:
         if block is None:
             return
         for total, sums in zip(self.sums, block.sums, strict=True):
             total[block.levels] += sums
         self.lengths = np.hypot(self.lengths, block.lengths)
-        self.moments.add(block.moments)
+        self.digit_sums.add(block.digit_sums)
         if self.census and block.members:
             self.census.add(block.members)
 
     def merge(self, later: "LevelSums") -> None:
         self.sums += later.sums
         self.lengths = np.hypot(self.lengths, later.lengths)
-        self.moments.merge(later.moments)
+        self.digit_sums.merge(later.digit_sums)
         if self.census and later.census:
             self.census.merge(later.census)
 
@@ -63,11 +63,11 @@ class LevelSums:
         """Fit, column, column; with the constant first."""
         width, fits = self.lengths.shape
         columns: list[Column] = [((), ()), *((((at, 1),), ()) for at in range(width))]
-        return self.moments.cross(list(range(fits)), columns, columns)
+        return self.digit_sums.cross(list(range(fits)), columns, columns)
 
 
 def take_census(
-    problem: Problem, batches: Batches, levels: Levels, clusters: Mapping[str, Labels]
+    problem: Problem, batches: Batches, levels: AbsorbedLevels, clusters: Mapping[str, Labels]
 ) -> LevelSums:
     """The sums of the columns as they are, with a census."""
     work = _Summing.of(problem, levels, None, clusters)
@@ -75,7 +75,7 @@ def take_census(
 
 
 def sum_what_is_left(
-    problem: Problem, batches: Batches, levels: Levels, effects: Floats
+    problem: Problem, batches: Batches, levels: AbsorbedLevels, effects: Floats
 ) -> LevelSums:
     """The sums of the columns less their `effects` (column, level), with their moments."""
     work = _Summing.of(problem, levels, effects, {})
@@ -88,13 +88,16 @@ class _Summing:
     basis: Basis
     index: Mapping[str, int]
     far_from_zero: list[int]  # variables
-    levels: Levels
+    levels: AbsorbedLevels
     effects: Floats | None
     clusters: Mapping[str, Labels]
 
     @staticmethod
     def of(
-        problem: Problem, levels: Levels, effects: Floats | None, clusters: Mapping[str, Labels]
+        problem: Problem,
+        levels: AbsorbedLevels,
+        effects: Floats | None,
+        clusters: Mapping[str, Labels],
     ) -> "_Summing":
         ranges = problem.extents.high - problem.extents.low
         is_far = (np.abs(problem.basis.centre) > FAR_FROM_ZERO * ranges).any(axis=0)
@@ -113,7 +116,7 @@ class _Summing:
         """The numbers of fits and of columns."""
         return len(self.index), len(self.basis.columns)
 
-    def __call__(self, batch: Batch) -> _BlockSums | None:
+    def __call__(self, batch: Batch) -> _OfBlock | None:
         if not len(batch.rows):
             return None
         rows, fits = batch.rows.by_fit(self.index)
@@ -122,7 +125,7 @@ class _Summing:
         is_here[at] = True
         here, local = np.flatnonzero(is_here), (np.cumsum(is_here) - 1)[at]
         sums, lengths = np.zeros((self.shape[1], len(here))), np.zeros(self.shape[::-1])
-        moments: BlockMoments = []
+        moments: BlockSums = []
         for chunk in chunks(len(rows), self.basis.chunk_rows):
             some, segments = rows.take(chunk), Segments(fits[chunk])
             columns, weights = self._columns(batch, some, segments), some.weights(weight)
@@ -139,7 +142,9 @@ class _Summing:
             clusters = [labels.of(rows.texts[name]) for name, labels in self.clusters.items()]
             numbers = np.array(clusters, np.int64).reshape(len(clusters), len(rows))
             members = Members(at, numbers, None if weight is None else rows.values[weight].copy())
-        return _BlockSums(here, sums, lengths, moments, members)
+        return _OfBlock(
+            levels=here, sums=sums, lengths=lengths, digit_sums=moments, members=members
+        )
 
     def _columns(self, batch: Batch, rows: Rows, segments: Segments) -> Floats:
         centre = segments.spread(self.basis.centre)
@@ -152,11 +157,11 @@ class _Summing:
         working = self.basis.expand(rows, centred).in_full(len(self.basis.columns))
         return np.vstack([working[1:], centred[self.design.encoding.target]])
 
-    def _moments(self, rows: Rows, columns: Floats, fits: Ints) -> BlockMoments:
+    def _moments(self, rows: Rows, columns: Floats, fits: Ints) -> BlockSums:
         width, weight = len(columns), self.design.encoding.weight
         values = columns if weight is None else np.vstack([columns, rows.values[weight]])
         plain = Rows(values=values, categories=(), group=rows.group, origin=rows.origin)
-        return block_moments(
+        return block_sums(
             plain,
             {(): [(), *(((at, 1),) for at in range(width))]},
             None if weight is None else width,

@@ -18,16 +18,16 @@ from linreg_cli.encoding.limits import check_absorbed_sums
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.encoding.precedent import Bases
 from linreg_cli.errors import NoFitError
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.first_pass.totals import FirstPass, add_up
 from linreg_cli.fitting.absorbed.between import between_shares
-from linreg_cli.fitting.absorbed.census import Census, list_levels
+from linreg_cli.fitting.absorbed.census import LevelCensus, list_levels
 from linreg_cli.fitting.absorbed.effects import Absorbed, Effects
 from linreg_cli.fitting.absorbed.in_levels import InLevels
-from linreg_cli.fitting.absorbed.levels import Labels, Levels
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels, Labels
 from linreg_cli.fitting.absorbed.ranks import Ranks
-from linreg_cli.fitting.absorbed.solver import Solver, not_converged
+from linreg_cli.fitting.absorbed.solver import EffectSolver, not_converged
 from linreg_cli.fitting.absorbed.sums import LevelSums, sum_what_is_left, take_census
 from linreg_cli.fitting.problem import Problem, pose_problem
 from linreg_cli.wording import listed, quoted
@@ -71,11 +71,11 @@ def pose_within(
 
 
 def _less_effects(
-    problem: Problem, batches: Batches, levels: Levels, raw: LevelSums, census: Census
+    problem: Problem, batches: Batches, levels: AbsorbedLevels, raw: LevelSums, census: LevelCensus
 ) -> Problem:
     fits = len(problem.groups)
     ranks = Ranks(levels, census.pairs, fits)
-    solver = Solver(levels, census.weights, census.pairs)
+    solver = EffectSolver(levels, census.weights, census.pairs)
     effects = solver.solve(raw.sums, raw.lengths)
     for _ in range(MOST_CORRECTIONS):
         left = sum_what_is_left(problem, batches, levels, effects)
@@ -110,13 +110,13 @@ def _less_effects(
     return replace(problem, moments=moments, by_fold=moments.matrix[:, None], absorbed=absorbed)
 
 
-def _by_fit(levels: Levels, values: Floats | Ints, fits: int) -> Floats:
+def _by_fit(levels: AbsorbedLevels, values: Floats | Ints, fits: int) -> Floats:
     """The total over the first factor's levels, which hold each row once."""
     span = levels.spans[0]
     return np.bincount(levels.fits[span], values[span], fits).astype(float)
 
 
-def _length_of(correction: Floats, left: LevelSums, levels: Levels) -> Floats:
+def _length_of(correction: Floats, left: LevelSums, levels: AbsorbedLevels) -> Floats:
     """Column, fit: over the rows. Its square is a' D'WD a, which is a' times the sums."""
     scale = reciprocal(left.lengths)[:, levels.fits]
     products, fits = (correction * scale) * (left.sums * scale), left.lengths.shape[1]
@@ -136,9 +136,7 @@ def _to_model(problem: Problem) -> Exact:
     return Exact(ints, carried.denominator) - -centre
 
 
-def _in_model_columns(
-    to_model: Exact, left: LevelSums, means: Floats, errors: Floats
-) -> CrossProducts:
+def _in_model_columns(to_model: Exact, left: LevelSums, means: Floats, errors: Floats) -> Moments:
     """From the moments of the working columns less their effects, with the means put back.
 
     `means` and `errors` are (column, fit), without the constant.
@@ -148,4 +146,4 @@ def _in_model_columns(
     with_means[left.lengths[-1] <= errors[-1], -1, -1] = 0  # the target has only rounding left
     change = Exact.of(with_means) @ to_model
     noise = errors.T[:, :, None] * to_model.rounded()[:, 1:]
-    return CrossProducts(change.transposed @ (left.cross_products() @ change), noise)
+    return Moments(change.transposed @ (left.cross_products() @ change), noise)

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.optimum import Optimum, find_optimum
 from linreg_cli.fitting.penalised.proximal import varying
@@ -26,20 +26,20 @@ ROUNDS_A_COLUMN, LEAST_ROUNDS = 4, 50
 
 @dataclass(frozen=True, kw_only=True)
 class Objective:
-    moments: CrossProducts
+    moments: Moments
     kept: Flags  # fit, column
     lasso: Floats  # for each fit
     ridge: Floats
     sds: Floats  # fit, column
 
     @staticmethod
-    def of(moments: CrossProducts, kept: Flags, lasso: Floats, ridge: Floats) -> "Objective":
+    def of(moments: Moments, kept: Flags, lasso: Floats, ridge: Floats) -> "Objective":
         sds = np.where(varying(moments), moments.deviations[:, :-1], 0)
         return Objective(moments=moments, kept=kept, lasso=lasso, ridge=ridge, sds=sds)
 
     def of_fits(self, fits: Ints) -> "Objective":
         return Objective(
-            moments=CrossProducts(self.moments.matrix[fits]),
+            moments=Moments(self.moments.matrix[fits]),
             kept=self.kept[fits],
             lasso=self.lasso[fits],
             ridge=self.ridge[fits],
@@ -51,8 +51,8 @@ class Objective:
         """Fit, column: its penalty has a corner at zero, where the coefficient can rest."""
         return self.kept & (self.lasso[:, None] > 0) & (self.sds > 0)
 
-    def given(self, signs: Floats) -> CrossProducts:
-        """Moments whose least squares is the optimum, if the coefficients have these signs."""
+    def given(self, signs: Floats) -> Moments:
+        """DigitSums whose least squares is the optimum, if the coefficients have these signs."""
         weighted = self.moments.total_weight[:, None] * self.sds
         curvatures = weighted * self.sds * self.ridge[:, None]
         pulls = weighted * signs * self.lasso[:, None]
@@ -60,7 +60,7 @@ class Objective:
         at = np.arange(signs.shape[1])
         on_diagonal[:, at, at], on_target[:, at, -1] = -curvatures.ints, pulls.ints
         ridged = self.moments.matrix - Exact(on_diagonal, curvatures.denominator)
-        return CrossProducts(ridged - Exact(on_target, pulls.denominator))
+        return Moments(ridged - Exact(on_target, pulls.denominator))
 
     def pulls(self, coefficients: Exact) -> Floats:
         """Fit, column: x'(y - X b) / (W lasso s), which may not pass 1 where b is zero."""

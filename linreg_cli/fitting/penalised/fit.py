@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import (
     DescentRecord,
@@ -111,7 +111,7 @@ def _penalties(
 
 
 def _solve(
-    moments: CrossProducts,
+    moments: Moments,
     wanted: Flags,
     choice: Penalties,
     intercept: bool,
@@ -154,9 +154,7 @@ def _stages(lasso: Floats, largest: Floats) -> list[Floats]:
     return [*(each for each in larger if (each > lasso).any()), lasso]
 
 
-def _trace(
-    problem: Standardised, visited: list[Floats], moments: CrossProducts, reached: Exact
-) -> Trace:
+def _trace(problem: Standardised, visited: list[Floats], moments: Moments, reached: Exact) -> Trace:
     """It starts with no slopes, at the target's mean."""
     thetas = np.array(visited)  # epoch, fit, column, 1
     explained = (thetas * (2 * problem.xty - problem.xtx @ thetas)).sum(axis=(2, 3))

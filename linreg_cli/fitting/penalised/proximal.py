@@ -12,7 +12,7 @@ from itertools import repeat
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, diagonal, reciprocal
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.fitting.coordinates import standard_coordinates
 from linreg_cli.fitting.descent import descend, least_squares_gradient
 from linreg_cli.fitting.whitening import ALIASED
@@ -21,7 +21,7 @@ MOST_EPOCHS = 5000
 NEWTON_EPOCHS = 3  # one arrives, and the others mend its rounding
 
 
-def varying(moments: CrossProducts) -> Flags:
+def varying(moments: Moments) -> Flags:
     """Fit, column. A constant column has no SD, so no penalty can settle its coefficient."""
     lengths = moments.deviations * moments.total_weight.sqrt()[:, None]
     return (lengths > 4 * ALIASED * moments.lengths)[:, :-1]
@@ -39,7 +39,7 @@ class Standardised:
     origin: Floats  # fit, column of [X y]: the point that the line passes through
 
     @staticmethod
-    def of(moments: CrossProducts, kept: Flags, intercept: bool) -> "Standardised":
+    def of(moments: Moments, kept: Flags, intercept: bool) -> "Standardised":
         slopes = kept & varying(moments) if intercept else kept
         coordinates = standard_coordinates(moments, slopes, intercept)
         origin = moments.means if intercept else np.zeros_like(moments.means)

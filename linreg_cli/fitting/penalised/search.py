@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import Penalties, PenaltyPath
 from linreg_cli.fitting.penalised.active_set import Objective
@@ -89,7 +89,7 @@ class _Search:
         self._by_fold, self._kept, self._rows, self._modelling = by_fold, kept, rows, modelling
         self._folds, intercept = by_fold.ints.shape[1], not modelling.no_intercept
         total = Exact(by_fold.ints.sum(axis=1), by_fold.denominator)
-        self._moments = CrossProducts(total)
+        self._moments = Moments(total)
         self._whole = Standardised.of(self._moments, kept, intercept)
         self._training = Standardised.of(
             side_by_side(total[:, None] - by_fold), kept.repeat(self._folds, axis=0), intercept
@@ -197,7 +197,7 @@ def _descents(
 
 
 def _mean_squared_errors(
-    training: Standardised, theta: Floats, fold: CrossProducts, sizes: Floats
+    training: Standardised, theta: Floats, fold: Moments, sizes: Floats
 ) -> Floats:
     """Fit, penalty, in units of `sizes` squared: the residuals' variance plus their mean squared.
 

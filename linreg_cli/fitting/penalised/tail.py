@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
-from linreg_cli.exact.cross_products import CrossProducts
+from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.penalised.active_set import Objective, finish
 
@@ -119,6 +119,6 @@ def _cross_validate(objective: Objective, by_fold: Exact, start: Floats) -> tupl
     return summed, optimum.coefficients.rounded().reshape(start.shape)
 
 
-def side_by_side(by_fold: Exact) -> CrossProducts:
+def side_by_side(by_fold: Exact) -> Moments:
     """Each fold of each fit as a fit of its own."""
-    return CrossProducts(Exact(np.concatenate(by_fold.ints), by_fold.denominator))
+    return Moments(Exact(np.concatenate(by_fold.ints), by_fold.denominator))

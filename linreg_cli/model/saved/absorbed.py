@@ -3,7 +3,7 @@
 import numpy as np
 
 from linreg_cli.fitting.absorbed.effects import Effects
-from linreg_cli.fitting.absorbed.levels import Factor, Labels, Levels
+from linreg_cli.fitting.absorbed.levels import AbsorbedFactor, AbsorbedLevels, Labels
 from linreg_cli.model.saved import schema
 from linreg_cli.model.saved.validate import require
 
@@ -35,9 +35,9 @@ def effects_of(saved: schema.Document) -> Effects | None:
         require(in_range and keys == sorted(set(keys)), "absorbed.keys must name levels, in order")
         has_shape = np.shape(each.values) == shape and len(each.slack) == len(keys)
         require(has_shape, "absorbed.values and absorbed.slack need an entry for each key")
-    factors = [Factor(e.column, Labels(e.labels), np.array(e.keys)) for e in saved.absorbed]
+    factors = [AbsorbedFactor(e.column, Labels(e.labels), np.array(e.keys)) for e in saved.absorbed]
     return Effects(
-        levels=Levels(factors),
+        levels=AbsorbedLevels(factors),
         values=np.hstack([each.values for each in saved.absorbed]),
         slack=np.hstack([each.slack for each in saved.absorbed]),
     )

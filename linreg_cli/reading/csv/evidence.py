@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.csv.parse import BlockParser
 from linreg_cli.reading.csv.records import Records
-from linreg_cli.reading.csv.totals.ledger import Ledger
+from linreg_cli.reading.csv.total_rows.ledger import Ledger
 from linreg_cli.reading.dashes import Dashes
 from linreg_cli.reading.source import Block, forgiving_removed_rows
 

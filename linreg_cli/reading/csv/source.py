@@ -22,15 +22,15 @@ from linreg_cli.reading.csv.parse import BlockParser
 from linreg_cli.reading.csv.records import Cut, Records, cut
 from linreg_cli.reading.csv.row_labels import find_row_names, label_column
 from linreg_cli.reading.csv.rows import LONG_CELLS, RowRules
-from linreg_cli.reading.csv.totals.blocks import (
+from linreg_cli.reading.csv.total_rows.blocks import (
     SUMMED_COLUMNS,
     ledger_of,
     totals_in_other_columns,
     with_every_subtotal,
 )
-from linreg_cli.reading.csv.totals.groups import MOST_CELLS
-from linreg_cli.reading.csv.totals.ledger import MOST_ROWS, Ledger
-from linreg_cli.reading.csv.totals.verdict import (
+from linreg_cli.reading.csv.total_rows.groups import MOST_CELLS
+from linreg_cli.reading.csv.total_rows.ledger import MOST_ROWS, Ledger
+from linreg_cli.reading.csv.total_rows.verdict import (
     certain_totals,
     find_totals,
     left_out_note,

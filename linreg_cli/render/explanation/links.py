@@ -4,7 +4,7 @@ import math
 
 from linreg_cli.explaining.links import MOST_CASES, Difference, Held, Link
 from linreg_cli.explaining.moves import DAYS_IN, Move, measure_of
-from linreg_cli.explaining.predictors import Predictor, Shape
+from linreg_cli.explaining.predictors import ExplainedColumn, Shape
 from linreg_cli.model.model import Model
 from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.render.explanation.amounts import (
@@ -55,7 +55,9 @@ def in_group(clause: str, group: str | None) -> str:
     return f"{group}: {clause}." if group else f"{clause[0].upper()}{clause[1:]}."
 
 
-def _sentence(model: Model, predictor: Predictor, difference: Difference, target: Target) -> str:
+def _sentence(
+    model: Model, predictor: ExplainedColumn, difference: Difference, target: Target
+) -> str:
     move = _move_text(model, predictor, difference.move)
     if difference.held:
         move = f"{move}, when {listed([_held_text(model, each) for each in difference.held])}"
@@ -89,7 +91,7 @@ def _sentence(model: Model, predictor: Predictor, difference: Difference, target
     return text if ends[0] == ends[1] else f"{text} (between {ends[0]} and {ends[1]})"
 
 
-def _move_text(model: Model, predictor: Predictor, move: Move) -> str:
+def _move_text(model: Model, predictor: ExplainedColumn, move: Move) -> str:
     name = predictor.name
     if isinstance(move.start, str) or isinstance(move.end, str):
         return f"where {name} is {move.end} rather than {move.start}"

@@ -7,7 +7,7 @@ import pytest
 from samples import fractions, value_of
 
 from linreg_cli.data.rows import Coded, Origin, Rows
-from linreg_cli.exact import moments
+from linreg_cli.exact import digit_sums
 from linreg_cli.exact.digits import Scaled
 
 
@@ -20,8 +20,8 @@ def moments_of(values, codes, keys, parts, weight):
         group=Coded.constant(count),
         origin=Origin(*np.zeros((3, count), np.int64)),
     )
-    total = moments.Moments()
-    total.add(moments.block_moments(rows, parts, weight, Scaled.of(values), keys, [0, 1]))
+    total = digit_sums.DigitSums()
+    total.add(digit_sums.block_sums(rows, parts, weight, Scaled.of(values), keys, [0, 1]))
     return total
 
 
@@ -34,7 +34,7 @@ def test_merged_moments_are_the_exact_cross_products(weight, levels):
     typed = [fractions(cents.tolist()) / 100, fractions(values[1]), fractions(tenths.tolist()) / 10]
     codes, keys = rng.integers(0, levels, 60), rng.integers(0, 2, 60)
     parts = {(): [(), ((0, 1),), ((0, 3),), ((0, 1), (1, 1))], (0,): [(), ((1, 1),)]}
-    total = moments.Moments()
+    total = digit_sums.DigitSums()
     for at in (slice(0, 25), slice(25, 26), slice(26, 60)):
         total.merge(moments_of(values[:, at], codes[at], keys[at], parts, weight))
 
@@ -56,7 +56,7 @@ def test_the_largest_digits_sum_exactly_past_64_bits():
     count, value, x = 50_001, 2**20 - 1, ((0, 1),)
     zeros = np.zeros(count, np.int64)
     part = moments_of(np.full((1, count), float(value)), zeros, zeros, {(): [(), x]}, None)
-    total = moments.Moments()
+    total = digit_sums.DigitSums()
     for _ in range(500):
         total.merge(part)
     assert value_of(total.cross([0], [(x, ())], [(x, ())])).item() == 500 * count * value**2 > 2**64

@@ -8,10 +8,14 @@ import numpy as np
 from linreg_cli.data.arrays import Flags
 from linreg_cli.reading.csv.lines import DroppedLines, LineRange
 from linreg_cli.reading.csv.records import Records
-from linreg_cli.reading.csv.totals.ledger import Entries, Ledger
-from linreg_cli.reading.csv.totals.summaries import find_summary
-from linreg_cli.reading.csv.totals.sums import find_grand_total, find_stale_totals, find_subtotals
-from linreg_cli.reading.csv.totals.table import Table
+from linreg_cli.reading.csv.total_rows.ledger import Entries, Ledger
+from linreg_cli.reading.csv.total_rows.summaries import find_summary
+from linreg_cli.reading.csv.total_rows.sums import (
+    find_grand_total,
+    find_stale_totals,
+    find_subtotals,
+)
+from linreg_cli.reading.csv.total_rows.table import Remembered
 from linreg_cli.wording import counted, listed, quoted
 
 LARGE_GROUP = 100  # rows; a subtotal of so many stands out, and the ledger keeps it
@@ -35,7 +39,7 @@ class TotalsRow:
 @np.errstate(all="ignore")
 def find_totals(ledger: Ledger, sep: str) -> list[TotalsRow]:
     """In the file's order. Each find is taken out, since it may hide another."""
-    table, found = Table.of(ledger, sep), []
+    table, found = Remembered.of(ledger, sep), []
     while len(table) > 2:
         entries, kind = _likeliest(table)
         if not entries:
@@ -45,7 +49,7 @@ def find_totals(ledger: Ledger, sep: str) -> list[TotalsRow]:
     return sorted(found)
 
 
-def _likeliest(table: Table) -> tuple[list[int], _Kind]:
+def _likeliest(table: Remembered) -> tuple[list[int], _Kind]:
     """Some entries that hold totals."""
     summary = find_summary(table)
     if summary and summary.is_certain:
@@ -58,7 +62,7 @@ def _likeliest(table: Table) -> tuple[list[int], _Kind]:
     return find_grand_total(table) or find_stale_totals(table), "doubtful"
 
 
-def _row(table: Table, at: int, kind: _Kind) -> TotalsRow:
+def _row(table: Remembered, at: int, kind: _Kind) -> TotalsRow:
     entries = table.ledger.entries
     return TotalsRow(
         line=int(entries.line[at]),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
-from linreg_cli.reading.csv.totals.chance import CERTAIN, DOUBTFUL
-from linreg_cli.reading.csv.totals.ledger import EDGE, Ledger
-from linreg_cli.reading.csv.totals.sums import chance_of_sum
-from linreg_cli.reading.csv.totals.table import Table
+from linreg_cli.reading.csv.total_rows.chance import CERTAIN, DOUBTFUL
+from linreg_cli.reading.csv.total_rows.ledger import EDGE, Ledger
+from linreg_cli.reading.csv.total_rows.sums import chance_of_sum
+from linreg_cli.reading.csv.total_rows.table import Remembered
 
 COMPUTED = ("mean", "sd", "population sd")
 COARSEST = 0.02  # of an unlabelled statistic: the most that its rounding may be
@@ -24,7 +24,7 @@ class Summary:
     is_certain: bool
 
 
-def find_summary(table: Table) -> Summary | None:
+def find_summary(table: Remembered) -> Summary | None:
     """The block of first or last rows that the statistics of all the others explain best."""
     everything = list(range(len(table)))
     sizes = range(1, min(EDGE, len(table) - 2) + 1)
@@ -34,7 +34,7 @@ def find_summary(table: Table) -> Summary | None:
     return best if best and best.odds < DOUBTFUL else None
 
 
-def _explain(table: Table, block: list[int]) -> Summary | None:
+def _explain(table: Remembered, block: list[int]) -> Summary | None:
     statistics = _statistics(table.ledger, block)
     named = _name_rows(table, block, statistics)
     odds, evidence, labelled_sum = 1.0, 0, False
@@ -70,7 +70,7 @@ def _explain(table: Table, block: list[int]) -> Summary | None:
 
 
 def _name_rows(
-    table: Table, block: list[int], statistics: dict[str, Floats]
+    table: Remembered, block: list[int], statistics: dict[str, Floats]
 ) -> list[tuple[str | None, Flags]]:
     """The statistic that each row holds, if any, and in which columns. None is named twice."""
     rows = slice(block[0], block[-1] + 1)

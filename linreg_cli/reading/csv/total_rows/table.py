@@ -10,8 +10,8 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.reading.csv.records import split_cells
-from linreg_cli.reading.csv.totals.chance import chance_of_match
-from linreg_cli.reading.csv.totals.ledger import Ledger
+from linreg_cli.reading.csv.total_rows.chance import chance_of_match
+from linreg_cli.reading.csv.total_rows.ledger import Ledger
 
 # A label never makes a total: it only lets less precise arithmetic count.
 LABELLED, MENTIONED, HOLLOW = 1e-4, 0.005, 0.05  # factors on the odds
@@ -31,28 +31,28 @@ PLACES = 10.0 ** np.arange(13)
 
 
 @dataclass(frozen=True)
-class Table:
+class Remembered:
     ledger: Ledger
     label: np.ndarray  # each entry's first filled cell
     hollow: Flags  # it leaves a cell empty that the others fill, or has no number where they do
 
     @staticmethod
-    def of(ledger: Ledger, sep: str) -> "Table":
+    def of(ledger: Ledger, sep: str) -> "Remembered":
         starts = (text[:LABEL_BYTES].decode(errors="ignore") for text in ledger.entries.text)
         rows = [[cell.strip() for cell in split_cells(start, sep)] for start in starts]
         labels = np.array([next(filter(None, row), "").strip("*:. ") for row in rows], object)
         hollow = _lacks_the_usual(_filled(rows)) | _lacks_the_usual(
             np.isfinite(ledger.entries.figures)
         )
-        table = Table(ledger, labels, hollow)
+        table = Remembered(ledger, labels, hollow)
         return table.without(np.flatnonzero(np.isnan(ledger.entries.figures).all(axis=0)))
 
     def __len__(self) -> int:
         return len(self.label)
 
-    def without(self, entries: Sequence[int] | Ints) -> "Table":
+    def without(self, entries: Sequence[int] | Ints) -> "Remembered":
         removed = np.isin(np.arange(len(self)), entries)
-        return Table(self.ledger.without(removed), self.label[~removed], self.hollow[~removed])
+        return Remembered(self.ledger.without(removed), self.label[~removed], self.hollow[~removed])
 
     @property
     def figures(self) -> Floats:

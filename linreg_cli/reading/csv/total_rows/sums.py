@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
-from linreg_cli.reading.csv.totals.chance import DOUBTFUL, chance_in_a_series
-from linreg_cli.reading.csv.totals.ledger import EDGE
-from linreg_cli.reading.csv.totals.table import Table
+from linreg_cli.reading.csv.total_rows.chance import DOUBTFUL, chance_in_a_series
+from linreg_cli.reading.csv.total_rows.ledger import EDGE
+from linreg_cli.reading.csv.total_rows.table import Remembered
 
 NEAR = 0.06  # a total may be this far off, as when a row was removed after it was typed
 PRECISE = 100  # steps in a figure whose exact match counts, even if the row's others do not match
@@ -18,7 +18,7 @@ ANY_RUN = 30  # a factor on the odds of a subtotal, for the many runs that a row
 
 
 def chance_of_sum(
-    table: Table, entry: int, expected: Floats, columns: Flags, parts: Sequence[int]
+    table: Remembered, entry: int, expected: Floats, columns: Flags, parts: Sequence[int]
 ) -> float:
     """That a row of data comes as near to the sum of `parts`, allowing for its label."""
     figures, windows = table.figures[columns, entry], table.windows(entry, expected)[columns]
@@ -30,7 +30,7 @@ def chance_of_sum(
     return chance * table.label_factor(entry, table.says_sum)
 
 
-def find_grand_total(table: Table) -> list[int]:
+def find_grand_total(table: Remembered) -> list[int]:
     """Near the sum of all the other rows; or near the end, of those above; or the reverse."""
     ledger, figures = table.ledger, table.figures
     position, above = ledger.entries.position, ledger.entries.above
@@ -78,7 +78,7 @@ class _Chain:
     entries: tuple[int, ...]
 
 
-def find_subtotals(table: Table) -> list[int]:
+def find_subtotals(table: Remembered) -> list[int]:
     """One run may match by chance, but hardly a chain of them."""
     rows, found = table.ledger.rows, []
     for below in (False, True):
@@ -105,7 +105,7 @@ def find_subtotals(table: Table) -> list[int]:
     return [at for at, label in enumerate(table.label) if at in entries or label in labels]
 
 
-def _runs(table: Table, below: bool) -> Iterator[_Run]:
+def _runs(table: Remembered, below: bool) -> Iterator[_Run]:
     """Each entry that is the sum of the rows just above it, or with `below`, just below it."""
     ledger, figures = table.ledger, table.figures
     position, above = ledger.entries.position, ledger.entries.above
@@ -144,7 +144,7 @@ def _runs(table: Table, below: bool) -> Iterator[_Run]:
 
 
 def _chance_of_run(
-    table: Table, entry: int, expected: Floats, columns: Flags, inside: np.ndarray, rows: int
+    table: Remembered, entry: int, expected: Floats, columns: Flags, inside: np.ndarray, rows: int
 ) -> float:
     sizes = np.abs(table.figures[columns])
     larger = (sizes > sizes[:, entry, None]).all(axis=0).mean()
@@ -156,7 +156,7 @@ def _chance_of_run(
     return chance * (1 if columns.all() else 3 * len(columns))
 
 
-def find_stale_totals(table: Table) -> list[int]:
+def find_stale_totals(table: Remembered) -> list[int]:
     """Totals that are far out of date. A shop called Total is not so big."""
     sizes = np.abs(np.nan_to_num(table.figures))
     called = table.says_sum.copy()

@@ -10,9 +10,9 @@ from linreg_cli.data.arrays import Floats, as_index
 from linreg_cli.reading.cells.profiles import NUMBER
 from linreg_cli.reading.csv.parse import BlockParser
 from linreg_cli.reading.csv.records import Records
-from linreg_cli.reading.csv.totals.groups import all_subtotals
-from linreg_cli.reading.csv.totals.ledger import MOST_ROWS, Ledger
-from linreg_cli.reading.csv.totals.verdict import TotalsRow, find_totals
+from linreg_cli.reading.csv.total_rows.groups import all_subtotals
+from linreg_cli.reading.csv.total_rows.ledger import MOST_ROWS, Ledger
+from linreg_cli.reading.csv.total_rows.verdict import TotalsRow, find_totals
 from linreg_cli.reading.source import Block
 
 SUMMED_COLUMNS = 6  # of the used ones, which are enough to show a row of totals

@@ -1,0 +1,113 @@
+"""How an option is declared, and its value checked."""
+
+import re
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from numbers import Integral, Real
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from linreg_cli.errors import UsageError
+from linreg_cli.wording import nearest
+
+SCALARS: dict[type, tuple[Any, str]] = {
+    str: (str | Real, "text, such as a column's name"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+}
+
+
+def option(default: Any, help: str, metavar: str | None = None, *flags: str) -> Any:
+    return field(default=default, metadata={"help": help, "metavar": metavar, "flags": flags})
+
+
+def flag(name: str) -> str:
+    return "--" + name.strip("_").replace("_", "-")
+
+
+def require(holds: bool, name: str, value: object, wanted: str) -> None:
+    if not holds:
+        raise UsageError(f"{flag(name)} must be {wanted}, not {reprlib.repr(value)}.")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Options that are shown together. A repeatable one also takes a single value."""
+
+    def __post_init__(self) -> None:
+        for name, kind, optional in _kinds(type(self)):  # type: ignore[arg-type]
+            value = getattr(self, name)
+            if value is not None or not optional:
+                self._set(name, converted(name, value, kind))
+        for each in fields(self):
+            _require_text(each.name, getattr(self, each.name), each.metadata.get("metavar"))
+        self._check()
+
+    def _check(self) -> None:
+        """Refuse values that are out of range."""
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _at_least(self, least: int, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            require(value is None or least <= value < 2**62, name, value, f"{least} or more")
+
+    def _share(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            require(value is None or 0 < value < 1, name, value, "between 0 and 1")
+
+
+@cache
+def _kinds(group: type[Group]) -> list[tuple[str, Any, bool]]:
+    """Each option's name, its type, and whether it may be None."""
+    found = []
+    for each in fields(group):
+        optional = type(None) in get_args(each.type)
+        found.append((each.name, get_args(each.type)[0] if optional else each.type, optional))
+    return found
+
+
+def _require_text(name: str, value: object, metavar: str | None) -> None:
+    """Bytes that are not UTF-8 arrive as lone surrogates. Only a file's name may hold them."""
+    wrong = "\0" if metavar in ("FILE", "MODEL") else "[\0\ud800-\udfff]"
+    for text in value if isinstance(value, tuple) else [value]:
+        if isinstance(text, str):
+            require(not re.search(wrong, text), name, text, "UTF-8 text without NUL bytes")
+
+
+def converted(name: str, value: Any, kind: Any) -> Any:
+    """From Python, a value may be numpy's own type, or a column's label may be a number."""
+    if kind is bool:
+        require(getattr(value, "size", 1) == 1 and value in (0, 1), name, value, "True or False")
+    elif kind in SCALARS:
+        accepted, wanted = SCALARS[kind]
+        require(isinstance(value, accepted), name, value, wanted)
+    elif get_origin(kind) is Literal:
+        choices = get_args(kind)
+        is_choice = isinstance(value, str) and value.lower() in choices
+        require(is_choice, name, value, " or ".join(choices))
+        return str(value).lower()
+    else:
+        if value is None:
+            return ()
+        is_single = isinstance(value, str) or not isinstance(value, Iterable)
+        return tuple(converted(name, each, str) for each in ([value] if is_single else value))
+    return kind(value)
+
+
+G = TypeVar("G", bound=Group)
+
+
+def sort_keywords(keywords: Mapping[str, Any], groups: Sequence[type[G]]) -> list[Any]:
+    """One instance of each group, from the keywords that are its fields."""
+    names = [{each.name for each in fields(group)} for group in groups]
+    for name in keywords.keys() - set().union(*names):
+        raise UsageError(f"There is no option {name!r}.{nearest(name, set().union(*names))}")
+    return [
+        group(**{name: keywords[name] for name in own & keywords.keys()})
+        for group, own in zip(groups, names, strict=True)
+    ]
