@@ -39,8 +39,8 @@ class ByteLabels(Sequence[str]):
     def hashes(self) -> Array:
         """The same for a label at any width. Labels of up to 8 bytes never share one."""
         words = self.cells.view(np.uint64).reshape(len(self), -1)
-        total = np.zeros(len(self), np.uint64)
-        for word in words.T[::-1]:
+        total = words[:, -1]
+        for word in words.T[-2::-1]:
             total = (total ^ (total >> np.uint64(29))) * MIXER + word
         return total
 
@@ -95,17 +95,32 @@ class Numbering:
 
 
 class _HashTable:
+    """Nine in ten labels have a slot of their own, which is several times faster than pandas."""
+
     def __init__(self, labels: Sequence[str]) -> None:
         encoded = [label.encode(errors="replace") for label in labels]
         width = min(LONGEST_LABEL, (max(map(len, encoded)) + 8) // 8 * 8)
         self._cells = np.array(encoded, f"S{width}")
-        hashes = pd.Index(ByteLabels(self._cells).hashes())
-        self._numbers = np.flatnonzero(~hashes.duplicated())
-        self._hashes = hashes if hashes.is_unique else hashes[self._numbers]
+        self._hashes = ByteLabels(self._cells).hashes()
+        self._bits = (4 * len(labels)).bit_length()
+        self._slots = np.zeros(
+            2**self._bits, np.int32
+        )  # each has one of the labels that fall in it
+        numbers = np.arange(len(labels))
+        self._slots[self._slot_of(self._hashes)] = numbers
+        crowded_out = numbers[self._slots[self._slot_of(self._hashes)] != numbers]
+        others = pd.Index(self._hashes[crowded_out])
+        self._others = others.drop_duplicates()
+        self._numbers = np.append(crowded_out[~others.duplicated()], -1)
+
+    def _slot_of(self, hashes: Array) -> Ints:
+        return ((hashes * MIXER) >> np.uint64(64 - self._bits)).view(np.int64)
 
     def find(self, labels: ByteLabels) -> Ints:
-        at = self._hashes.get_indexer(pd.Index(labels.hashes()))
-        found = np.where(at < 0, -1, self._numbers[at])
+        hashes = labels.hashes()
+        found = self._slots.take(self._slot_of(hashes)).astype(np.int64)
+        rest = np.flatnonzero(self._hashes.take(found) != hashes)
+        found[rest] = self._numbers[self._others.get_indexer(pd.Index(hashes[rest]))]
         if max(self._cells.itemsize, labels.cells.itemsize) > 8:
             found[self._cells[found] != labels.cells] = -1
         return found

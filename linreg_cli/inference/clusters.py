@@ -89,7 +89,7 @@ class ClusterScores:
             for own, values in zip(self._keys, keys, strict=True):
                 own[at] = values
             for total, sums in zip(self._sums, part.sums, strict=True):
-                np.add.at(total, at, sums)
+                total[at] += sums
 
 
 def _summed(scores: Floats, keys: Ints) -> tuple[Floats, Ints]:

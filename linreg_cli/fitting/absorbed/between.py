@@ -1,6 +1,6 @@
 """How much of each column's variance lies between the levels of each absorbed column.
 
-DigitSums say nothing of which row is in which level. These shares do, so `compare` can tell two
+Moments say nothing of which row is in which level. These shares do, so `compare` can tell two
 fits on the same levels from two whose absorbed columns only have the same name.
 """
 

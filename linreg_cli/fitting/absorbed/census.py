@@ -70,7 +70,9 @@ class LevelCensus:
         self._waiting: list[Members] = []
 
     def add(self, members: Members) -> None:
-        at, weights = members.levels, 1.0 if members.weights is None else members.weights
+        # A worker's arrays arrive with copies of their dtypes, for which `at` is ten times slower.
+        at, in_clusters = members.levels.view(np.int64), members.clusters.view(np.int64)
+        weights = 1.0 if members.weights is None else members.weights.view(np.float64)
         if (at < 0).any():
             raise changed_while_read()
         for own in at:
@@ -78,7 +80,7 @@ class LevelCensus:
             np.add.at(self.weights, own, weights)
             for partners, other in zip(self._partners, at, strict=True):
                 np.add.at(partners, own, other)
-            for column, clusters in enumerate(members.clusters):
+            for column, clusters in enumerate(in_clusters):
                 np.minimum.at(self._first_cluster[column], own, clusters)
                 np.maximum.at(self._last_cluster[column], own, clusters)
         if len(at) > 1:

@@ -43,10 +43,14 @@ class AbsorbedFactor:
 
     def keys_of(self, rows: Rows, fits: Ints) -> Ints:
         numbers = self.labels.of(rows.texts[self.column])
+        if not fits.any():
+            return numbers
         return np.where(numbers < 0, -1, fits * len(self.labels) + numbers)
 
     def find(self, keys: Ints) -> Ints:
         """The place of each among its own, or -1."""
+        if len(self.keys) == len(self.labels) == self.keys[-1] + 1:  # one fit, with every label
+            return np.where(keys < len(self.keys), keys, -1)
         if self.keys[-1] < SPARSE_KEYS * len(self.keys):
             return self._places[keys.clip(max=len(self._places) - 1)]
         at = self.keys.searchsorted(keys)

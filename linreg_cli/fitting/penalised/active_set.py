@@ -52,7 +52,7 @@ class Objective:
         return self.kept & (self.lasso[:, None] > 0) & (self.sds > 0)
 
     def given(self, signs: Floats) -> Moments:
-        """DigitSums whose least squares is the optimum, if the coefficients have these signs."""
+        """Moments whose least squares is the optimum, if the coefficients have these signs."""
         weighted = self.moments.total_weight[:, None] * self.sds
         curvatures = weighted * self.sds * self.ridge[:, None]
         pulls = weighted * signs * self.lasso[:, None]
