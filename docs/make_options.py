@@ -4,11 +4,11 @@ from pathlib import Path
 
 import typer
 
-from linreg_cli.cli.main import app
+from linreg_cli.cli.main import make_app
 
 
 def page():
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(make_app()).commands
     panels = {}
     for name, command in commands.items():
         for option in (each for each in command.params if each.param_type_name == "option"):

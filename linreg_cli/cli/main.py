@@ -20,20 +20,28 @@ from linreg_cli.version import __version__
 CHECK_FAILED, WRONG_USAGE, OTHER, INTERRUPTED, CLOSED_PIPE = 1, 2, 5, 130, 141
 EXIT_CODES = {UsageError: WRONG_USAGE, DataError: 3, NoFitError: 4}
 HELP_FLAGS = ["-h", "--help"]
+COMMANDS = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (fit, predict, score, check, show, compare, columns)
+}
 
-app = typer.Typer(
-    help="Linear regression on CSV files: streamed, exact, and plain about a bad fit.",
-    epilog="Start with: linreg columns sample_data/iris.csv\n\n"
-    "Then: linreg fit sample_data/iris.csv --y petal_width --x sepal_length",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": HELP_FLAGS},
-)
-for module in (fit, predict, score, check, show, compare, columns):
-    name = module.__name__.rpartition(".")[2]
-    commands = (f"linreg {each}" for each in module.EXAMPLES)
-    examples = "\n\n".join(["Examples, to run in order in a clone:", *commands])
-    app.command(name, epilog=examples)(with_groups(module.command))
+
+def make_app(first_argument: str | None = None) -> typer.Typer:
+    """If that names a command, the others are left out: building them would slow its start."""
+    app = typer.Typer(
+        help="Linear regression on CSV files: streamed, exact, and plain about a bad fit.",
+        epilog="Start with: linreg columns sample_data/iris.csv\n\n"
+        "Then: linreg fit sample_data/iris.csv --y petal_width --x sepal_length",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": HELP_FLAGS},
+    )
+    app.callback()(_options)
+    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+        commands = (f"linreg {each}" for each in COMMANDS[name].EXAMPLES)
+        examples = "\n\n".join(["Examples, to run in order in a clone:", *commands])
+        app.command(name, epilog=examples)(with_groups(COMMANDS[name].command))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -42,7 +50,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool,
@@ -87,7 +94,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _invoke(arguments: list[str]) -> int:
-    command = typer.main.get_command(app)
+    command = typer.main.get_command(make_app(*arguments[:1]))
     try:
         if "_LINREG_COMPLETE" in os.environ:
             return command.main(arguments, "linreg")

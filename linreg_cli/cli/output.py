@@ -66,7 +66,7 @@ def print_result(
     unseen_notes: Iterable[str] = (),
 ) -> None:
     """CSV has no room for notes, or for what else is `unseen`, so they go to standard error."""
-    from linreg_cli.render import formats, markdown, terminal
+    from linreg_cli.render import formats, markdown
 
     if output.format == "json":
         write(formats.as_json(result))
@@ -78,6 +78,8 @@ def print_result(
     elif output.format == "markdown":
         write(markdown.as_markdown(page(result)).encode())
     else:
+        from linreg_cli.render import terminal
+
         write_text(terminal.as_text(page(result), sys.stdout) + "\n")
     remark(output.quiet, warnings=getattr(result, "warnings", ()))
 

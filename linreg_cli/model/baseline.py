@@ -11,7 +11,6 @@ from linreg_cli.data.arrays import Floats, Ints, reciprocal
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.lines import Lines
-from linreg_cli.fitting.penalised.fit import whitening_without_selection
 from linreg_cli.inference.covariance import Covariance, root_of
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.huber import clipped_scores
@@ -202,6 +201,8 @@ def drift_root(fitted: Fitted) -> Floats:
     """
     estimate = fitted.estimate
     if estimate.penalties:
+        from linreg_cli.fitting.penalised.fit import whitening_without_selection
+
         whitening = whitening_without_selection(estimate, estimate.penalties.ridge)
         sd = np.where(fitted.problem.rows > estimate.rank, estimate.residual_sd, np.nan)
         estimate = replace(estimate, whitening=whitening)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from linreg_cli.render.document import PageColumn, PageTable, figure, probability
 from linreg_cli.results import Fit, Summary, good_fits
-from linreg_cli.scenes.scene import MOST_LEVELS
+from linreg_cli.terms.columns import MOST_SHOWN_LEVELS
 
 Folded = dict[str, list[str]]  # each term's coefficients, by name
 F = TypeVar("F", bound=Fit)
@@ -26,7 +26,7 @@ def crowded_terms(summary: Summary) -> Folded:
         # Columns of numbers may be called q[1], q[2] and so on, but they have no joint test.
         if (category := CATEGORY.search(name)) and category[0] in categories:
             by_term.setdefault(LEVEL.sub("", name), []).append(name)
-    return {term: own for term, own in by_term.items() if len(own) > MOST_LEVELS}
+    return {term: own for term, own in by_term.items() if len(own) > MOST_SHOWN_LEVELS}
 
 
 def names_of(folded: Folded) -> set[str]:

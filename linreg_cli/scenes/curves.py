@@ -11,8 +11,8 @@ from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.residual_pass.sample import Sample
-from linreg_cli.scenes.scene import MOST_CURVES, MOST_LEVELS, Axis, Curve, commonest
-from linreg_cli.terms.columns import sorted_levels
+from linreg_cli.scenes.scene import MOST_CURVES, Axis, Curve, commonest
+from linreg_cli.terms.columns import MOST_SHOWN_LEVELS, sorted_levels
 from linreg_cli.terms.design import Design, Encoding, compared_columns
 
 CURVE_POINTS = 120
@@ -28,7 +28,7 @@ def only_column(design: Design) -> int | None:
 
 
 def is_crowded(category: Coded) -> bool:
-    return len(category.labels) > MOST_LEVELS + 1
+    return len(category.labels) > MOST_SHOWN_LEVELS + 1
 
 
 def axis_of(plan: Plan, rows: Rows) -> Axis | None:

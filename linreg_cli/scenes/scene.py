@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from linreg_cli.model.model import Model
 
 MOST_CURVES = 12
-MOST_LEVELS = 12  # besides the base; a category with more is taken for a nuisance
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.group_labels import group_levels
 from linreg_cli.terms.design import BoundTerm, Design, Levels, Powers, multiplied
 
+MOST_SHOWN_LEVELS = 12  # besides the base; a category with more is taken for a nuisance
 INTERCEPT = "(intercept)"
 MONTHS = "january february march april may june july august september october november december"
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"

@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
-from linreg_cli.cli.main import app
+from linreg_cli.cli.main import make_app
 
 
-@pytest.mark.parametrize("command", ["", *(each.name for each in app.registered_commands)])
+@pytest.mark.parametrize("command", ["", *(each.name for each in make_app().registered_commands)])
 def test_examples_run_from_a_clone(linreg, iris, tmp_path, monkeypatch, command):
     shutil.copytree(iris.parent, tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
