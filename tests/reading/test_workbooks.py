@@ -89,24 +89,57 @@ def test_a_cut_off_workbook_is_refused(book, write):
         fit(write(book(A=TABLE).read_bytes()[:-200], "cut.xlsx"), "y")
 
 
-def ods(path, last_row):
-    def cell(value):
-        if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'  # noqa: E501
-        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+def ods_cell(value, attributes=""):
+    kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
+    return (
+        f"<table:table-cell {attributes} office:value-type={kind}>"
+        f"<text:p>{value}</text:p></table:table-cell>"
+    )
 
-    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in TABLE)
+
+def ods_rows(rows):
+    return "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+
+
+def ods_book(path, **sheets):
+    tables = "".join(
+        f'<table:table table:name="{name}">{rows}</table:table>' for name, rows in sheets.items()
+    )
     with ZipFile(path, "w") as made:
         made.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         made.writestr("META-INF/manifest.xml", "<manifest/>")
-        made.writestr(
-            "content.xml",
-            f'<office:spreadsheet><table:table table:name="A">{rows}'
-            '<table:table-row table:number-rows-repeated="1000000">'
-            f'<table:table-cell table:number-columns-repeated="1000" {last_row}/>'
-            "</table:table-row></table:table></office:spreadsheet>",
-        )
+        made.writestr("content.xml", f"<office:spreadsheet>{tables}</office:spreadsheet>")
     return path
+
+
+def ods(path, last_row):
+    return ods_book(
+        path,
+        A=ods_rows(map(ods_cell, row) for row in TABLE)
+        + '<table:table-row table:number-rows-repeated="1000000">'
+        f'<table:table-cell table:number-columns-repeated="1000" {last_row}/></table:table-row>',
+    )
+
+
+def test_a_merged_cell_of_an_ods_file_holds_for_each_of_its_rows(tmp_path):
+    covered, empty = "<table:covered-table-cell/>", "<table:table-cell/>"
+    north = ods_cell("north", 'table:number-columns-spanned="1" table:number-rows-spanned="3"')
+    south = ods_cell("south", 'table:number-rows-spanned="2"')
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+
+    def sheet(*shops):
+        return ods_rows(
+            [margin, *map(ods_cell, row), shop]
+            for row, shop in zip([*TABLE, [7, 15]], [ods_cell("shop"), *shops], strict=True)
+        )
+
+    path = ods_book(
+        tmp_path / "a.ods",
+        A=sheet(ods_cell("north"), empty, empty, ods_cell("south"), empty, ods_cell("south")),
+        B=sheet(north, covered, covered, south, covered, empty),
+    )
+    assert fit(path, "y", "x,shop", sheet="A").rows.used == 3
+    assert fit(path, "y", "x,shop", sheet="B").rows.used == 5
 
 
 def test_an_ods_file_may_repeat_empty_cells_but_not_values(tmp_path):

@@ -7,15 +7,13 @@ import re
 from zipfile import ZipFile
 
 from linreg_cli.errors import DataError
-from linreg_cli.reading.workbook.markup import column_number, pieces, xlsx_member
+from linreg_cli.reading.workbook.markup import column_number, ods_values, pieces, xlsx_member
 
 MOST_BYTES = 512 << 20  # unpacked
 MOST_CELLS = 25_000_000  # from A1 to the last row and column that have a value
 
 # A cell that closes itself has only a format.
 XLSX_CELL = re.compile(rb""" r=["']([A-Za-z]+)(\d+)[^>]*+(?<!/)>""")
-ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)([\s/][^>]*|)>")
-ODS_REPEATS = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d+)""")
 
 
 def require_size(size: int, name: str) -> None:
@@ -46,18 +44,8 @@ def check_xlsx_sheet(archive: ZipFile, sheet: str, name: str) -> None:
 
 
 def check_ods(archive: ZipFile, name: str) -> None:
-    """All its sheets are loaded at once. A row or cell may stand for many that are the same."""
-    row = column = columns = 0
-    for piece in pieces(archive, "content.xml"):
-        for part, attributes in ODS_TAG.findall(piece):
-            repeats = ODS_REPEATS.search(attributes)
-            count = int(repeats[1]) if repeats else 1
-            if part == b"-cell":
-                column += count
-                if b"value-type" in attributes:
-                    columns = max(columns, column)
-                    require_extent(row, columns, name)
-            elif part == b"-row":
-                row, column = row + count, 0
-            else:
-                row = columns = 0
+    """All its sheets are loaded at once."""
+    widths: dict[int, int] = {}
+    for sheet, row, columns, _ in ods_values(archive):
+        widths[sheet] = max(widths.get(sheet, 0), columns.stop - 1)
+        require_extent(row, widths[sheet], name)

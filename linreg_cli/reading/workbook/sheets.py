@@ -20,7 +20,7 @@ from linreg_cli.errors import DataError
 from linreg_cli.reading.foreign import ZIP
 from linreg_cli.reading.names import loose
 from linreg_cli.reading.workbook import limits
-from linreg_cli.reading.workbook.markup import uncalculated_formulas
+from linreg_cli.reading.workbook.markup import ods_merged_down, uncalculated_formulas
 from linreg_cli.wording import listed, printable, quoted
 
 DAMAGE = (CalamineError, BadZipFile, ParseError, zlib.error, EOFError, OSError)
@@ -46,12 +46,12 @@ def load_sheet(path: str, wanted: str | None) -> Sheet:
             limits.require_size(os.path.getsize(path), name)
             archive = files.enter_context(ZipFile(path)) if stored.read(4) in ZIP else None
             is_xlsx = archive is not None and _is_xlsx(archive, name)
-            is_ods = archive is not None and not is_xlsx
-            if archive and is_ods:
-                limits.check_ods(archive, name)
+            xlsx, ods = (archive, None) if is_xlsx else (None, archive)
+            if ods:
+                limits.check_ods(ods, name)
             stored.seek(0)
             book = files.enter_context(CalamineWorkbook.from_filelike(stored))
-            return _load(book, archive if is_xlsx else None, wanted, name, tells_merges=not is_ods)
+            return _load(book, wanted, name, xlsx=xlsx, ods=ods)
     except DataError:
         raise  # ours is a ValueError too
     except PasswordError:
@@ -87,7 +87,7 @@ def _is_ods(archive: ZipFile) -> bool:
 
 
 def _load(
-    book: CalamineWorkbook, xlsx: ZipFile | None, wanted: str | None, name: str, tells_merges: bool
+    book: CalamineWorkbook, wanted: str | None, name: str, xlsx: ZipFile | None, ods: ZipFile | None
 ) -> Sheet:
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     names = [each.name for each in sheets]
@@ -97,18 +97,21 @@ def _load(
     for chosen in shown if wanted is None else [_named(wanted, names, name)]:
         if xlsx:
             limits.check_xlsx_sheet(xlsx, chosen, name)
-        cells = book.get_sheet_by_name(chosen, load_merged_cells=tells_merges)
+        cells = book.get_sheet_by_name(chosen, load_merged_cells=not ods)
         if cells.start:  # it has a value
             break
     notes = []
     if wanted is None and names[1:]:
         others = listed([quoted(each) for each in names if each != chosen], last="or")
         notes = [f"Read the sheet {quoted(chosen)}, not {others} (--sheet)."]
-    merged_down = {
-        (top + 1, left + 1): bottom + 1
-        for (top, left), (bottom, right) in (cells.merged_cell_ranges if tells_merges else [])
-        if left == right and top < bottom
-    }
+    if ods:
+        merged_down = ods_merged_down(ods, book.sheet_names.index(chosen))
+    else:
+        merged_down = {
+            (top + 1, left + 1): bottom + 1
+            for (top, left), (bottom, right) in cells.merged_cell_ranges
+            if left == right and top < bottom
+        }
     return Sheet(cells, notes, merged_down, uncalculated_formulas(xlsx, chosen) if xlsx else [])
 
 
