@@ -12,7 +12,7 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from linreg_cli.errors import UsageError
-from linreg_cli.files.outputs import PathLike, check_outputs, write_file
+from linreg_cli.files.outputs import PathLike, check_outputs, check_report_name, write_file
 from linreg_cli.group_labels import group_levels
 from linreg_cli.jobs.predict import combinations, open_predictions
 from linreg_cli.jobs.score import run_score
@@ -247,6 +247,7 @@ class FitResult:
         from linreg_cli.render.report import report_html
 
         require(isinstance(title, str | None), "title", title, "text")
+        check_report_name(path, for_a_picture="plot().savefig(path)")
         check_outputs({"report()": path}, self._inputs)
         page = report_html([self._scene], panel_names(panels), self._call, None, title)
         write_file(path, page.encode())

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 
 from linreg_cli.errors import UsageError
+from linreg_cli.files.outputs import PICTURE_SUFFIXES, check_report_name
 from linreg_cli.options import PICTURE_PANELS, Group, flag, option, panel_names
 from linreg_cli.wording import listed, quoted
 
@@ -29,7 +30,6 @@ HELP_HEADINGS = {  # for the groups that are not shown under their class's name
 LAST_WINS = ("format", "jobs")  # they change no number, so a later one may override an alias's
 ONLY_ONCE = ("y", "weights")
 ONE_LIST = ("learning_rate",)  # it takes commas, but a second one is no wish for a race
-PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".gif")
 
 Data = Annotated[
     list[str] | None,
@@ -78,6 +78,10 @@ class Files(Group):
     history: str | None = option(None, "Write each epoch's MSE and coefficients as CSV.", "FILE")
     residuals: str | None = option(None, "Write each row's residual and influence as CSV.", "FILE")
     report: str | None = option(None, "Write a self-contained HTML report.", "FILE")
+
+    def _check(self) -> None:
+        if self.report is not None:
+            check_report_name(self.report, for_a_picture="--plot-file")
 
 
 @dataclass(frozen=True)

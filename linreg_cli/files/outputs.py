@@ -12,6 +12,16 @@ from linreg_cli.files.descriptors import STANDARD_INPUT, STANDARD_OUTPUT, named_
 
 PathLike = str | os.PathLike[str]
 WRITE_BITS = 0o222
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".gif")
+
+
+def check_report_name(path: PathLike, for_a_picture: str) -> None:
+    """HTML under a picture's name would open in no viewer."""
+    if os.fspath(path).lower().endswith(PICTURE_SUFFIXES):
+        raise UsageError(
+            f"The report is an HTML page, so end its name in .html, unlike {os.fspath(path)!r}. "
+            f"A browser can print it to PDF. For the pictures alone, use {for_a_picture}."
+        )
 
 
 def check_outputs(outputs: Mapping[str, PathLike | None], inputs: Sequence[PathLike]) -> None:

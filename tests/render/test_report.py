@@ -9,7 +9,8 @@ import subprocess
 
 import pytest
 
-from linreg_cli.options import ALLOWABLE
+from linreg_cli import UsageError, fit
+from linreg_cli.options.commands import ALLOWABLE
 from linreg_cli.render.explanation.verdicts import CHANGES
 
 IRIS = ("--y", "petal_width", "--x", "sepal_length")
@@ -103,6 +104,15 @@ def test_the_answer_leads_and_the_descent_and_advice_go_last(report, linreg, iri
 
 def test_a_title_needs_a_report(linreg, iris):
     assert "Add --report" in linreg("fit", iris, *IRIS, "--title", "Q3", code=2).err
+
+
+@pytest.mark.parametrize("name", ["x.pdf", "x.PNG", "x.svg", "x.gif"])
+def test_a_report_does_not_take_a_pictures_name(linreg, iris, tmp_path, name):
+    path = tmp_path / name
+    assert "--plot-file" in linreg("fit", iris, *IRIS, "--report", path, code=2).err
+    with pytest.raises(UsageError, match=r"end its name in \.html.*savefig"):
+        fit(iris, "petal_width", "sepal_length").report(path)
+    assert not path.exists()
 
 
 def test_a_wide_table_goes_on_below_with_each_error_by_its_estimate(report, iris):
