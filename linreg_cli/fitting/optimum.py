@@ -10,7 +10,7 @@ from itertools import repeat
 
 import numpy as np
 
-from linreg_cli.data.arrays import Flags
+from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.exact.moments import EXACT_ZERO, Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.descent import descend, least_squares_gradient, plain_steps
@@ -29,14 +29,18 @@ class Optimum:
     coefficients: Exact  # fit, column, 1
     rss: Exact
     epochs: int
+    thetas: list[Floats]  # after each epoch
 
 
 def find_optimum(moments: Moments, wanted: Flags) -> Optimum:
     """`wanted` (fit, column) marks the columns to fit. Column 0 is the intercept."""
     whitening = whiten(moments.xtx, wanted, moments.noise_of_x)
     whitened_xty = whitening.transform.transposed @ moments.xty
+    thetas: list[Floats] = []
     gradients = repeat(least_squares_gradient(whitening.gram, whitened_xty), EXACT_EPOCHS)
-    theta, epochs = descend(whitened_xty * 0.0, gradients, plain_steps(1), EXACT_TOLERANCE)
+    theta, epochs = descend(
+        whitened_xty * 0.0, gradients, plain_steps(1), EXACT_TOLERANCE, thetas.append
+    )
     coefficients = whitening.transform @ theta
     # What the tolerance leaves of a true zero is reported as zero.
     noise = EXACT_ZERO * moments.lengths[:, -1:] * whitening.unit_errors
@@ -49,4 +53,5 @@ def find_optimum(moments: Moments, wanted: Flags) -> Optimum:
         coefficients=coefficients,
         rss=moments.rss_at(coefficients),
         epochs=epochs,
+        thetas=thetas,
     )

@@ -49,8 +49,8 @@ class Schedule:
 
 def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRecord]:
     """The coefficients that the schedule reaches, and how its run went."""
-    if schedule.is_that_of(optimum) and not schedule.keep_trace:
-        return optimum.coefficients, _default_run(optimum)
+    if schedule.is_that_of(optimum):
+        return optimum.coefficients, _default_run(optimum, schedule.keep_trace)
 
     space = _space(optimum, schedule.scale)
     curvature = replace(space.curvature, momentum=schedule.momentum)
@@ -63,8 +63,6 @@ def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRe
     rule = momentum_steps(safe_rate[:, None, None], schedule.momentum)
     patience = 2 if schedule.momentum else 1  # one idle step may be only the turn of a swing
     reached, epochs_run = space.descend(rule, epoch_limit, path.record if path else None, patience)
-    if schedule.is_that_of(optimum):
-        reached = optimum.coefficients  # with its true zeros
 
     distance, diverged = distance_from(optimum, reached), rate >= curvature.largest_stable_rate
     return reached, DescentRecord(
@@ -81,8 +79,13 @@ def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRe
     )
 
 
-def _default_run(optimum: Optimum) -> DescentRecord:
-    fits = len(optimum.whitening.kept)
+def _default_run(optimum: Optimum, keep_trace: bool) -> DescentRecord:
+    fits, trace = len(optimum.whitening.kept), None
+    if keep_trace:
+        path = _Path(optimum)
+        for theta in optimum.thetas:
+            path.record(theta)
+        trace = path.trace(optimum.whitening.transform.rounded(), optimum.coefficients)
     return DescentRecord(
         scale="whiten",
         rate=np.ones(fits),
@@ -91,6 +94,7 @@ def _default_run(optimum: Optimum) -> DescentRecord:
         converged=np.ones(fits, bool),
         diverged=np.zeros(fits, bool),
         epochs_needed=np.ones(fits),
+        trace=trace,
     )
 
 

@@ -38,10 +38,11 @@ class Group:
     def __post_init__(self) -> None:
         for name, kind, optional in _kinds(type(self)):  # type: ignore[arg-type]
             value = getattr(self, name)
-            if value is not None or not optional:
+            if value is not getattr(type(self), name) and (value is not None or not optional):
                 self._set(name, converted(name, value, kind))
         for each in fields(self):
-            _require_text(each.name, getattr(self, each.name), each.metadata.get("metavar"))
+            if (value := getattr(self, each.name)) is not each.default:
+                _require_text(each.name, value, each.metadata.get("metavar"))
         self._check()
 
     def _check(self) -> None:

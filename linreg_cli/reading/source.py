@@ -177,6 +177,6 @@ def take_na_for_gaps(block: Block) -> None:
 
 def not_applied(options: Reading, names: Iterable[str], kind: str) -> list[str]:
     """A note on those of these options that were given. They may be meant for another file."""
-    given = [name for name in names if getattr(options, name) != getattr(Reading(), name)]
+    given = [name for name in names if getattr(options, name) != getattr(Reading, name)]
     flags = listed([f"--{name.replace('_', '-')}" for name in given], last="or")
     return [f"Did not apply {flags}, since this is {kind}."] if given else []

@@ -22,7 +22,8 @@ class Table:
     own_column: Callable[[int], Any]  # by position, in its library's type
 
     def column(self, position: int) -> pd.Series:
-        return pd.Series(_pandas(self.own_column(position)), copy=False)
+        own = self.own_column(position)
+        return own if isinstance(own, pd.Series) else pd.Series(_pandas(own), copy=False)
 
 
 def as_table(data: Any) -> Table:

@@ -11,6 +11,7 @@ Outside all brackets, `*` crosses terms and `+` is refused. parser.py has the re
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from linreg_cli.errors import UsageError
 from linreg_cli.terms.chains import unchain
@@ -61,7 +62,8 @@ def parse_value(text: str, is_column: IsColumn, what: str = "term") -> tuple[Exp
     return named
 
 
-def possible_names(text: str) -> set[str]:
+@lru_cache
+def possible_names(text: str) -> frozenset[str]:
     """Every piece of `text` that might be a column's name, before any header is known."""
     seen: set[str] = set()
 
@@ -73,7 +75,7 @@ def possible_names(text: str) -> set[str]:
         factors = [factor for term in parse_terms(text, note) for factor in term]
         seen = {piece for piece in seen if not NUMERAL.fullmatch(piece)}  # they match rows of data
         seen.update(name for factor in factors for name in factor.value.columns())
-    return seen | {text}
+    return frozenset(seen | {text})
 
 
 def bracketed(value: Expression, text: str, precedence: int) -> str:
