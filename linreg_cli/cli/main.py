@@ -19,6 +19,10 @@ from linreg_cli.version import __version__
 
 CHECK_FAILED, WRONG_USAGE, OTHER, INTERRUPTED, CLOSED_PIPE = 1, 2, 5, 130, 141
 EXIT_CODES = {UsageError: WRONG_USAGE, DataError: 3, NoFitError: 4}
+SHORTAGES = {
+    errno.ENOMEM: "Out of memory. Try fewer --jobs, or a smaller model.",
+    errno.EMFILE: "Too many open files. Try fewer --jobs, or raise the limit with ulimit -n.",
+}
 HELP_FLAGS = ["-h", "--help"]
 COMMANDS = {
     module.__name__.rpartition(".")[2]: module
@@ -80,17 +84,26 @@ def main(arguments: Sequence[str]) -> int:
             return 0
         return CLOSED_PIPE if isinstance(done.__context__, BrokenPipeError) else WRONG_USAGE
     except MemoryError:
-        complain("Out of memory. Try fewer --jobs, or a smaller model.")
+        complain(SHORTAGES[errno.ENOMEM])
     except Exception as error:
         if process.interrupted:  # while it loads, a library may turn that into another error
             return INTERRUPTED
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             complain(f"Cannot write: {error.strerror}.")
             return EXIT_CODES[DataError]
+        if shortage := _shortage(error):
+            complain(shortage)
+            return OTHER
         if os.environ.get("LINREG_DEBUG"):
             traceback.print_exc()
         complain(f"This is a bug in linreg: {error!r}. Set LINREG_DEBUG=1 to see where.")
     return OTHER
+
+
+def _shortage(error: Exception) -> str | None:
+    if str(error).endswith("C error: out of memory"):  # pandas' parser has no class for it
+        return SHORTAGES[errno.ENOMEM]
+    return SHORTAGES.get(getattr(error, "errno", 0))
 
 
 def _invoke(arguments: list[str]) -> int:

@@ -30,13 +30,14 @@ class FrameSource(TypedSource):
         used = {at: self._column(at) for at in (*request.numbers, *request.texts)}
         size = max(2048, BLOCK_VALUES // max(4, len(used)))
 
-        def read_and_work(rows: slice) -> tuple[Dashes, R]:
+        def read_and_work(task: tuple[int, slice]) -> tuple[Dashes, R]:
+            turn, rows = task
             lines = np.arange(*rows.indices(self._rows))
             block = read({at: cells[rows] for at, cells in used.items()}, lines)
-            block.first_row = int(lines[0])
+            block.index, block.first_row = turn, int(lines[0])
             return Dashes.of(block, request), work(block)
 
-        return self._reviewed(mapper(read_and_work, chunks(self._rows, size)), request)
+        return self._reviewed(mapper(read_and_work, enumerate(chunks(self._rows, size))), request)
 
     def row_names(self, lines: Sequence[int]) -> dict[int, RowName]:
         """An index of text or dates comes first; one of numbers, after any column of labels."""

@@ -5,8 +5,10 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -36,6 +38,21 @@ class ForkedPool:
         inherited = function, self._mailboxes, os.getpid()
         self._pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, inherited)
 
+    def start(self) -> None:
+        """The pool's first thread starts a second. If it cannot, Python 3.11 waits for ever."""
+        settled, usual_hook = threading.Event(), threading.excepthook
+        threading.excepthook = lambda _: settled.set()
+        try:
+            trial = self._pool.submit(os.getpid)
+            trial.add_done_callback(lambda _: settled.set())
+            settled.wait()
+        except RuntimeError:  # no room for the first
+            raise MemoryError from None
+        finally:
+            threading.excepthook = usual_hook
+        if not trial.done() or trial.exception():
+            raise MemoryError
+
     def submit(self, item: Any) -> Future[Any]:
         at = next(self._turns) % len(self._mailboxes)
         self._mailboxes[at].seek(0)
@@ -46,7 +63,8 @@ class ForkedPool:
         return self._pool.submit(_run_from_mailbox, at)
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        with suppress(RuntimeError):  # its thread never started
+            self._pool.shutdown(cancel_futures=True)
         for mailbox in self._mailboxes:
             mailbox.close()
 

@@ -40,6 +40,7 @@ class LocalWorkers:
             if are_many and forking.allowed:
                 processes = forking.ForkedPool(quiet, self.count, self.window)
                 stack.callback(processes.close)
+                processes.start()
                 yield from self._in_order(processes.submit, items)
             else:
                 threads = ThreadPoolExecutor(self.count)

@@ -1,5 +1,6 @@
 """Threads and forked workers change no result, and leave nothing behind."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -7,10 +8,12 @@ import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from samples import random_frame
 
 from linreg_cli import fit
+from linreg_cli.reading import frame
 from linreg_cli.running import forking, passes, spill
 from linreg_cli.running.workers import LocalWorkers
 
@@ -26,6 +29,49 @@ def test_results_do_not_depend_on_the_threads(write, small_blocks):
     path = write(random_frame(2).to_csv(index=False))
     one, three = (fit(path, "y", "x*a", se="hac", cv=3, jobs=n).to_dict() for n in (1, 3))
     assert one == three
+
+
+@pytest.fixture
+def spilled(monkeypatch):
+    """Everything goes to the disk. Gives the turns in which blocks are kept."""
+    turns, put = [], spill.Spill.put
+
+    def record(self, turn, packed):
+        turns.append(turn)
+        return put(self, turn, packed)
+
+    monkeypatch.setattr(spill, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(spill.Spill, "put", record)
+    return turns
+
+
+def test_a_frames_blocks_take_the_spills_files_in_turn(write, spilled, monkeypatch):
+    """Two threads that shared a file would move each other's place in it."""
+    monkeypatch.setattr(frame, "BLOCK_VALUES", 0)
+    rows = random_frame(2)
+    path = write(rows.to_csv(index=False))
+    fit([rows.sample(7000, replace=True, random_state=0), path], "y", "x", se="hc3", jobs=1)
+    assert spilled == [0, 1, 2, 3, 0]
+
+
+@pytest.mark.parametrize(("lack", "advice"), [("EMFILE", "ulimit -n"), ("ENOMEM", "Out of memory")])
+def test_a_limit_of_the_system_is_no_bug(linreg, write, small_blocks, monkeypatch, lack, advice):
+    def refuse(*_):
+        raise OSError(getattr(errno, lack), lack)
+
+    monkeypatch.setattr(forking, "allowed", True)
+    monkeypatch.setattr(forking, "ForkedPool", refuse)
+    path = write(random_frame(2).to_csv(index=False))
+    assert advice in linreg("fit", path, "--y", "y", "--x", "x", "--jobs", 2, code=5).err
+
+
+def test_pandas_may_run_out_of_memory(linreg, write, monkeypatch):
+    def refuse(*_, **__):
+        raise pd.errors.ParserError("Error tokenizing data. C error: out of memory")
+
+    path = write(random_frame(2).to_csv(index=False))
+    monkeypatch.setattr(pd, "read_csv", refuse)
+    assert "Out of memory" in linreg("fit", path, "--y", "y", "--x", "x", code=5).err
 
 
 def test_a_library_does_not_fork_its_caller():
@@ -115,3 +161,28 @@ def test_a_killed_worker_is_an_error(waiting_fit, tmp_path):
     assert b"worker process was killed" in err
     assert not any(map(is_running, workers))
     assert not list(tmp_path.iterdir())
+
+
+NO_ROOM_FOR_THREADS = """
+import runpy, sys, threading
+room, start = iter(range(int(sys.argv.pop(1)))), threading.Thread.start
+def start_if_room(thread):
+    if next(room, None) is None:
+        raise RuntimeError("can't start new thread")
+    start(thread)
+threading.Thread.start = start_if_room
+runpy.run_module("linreg_cli", run_name="__main__")
+"""
+
+
+@linux_only
+@pytest.mark.parametrize("threads", ["0", "1"])
+def test_no_room_for_the_pools_threads_is_an_error_and_no_hang(threads):
+    command = [sys.executable, "-c", NO_ROOM_FOR_THREADS, threads, "fit", "-", "--y", "y"]
+    rows = b"".join(b"%.9f,%.9f\n" % (i / 7, i % 11 / 3) for i in range(10_000))
+    run = subprocess.run(
+        [*command, "--jobs", "2"], input=b"x,y\n" + rows * 40, capture_output=True, timeout=60
+    )
+    assert (run.returncode, run.stdout) == (5, b"")
+    assert run.stderr.startswith(b"Error: ")
+    assert b"--jobs" in run.stderr
