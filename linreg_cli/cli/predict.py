@@ -83,4 +83,4 @@ def command(
     statuses = listed([f"{count:,} {status}" for status, count in counts if count])
     count = counted(int(run.counts.sum()), "row")
     total = f"{count}: {statuses}." if statuses else f"{count}."
-    remark(writing.quiet, [*run.notes, total], [*renamed, *run.predictor.warnings])
+    remark(writing.quiet, [*run.notes, total], [*renamed, *run.warnings])

@@ -75,7 +75,7 @@ def make_plan(
     of_target = [*map(header_name, target[0].columns())]
     others = [*of_target, *map(header_name, weight[0].columns() if weight else [])]
     hue = hue and header_name(hue)
-    _refuse_crossed(names, modelling)
+    _refuse_expressions(names, modelling)
     clusters_as_typed = names.split(modelling.cluster)
     clusters = [*map(header_name, clusters_as_typed)]
     if len(clusters) > 2:
@@ -163,16 +163,37 @@ def make_plan(
     )
 
 
-def _refuse_crossed(names: Names, modelling: Modelling) -> None:
+def _refuse_expressions(names: Names, modelling: Modelling) -> None:
     """`state:year`, as in fixest or Stata, would be taken for a misspelling of `state`."""
-    for option, lists in {"--absorb": modelling.absorb, "--cluster": modelling.cluster}.items():
+    options = {"--by": modelling.by, "--absorb": modelling.absorb, "--cluster": modelling.cluster}
+    for option, lists in options.items():
         for typed in sorted(names_listed_in(lists)):
             parts = re.split(r"\s*[:*^#]+\s*", typed)
             if typed not in names and len(parts) > 1 and all(part in names for part in parts):
+                mend = "add a column that joins them to the data"
+                if option == "--by":
+                    mend = "list them with commas"
                 raise UsageError(
                     f"{option} takes columns, and cannot cross them as in {quoted(typed)}. For "
-                    "a level for each combination, add a column that joins them to the data."
+                    f"a level for each combination, {mend}."
                 )
+        for typed in lists:
+            is_list = any(part.strip() in names for part in (typed, *typed.split(",")))
+            if not is_list and _is_expression(typed, names):
+                raise UsageError(
+                    f"{option} takes columns, not an expression such as {quoted(typed)}. "
+                    "Add a column with its values to the data."
+                )
+
+
+def _is_expression(typed: str, names: Names) -> bool:
+    try:
+        terms = parse_terms(typed, names.__contains__)
+    except UsageError:
+        return False
+    factors = [factor for term in terms for factor in term]
+    computed = [each for each in factors if each.category or not isinstance(each.value, Column)]
+    return any(name in names for each in computed for name in each.value.columns())
 
 
 def _check_absorbed(absorbed: list[str], options: FitOptions, of_target: list[str]) -> None:

@@ -7,15 +7,17 @@ from scipy import special
 
 from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.findings.case import CLEAR, Case, Caveat, Rule
+from linreg_cli.findings.remedies import as_options
 from linreg_cli.findings.row_order import (
     ALIKE,
+    LEAST_CLUSTERS,
     TargetSteps,
     is_sorted_by_target,
     neighbours_correlation,
 )
 from linreg_cli.findings.symptom import STILL_THERE, UNSURE, Evidence, after_any_curve
 from linreg_cli.inference.diagnostics import neighbours_correlations
-from linreg_cli.wording import number, quoted, typed
+from linreg_cli.wording import number, quote_name, quoted, typed
 
 
 def _p(correlation: Floats | float, rank: Ints | int, rows: Ints | int) -> Floats:
@@ -62,9 +64,13 @@ def _cure(case: Case) -> str:
     if case.in_runs is None:
         cure = "--se hac for a series in time; for rows in groups, give their column to --cluster"
     else:
+        column = case.in_runs.column
+        option = typed("--cluster", column)
+        if case.in_runs.count < LEAST_CLUSTERS:
+            option = f"adding {as_options(case, [quote_name(column)])}"
         cure = (
-            f"{typed('--cluster', case.in_runs)} since the rows come in runs of "
-            f"{quoted(case.in_runs)}, or --se hac if they are one series in time"
+            f"{option} since the rows come in runs of {quoted(column)}, "
+            "or --se hac if they are one series in time"
         )
     kind = case.fitted.covariance.kind
     return cure if kind == "classic" else f"{cure}, in place of {kind}"

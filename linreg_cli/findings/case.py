@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from linreg_cli.data.arrays import Flags
 from linreg_cli.findings.row_names import RowNames
+from linreg_cli.findings.row_order import Runs
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.reading.dataset import Measure
@@ -33,7 +34,7 @@ class Case:
     influential: Flags  # for each row of the sample
     dates: frozenset[str] = frozenset()  # the columns of numbers that were read from dates
     implied_predictors: Sequence[str] = ()  # those taken because there was no --x
-    in_runs: str | None = None  # a column whose rows lie together, value by value
+    in_runs: Runs | None = None
     can_use_huber: bool = False  # with the options as they are
     found: set[tuple[str, int]] = field(default_factory=set)  # so far: each code with its fit
 

@@ -9,6 +9,7 @@ from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.findings.trial import raw_residuals
 from linreg_cli.inference.diagnostics import neighbours_correlations
 from linreg_cli.inference.fitted import Fitted
+from linreg_cli.reading.cells.profiles import TEXT
 from linreg_cli.reading.source import Source
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.sample import Sample
@@ -81,22 +82,35 @@ def _nearly_sorted(target: Floats, residuals: Floats) -> bool:
     return abs(np.corrcoef(target, np.arange(len(target)))[0, 1]) > NEARLY_SORTED
 
 
-def column_in_runs(fitted: Fitted, source: Source) -> str | None:
-    """The first whose top rows lie together, value by value, as a panel's do."""
+@dataclass(frozen=True)
+class Runs:
+    """A column whose top rows lie together, value by value, as a panel's do."""
+
+    column: str
+    count: int
+
+
+def column_in_runs(fitted: Fitted, source: Source) -> Runs | None:
+    """The first with enough runs to cluster by; or else the first category that the model lacks."""
     if not (neighbours_correlations(fitted.totals) >= ALIKE).any():
         return None
     encoding = fitted.problem.encoding
     taken = [
-        encoding.by,
+        *encoding.by,
         *(encoding.variables[at].name for at in encoding.sources(encoding.target)),
     ]
+    left_out = []
     for at, name in enumerate(source.names.columns[:FIRST_COLUMNS]):
         cells = source.cells_in_order(at)
         runs = [cell for cell, _ in groupby(cells)]
-        is_in_runs = LEAST_CLUSTERS <= len(runs) == len(set(runs)) <= len(cells) / 2
-        if is_in_runs and all(runs) and name not in taken:
-            return name
-    return None
+        is_in_runs = 1 < len(runs) == len(set(runs)) <= len(cells) / 2
+        if not is_in_runs or not all(runs) or name in taken:
+            continue
+        if len(runs) >= LEAST_CLUSTERS:
+            return Runs(name, len(runs))
+        if name not in encoding.categories and source.column(at).kind == TEXT:
+            left_out.append(Runs(name, len(runs)))
+    return next(iter(left_out), None)
 
 
 def neighbours_correlation(residuals: Floats) -> float:

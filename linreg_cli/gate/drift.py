@@ -77,6 +77,8 @@ def _of_all_predictions(pair: Pair, share: float) -> Verdict:
 def _predicted(side: Side, rows: Rows) -> Evaluation:
     """Without absorbed effects, which have no errors to be judged by."""
     lines = replace(side.lines, covariance_root=side.model.drift_root, effects=None)
+    if side.lines.effects:  # a column that they alias, such as a person's sex, is no new level
+        lines = replace(lines, null_is_a_level=np.zeros_like(lines.null_is_a_level))
     return lines.evaluate(rows, np.full(len(rows), side.at), with_error=True)
 
 

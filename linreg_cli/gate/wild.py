@@ -45,14 +45,19 @@ def check_residuals(pair: Pair) -> Verdict:
     more_rows = pair.new.rows / old.yardsticks.sampled_rows[old.at]
     stretch = _stretch(old.yardsticks.residual_tail[old.at], more_rows, pair.tails)
     place = _place(pair.run, pair.sample, np.isclose(np.abs(pair.sample.standardised), furthest))
+    fault = (
+        f"A row misses the line by {number(now, 3)}{place}. "
+        f"None of the baseline's missed by more than {number(was, 3)}."
+    )
+    if not old.df:
+        fault = "The baseline has no more rows than coefficients, so no residuals to judge by."
     return judged(
         "largest residual" if old.model.yardsticks else "largest residual (the old is a bound)",
         KIND,
         old=was,
         new=now,
         limit=was * (stretch - 1),
-        fault=f"A row misses the line by {number(now, 3)}{place}. "
-        f"None of the baseline's missed by more than {number(was, 3)}.",
+        fault=fault,
     )
 
 

@@ -118,6 +118,8 @@ def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> C
         for fit in np.flatnonzero(repaired).tolist():
             root[fit] = _repaired_root(middle[fit], estimate, fit)
         defined &= values[:, -1] > ROUNDING * np.abs(values[:, 0])  # or no variance is left
+        lost = ~np.isfinite(root).all(axis=(1, 2))  # between columns too unlike in size for doubles
+        root[lost], defined[lost] = np.eye(width), False
     return Covariance(
         kind=kind,
         sd=np.where(defined, sd, np.nan),

@@ -65,6 +65,20 @@ class PredictRun:
         read = self.dataset.notes(self._encoder.numbers, self._later_notes)
         return [*read, *self.predictor.notes]
 
+    @property
+    def warnings(self) -> list[str]:
+        return [*self._unused_values(), *self.predictor.warnings]
+
+    def _unused_values(self) -> Iterator[str]:
+        """A file may have columns to spare, but a name that was typed was meant to count."""
+        source, encoder = self.dataset.first, self._encoder
+        if source.name != TYPED:
+            return
+        used = {loose(name) for name in (*encoder.numbers, *encoder.texts)}
+        for name in source.names.columns:
+            if loose(name) not in used:
+                yield f"The prediction does not use {quoted(name)}, so its --at changes nothing."
+
     def blocks(
         self,
         finish: Callable[[Block, Predictions], R],

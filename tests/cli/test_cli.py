@@ -216,3 +216,11 @@ def test_a_file_can_go_to_standard_output(iris, tmp_path):
         subprocess.run(command, stdout=out, check=True)
     lines = (tmp_path / "out").read_text().splitlines()
     assert (lines[0], lines[-1]) == ("epoch,mse,(intercept),sepal_length", "150")
+
+
+def test_a_typed_value_that_is_not_used_gets_a_warning(linreg, iris, tmp_path):
+    model = tmp_path / "model.json"
+    linreg("fit", iris, "--y", "petal_width", "--x", "sepal_length,species", "--save", model)
+    command = "predict", model, "--at", "Sepal Length=5", "--at", "species=setosa"
+    assert "does not use" not in linreg(*command).err
+    assert "does not use 'colour'" in linreg(*command, "--at", "colour=red").err

@@ -61,3 +61,14 @@ def test_a_file_sorted_by_a_total_of_the_target_has_none():
     frame["y"] += 3 * e
     total = frame.y + np.random.default_rng(1).normal(0, 0.5, len(frame))
     assert said(frame.iloc[total.argsort()], "autocorrelated") is None
+
+
+@pytest.mark.parametrize("x", [["--x", "z"], []])
+def test_a_category_in_few_runs_is_advised_as_a_predictor(linreg, write, x):
+    frame, e = line(300)
+    kind = frame.index // 100
+    frame = frame.assign(kind=np.array([*"abc"])[kind], y=frame.z + 3 * (kind == 1) + e)
+    command = ["fit", write(frame.drop(columns="x").to_csv(index=False)), "--y", "y", *x]
+    advice = ["--x", "kind"] if x else ["--x", "z", "--x", "kind"]
+    assert f"adding {' '.join(advice)} since" in findings(linreg, *command)["autocorrelated"]
+    assert "autocorrelated" not in findings(linreg, *command, *advice)

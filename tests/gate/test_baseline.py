@@ -175,3 +175,16 @@ def test_a_penalty_of_zero_is_held_to_the_baselines(linreg, iris, tmp_path, save
     model = tmp_path / "model.json"
     linreg("fit", iris, "--y", "petal_width", "--ridge", saved, "--save", model)
     linreg("check", iris, "--baseline", model, "--ridge", 0, code=code)
+
+
+def test_a_category_that_absorbed_effects_determine_is_no_new_level(against_baseline):
+    assert failed(against_baseline(sample(0), x="x,g", absorb="g")) == []
+
+
+def test_a_baseline_without_residuals_says_so(linreg, write, tmp_path):
+    path, model = write("x,y\n1,2\n2,5\n"), tmp_path / "model.json"
+    linreg("fit", path, "--y", "y", "--save", model)
+    more = "x,y\n" + "".join(f"{n % 3},{n % 5}\n" for n in range(30))
+    run = linreg("check", "-", "--baseline", model, "--format", "json", stdin=more, code=1)
+    messages = {each["check"]: each["message"] for each in run.json["checks"]}
+    assert "no residuals to judge by" in messages["largest residual"]

@@ -52,3 +52,25 @@ def test_the_mean_has_no_interval_of_zero_width():
     with pytest.warns(UserWarning, match="left empty"):
         found = fit(FRAME, "y", "state", cluster="state").predict(FRAME[:2], interval="mean")
     assert found[["lower", "upper"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("option", ["by", "absorb", "cluster"])
+@pytest.mark.parametrize("typed", ["firm > 30", "log(firm)", "cat(state)"])
+def test_an_expression_is_not_taken_for_a_misspelt_column(option, typed):
+    with pytest.raises(UsageError, match=f"--{option} takes columns, not an expression"):
+        fit(FRAME, "y", "x", **{option: typed})
+
+
+def test_an_anova_says_when_clusters_are_too_few(linreg, write):
+    path = write(FRAME.assign(g=list("abc") * 40).to_csv(index=False))
+    out = linreg("fit", path, "--y", "y", "--x", "x,g", "--cluster", "state", "--anova").out
+    assert out.count("needs over 2 clusters") == 1
+
+
+def test_a_repair_between_columns_of_extreme_sizes_does_not_crash():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(600, 4)), columns=[*"abcy"])
+    frame = frame.assign(a=frame.a * 1e-150, c=frame.c * 1e-150, g=frame.index // 30)
+    frame[["firm", "year"]] = random.integers(0, 3, (600, 2))
+    found, plain = (fit(frame, "y", "a,b,c", by="g", cluster=way) for way in ("firm,year", []))
+    assert found.coefficients.estimate.tolist() == plain.coefficients.estimate.tolist()

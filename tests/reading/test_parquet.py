@@ -192,3 +192,18 @@ def test_a_folder_of_parts_is_told_its_files(tmp_path):
     pd.DataFrame({"y": Y}).to_parquet(tmp_path / "a.parquet")
     with pytest.raises(DataError, match=r"is a folder. Name its files: .*/\*\.parquet$"):
         fit(tmp_path, "y")
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.%fZ", None])
+def test_a_timestamp_is_one_level_in_csv_and_parquet(linreg, write, tmp_path, form):
+    times = [datetime(2024, 1, 1, 12 * (n % 2), tzinfo=UTC) for n in ROWS]
+    pq.write_table(pa.table({"t": times, "y": Y}), stored := tmp_path / "data.parquet")
+    cells = [each.strftime(form) if form else each.astimezone(EAST) for each in times]
+    text = write("t,y\n" + "".join(f"{t},{y}\n" for t, y in zip(cells, Y, strict=True)))
+    model, as_json = tmp_path / "model.json", ("--format", "json")
+    both = linreg("fit", text, stored, "--y", "y", "--x", "cat(t)", "--save", model, *as_json)
+    assert [*map(abs, both.estimates.values())][1:] == pytest.approx(
+        [abs(np.mean(Y[1::2]) - np.mean(Y[::2]))]
+    )
+    for path in (text, stored):
+        assert "40 rows: 40 ok" in linreg("predict", model, path).err

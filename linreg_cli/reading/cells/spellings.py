@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from decimal import Decimal
 from enum import Enum, auto
 from functools import cached_property
@@ -22,6 +23,9 @@ ALLELES = re.compile(r"((.)\2+)+")  # aabb, aaa
 TOKEN = re.compile(r"[\w+/=-]+", re.ASCII)
 DIGITS_INSIDE = re.compile(r"[A-Za-z]\d+[A-Za-z]")
 SHORT_WORDS = re.compile("no|ok|ja|s[ií]|on|up|of|to|in|or|de|mrs?|dr|st")
+TIMESTAMP = re.compile(
+    r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d{1,6}0*)?)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?", re.I
+)
 HASH_LENGTH = 16
 MANY_IDS, ID_SAMPLE = 20, 1000
 SHOWN = 3
@@ -43,11 +47,24 @@ def level_key(spelling: str) -> str:
 
 
 def _tidy(spelling: str) -> str:
-    """Without what never carries meaning: width, runs of spaces, and a closing full stop."""
+    """Without what never carries meaning: width, runs of spaces, a closing stop, a time's form."""
     if not spelling.isascii():
         spelling = WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), spelling)
     spelling = " ".join(spelling.split())
+    if ":" in spelling and TIMESTAMP.fullmatch(spelling):
+        return _in_utc(spelling)
     return CLOSING_STOP.sub("", spelling) if spelling.endswith((".", "。")) else spelling
+
+
+def _in_utc(timestamp: str) -> str:
+    """As the level of a Parquet file's timestamp is spelt: no zone, and no time at midnight."""
+    try:
+        moment = datetime.fromisoformat(timestamp.upper().replace("UTC", "Z"))
+        if moment.tzinfo:
+            moment = moment.astimezone(UTC).replace(tzinfo=None)
+    except (ValueError, OverflowError):
+        return timestamp
+    return str(moment).removesuffix(" 00:00:00")
 
 
 def unpadded(level: str) -> str:
@@ -122,6 +139,8 @@ def _plainly_differ(spellings: Collection[str]) -> bool:
     """A quick test, which spares a million labels their keys."""
     text = "|".join(spellings) + "|"
     if not (text.isascii() and text.isprintable()) or ".|" in text or "  " in text:
+        return False
+    if ":" in text and TIMESTAMP.search(text):
         return False
     if text in (text.lower(), text.upper()):
         return True

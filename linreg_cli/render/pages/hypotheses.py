@@ -15,6 +15,7 @@ from linreg_cli.results import (
     by_columns,
     good_fits,
 )
+from linreg_cli.wording import counted
 
 
 def tests_part(summary: Summary) -> Page:
@@ -66,11 +67,29 @@ def _test_columns(tests: list[HypothesisTest], level: float) -> list[PageColumn]
 
 def _anova_columns(fits: list[Fit]) -> list[PageColumn]:
     rows = [row for fit in fits for row in (*fit.anova, _residuals(fit))]
-    return [
+    columns = [
         PageColumn("Term", [each.term for each in rows], numeric=False),
         PageColumn("Sum of squares", [figure(each.ss) for each in rows]),
         *f_columns(rows),
     ]
+    notes = [note for fit in fits for note in (*(_why_no_f(row, fit) for row in fit.anova), "")]
+    if any(notes):
+        columns.append(PageColumn("Note", notes, numeric=False))
+    return columns
+
+
+def _why_no_f(row: AnovaRow, fit: Fit) -> str:
+    """The scores of G clusters add up to zero, so they span at most G - 1 directions."""
+    clusters = fit.method.clusters
+    if row.f is not None:
+        return ""
+    if not row.df:
+        return "the other terms imply it"
+    if clusters is not None and clusters <= row.df:
+        return f"needs over {counted(row.df, 'cluster')}"
+    if all(each.std_error is None for each in fit.coefficients):
+        return "the fit has no standard errors"
+    return "the fit is exact" if fit.metrics["residual_sd"] == 0 else "its covariance is singular"
 
 
 def _residuals(fit: Fit) -> AnovaRow:
