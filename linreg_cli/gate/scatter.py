@@ -20,7 +20,7 @@ def check_scatter(pair: Pair) -> Verdict:
     """
     old, new = pair.old, pair.new
     was, now = np.maximum(_mean_miss(old), old.rounding), _mean_miss(new)
-    cv_squared = (old.noise / was) ** 2
+    cv_squared = (old.noise / was) ** 2 if was else 1.0  # a target that is all zeros
     log_error = np.sqrt(cv_squared * np.reciprocal([float(old.df), float(new.df)]).sum())
     ratio = np.maximum(LEAST_RATIO, np.exp(normal_quantile(pair.tails) * log_error))
     fault = (

@@ -24,6 +24,8 @@ from linreg_cli.residual_pass.residuals import has_residuals
 from linreg_cli.residual_pass.totals import Summer, Totals
 
 ROUNDING = 1e-10  # of the largest eigenvalue: a negative one within this is zero
+LEAST_SIZE = 1e-60  # of the largest column: near 1e-77, its fourth power underflows in a repair
+ANY_SCALING = 2  # LAPACK's JOBA = 'F': accurate however rows and columns are scaled
 CANCELLED = 1e-7  # of a classic error: the root of what rounding leaves of a zero variance
 
 
@@ -150,11 +152,18 @@ def _repaired_root(middle: Floats, estimate: Estimate, fit: int) -> Floats:
 
     That covariance is R M R'. With R = U S W', it has the eigenvalues of S W'M W S. This is graded
     from large to small, so its small eigenvalues survive columns of very different sizes.
+    So does S, by Jacobi's SVD (Drmac and Veselic, 2008); the usual one loses what is 1e-16 of it.
     """
+    from scipy.linalg.lapack import dgejsv  # slow to load
+
     own = estimate.kept[fit] & estimate.problem.reported[fit]
     kept = np.ix_(own, own)
-    _, sizes, right = np.linalg.svd(estimate.whitening.inverse_root[fit][kept])
-    sizes = sizes / sizes[0]
+    sizes, vectors, *_ = dgejsv(
+        estimate.whitening.inverse_root[fit][kept].T, joba=ANY_SCALING, jobr=0, jobp=0
+    )
+    sizes, right = sizes / sizes[0], vectors.T
+    if sizes[-1] < LEAST_SIZE:
+        return np.full_like(middle, np.nan)
     graded = right @ middle[kept] @ right.T * np.outer(sizes, sizes)
     root = np.zeros_like(middle)
     root[kept] = right.T @ (root_of(graded[None])[0] / sizes[:, None])

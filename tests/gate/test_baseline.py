@@ -188,3 +188,9 @@ def test_a_baseline_without_residuals_says_so(linreg, write, tmp_path):
     run = linreg("check", "-", "--baseline", model, "--format", "json", stdin=more, code=1)
     messages = {each["check"]: each["message"] for each in run.json["checks"]}
     assert "no residuals to judge by" in messages["largest residual"]
+
+
+def test_a_target_of_zeros_passes_its_own_baseline(linreg, write, tmp_path):
+    path, model = write(sample(0).assign(y=0).to_csv(index=False)), tmp_path / "model.json"
+    linreg("fit", path, "--y", "y", "--save", model)
+    assert failed(linreg("check", path, "--baseline", model, "--format", "json")) == []

@@ -67,10 +67,21 @@ def test_an_anova_says_when_clusters_are_too_few(linreg, write):
     assert out.count("needs over 2 clusters") == 1
 
 
-def test_a_repair_between_columns_of_extreme_sizes_does_not_crash():
+def repaired_errors(size):
+    """In units of `size`, which two columns have. Each group has few clusters, and is repaired."""
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(600, 4)), columns=[*"abcy"])
-    frame = frame.assign(a=frame.a * 1e-150, c=frame.c * 1e-150, g=frame.index // 30)
+    frame = frame.assign(a=frame.a * size, c=frame.c * size, g=frame.index // 100)
     frame[["firm", "year"]] = random.integers(0, 3, (600, 2))
-    found, plain = (fit(frame, "y", "a,b,c", by="g", cluster=way) for way in ("firm,year", []))
-    assert found.coefficients.estimate.tolist() == plain.coefficients.estimate.tolist()
+    found = fit(frame, "y", "a,b,c", by="g", cluster="firm,year")
+    assert "not positive semi-definite in 6 groups" in found.warnings[1]
+    return found.coefficients.std_error.to_numpy().reshape(-1, 4) * [1, size, 1, size]
+
+
+@pytest.mark.parametrize("size", [1e-16, 1e-30, 1e-58, 1e16, 1e30, 1e58])
+def test_repaired_errors_settle_as_columns_grow_unlike_in_size(size):
+    assert repaired_errors(size) == pytest.approx(repaired_errors(1e8 if size > 1 else 1e-8))
+
+
+def test_repaired_errors_are_withheld_where_they_would_underflow():
+    assert np.isnan(repaired_errors(1e-150)).all()
