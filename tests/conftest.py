@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import threadpoolctl
 from hypothesis import settings
 
 from linreg_cli.cli.main import main
@@ -78,6 +79,13 @@ def small_blocks(monkeypatch):
     """Cuts files into blocks of about 512 bytes, so that a small one crosses many edges."""
     monkeypatch.setattr(text, "CHUNK_BYTES", 512)
     monkeypatch.setattr(records, "FOOT_BYTES", 256)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_blas_thread():
+    """On the references' small matrices, more threads only wait for each other."""
+    with threadpoolctl.threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(autouse=True)

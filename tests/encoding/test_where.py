@@ -40,7 +40,7 @@ def random_condition(draw, depth):
                 ('town in ("bath", "St. Ives, Cambs")', FRAME.town != "Ely"),
                 ("n not in (0, 3)", ~FRAME.n.isin([0, 3])),
                 (f'"2024-01-09" < day <= "{day}"', (FRAME.day > "2024-01-09") & (FRAME.day <= day)),
-                ("weekday(day) >= 6", pd.to_datetime(FRAME.day).dt.dayofweek >= 5),
+                ("weekday(day) >= 6", pd.to_datetime(FRAME.day).dt.day_of_week >= 5),
             ]
         )
     (left, a), (right, b) = (random_condition(draw, draw.randrange(depth)) for _ in range(2))
