@@ -179,12 +179,6 @@ WORKLOADS = [
         peers(f"fit {PARTS}", {"polars-ds": None}),
     ),
     Workload(
-        "many-groups",
-        "1M rows x 3 in 100,000 groups",
-        fit("tills.csv --y y --x x1,x2,x3 --by till", mean_over_groups("x1")),
-        [],
-    ),
-    Workload(
         "many-levels",
         "1M rows x 3 and a category of 1,500 levels, each with its coefficient",
         fit("stores.csv --y y --x x1,x2,x3,store"),
@@ -289,5 +283,12 @@ WORKLOADS = [
         "10M rows x 10 from a pipe",
         fit("- --y y", piped="ten-million.csv"),
         [Rival("linreg, 1M rows", fit("- --y y", piped="million.csv"), SCALING)],
+    ),
+    # Last, since reading its JSON swells this process, which would count in every later peak.
+    Workload(
+        "many-groups",
+        "1M rows x 3 in 100,000 groups",
+        fit("tills.csv --y y --x x1,x2,x3 --by till", mean_over_groups("x1")),
+        [],
     ),
 ]

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from linreg_cli.data.arrays import Flags, Floats
+from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.rows import Rows, chunks
 from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.account import Account
@@ -105,8 +105,20 @@ def _suspects(fitted: Fitted) -> tuple[Flags, Flags]:
     few = total(~aside) < estimate.rank + LEAST_DF
     aside = np.where(few[fits], squares == largest[fits], aside)
     doubted |= few & (largest > estimate.df / 2)
+    doubted &= ~few | (total(aside & _may_be_far(squares, sample.leverage, estimate.df[fits])) > 0)
     doubted &= ~estimate.failed & (largest > 0) & (total(~aside) > 2)
     return doubted[fits], aside
+
+
+def _may_be_far(squares: Floats, leverage: Floats, df: Ints) -> Flags:
+    """For a row that is set aside alone: whether it is half as far off as it must be.
+
+    Its distance is that of `_Offsets`, but over the others' RMS, which needs no refit.
+    """
+    studentised = np.sqrt(squares * (df - 1) / (df - squares))  # R's `rstudent`, from `rstandard`
+    outside = leverage / (1 - leverage)  # its leverage in the fit to the others
+    spread = np.hypot(1, np.sqrt(outside) * FAR_IN_LINE_ERRORS / FAR)
+    return ~(studentised * np.sqrt(1 + outside) / spread < FAR / 2)
 
 
 @dataclass(frozen=True)

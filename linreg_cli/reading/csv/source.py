@@ -157,7 +157,7 @@ class CsvSource(Source):
     def _tasks(self, request: Request, last: list[_Task]) -> Iterator[_Task]:
         """All but the last, which is put in `last`."""
         rows = 0
-        for index, raw in enumerate(self._cuts()):
+        for index, raw in enumerate(self._cuts(to_write_back=request.every_row)):
             task = _Task(raw, index, rows)
             if raw.last:
                 last.append(task)
@@ -256,8 +256,10 @@ class CsvSource(Source):
         how = f"a {other} between thousands" if settled else "a decimal comma"
         return [f"Read {quoted(self.names.columns[position])} with {how} (--decimal)."]
 
-    def _cuts(self, only_looking: bool = False) -> Iterator[Cut]:
+    def _cuts(self, only_looking: bool = False, to_write_back: bool = False) -> Iterator[Cut]:
         count = max(n for width, n in CHUNKS_FROM_WIDTH.items() if width <= self.layout.width)
+        if to_write_back:  # each row's text is then held several times over
+            count = max(1, count // 2)
         size = int(text.CHUNK_BYTES * (count - 0.5))
         chunks = self._data_chunks(only_looking)
         return cut(chunks, self.layout.sep, size, self.layout.data_line, self.name)

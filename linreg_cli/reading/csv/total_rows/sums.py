@@ -119,7 +119,8 @@ def _runs(table: Remembered, below: bool) -> Iterator[_Run]:
     matches = np.zeros((len(figures), *parts.shape), bool)
     for column, sums in enumerate(sum_at_edge):
         wanted = (through + figures if below else above - figures)[column, :, None]
-        matches[column] = np.abs(sums - wanted) <= slack[column, :, None]
+        own = slack[column, :, None]
+        matches[column] = (sums >= wanted - own) & (sums <= wanted + own)
     is_whole = (matches | np.isnan(figures)[:, :, None]).all(axis=0)
     is_precise = (np.abs(figures) > PRECISE * table.step[:, None]) | table.is_marked
     is_partial = (matches & (is_precise & (figures != 0))[:, :, None]).any(axis=0)
