@@ -103,9 +103,8 @@ class _HashTable:
         self._cells = np.array(encoded, f"S{width}")
         self._hashes = ByteLabels(self._cells).hashes()
         self._bits = (4 * len(labels)).bit_length()
-        self._slots = np.zeros(
-            2**self._bits, np.int32
-        )  # each has one of the labels that fall in it
+        # Each slot has one of the labels that fall in it.
+        self._slots = np.zeros(2**self._bits, np.int32)
         numbers = np.arange(len(labels))
         self._slots[self._slot_of(self._hashes)] = numbers
         crowded_out = numbers[self._slots[self._slot_of(self._hashes)] != numbers]

@@ -68,6 +68,11 @@ class Moments:
         """The columns' standard deviations, with the divisor n."""
         return self._normalised[1] * reciprocal(self.total_weight.rounded())[:, None]
 
+    @property
+    def centred_lengths(self) -> Floats:
+        """As `lengths`, but about each column's mean."""
+        return self.deviations * self.total_weight.sqrt()[:, None]
+
     def rss_at(self, coefficients: Exact) -> Exact:
         """The residual sum of squares of any b (fit, column, 1): y'y - b'(2 X'y - X'X b)."""
         explained = coefficients.transposed @ (self.xty * 2.0 - self.xtx @ coefficients)

@@ -16,7 +16,7 @@ from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.diagnostics import neighbours_correlations
 from linreg_cli.residual_pass.sample import Sampler
 from linreg_cli.residual_pass.totals import Summer
-from linreg_cli.wording import p_value, quoted, sentence
+from linreg_cli.wording import p_value, sentence
 
 FEW_FITS, FEW_COLUMNS = 20, 100  # past either, sums cost less than a trial of every fit
 SMALL_SHARE = 0.1  # of the rows: a trial of so few costs less, however many the columns
@@ -50,9 +50,7 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
             symptom, advice = missed, TOO_FEW_SAMPLED
         else:
             continue
-        where = "the predictors together"
-        if symptom.along is not None:
-            where = quoted(fitted.problem.encoding.variables[symptom.along].name)
+        where = symptom.where(fitted.problem, otherwise="the predictors together")
         message = (
             f"The residuals bend with {where}: a curve would explain {symptom.size:.0%} of "
             f"their variance ({p_value(symptom.p)}). {advice}"

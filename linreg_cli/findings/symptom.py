@@ -11,7 +11,7 @@ from linreg_cli.findings.sentinel import rows_with
 from linreg_cli.findings.trial import Trial, fairly_drawn
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.residual_pass.sample import Sample
-from linreg_cli.wording import sentence
+from linreg_cli.wording import quoted, sentence
 
 STILL_THERE = 0.02  # the p for a symptom once the suspect rows are set aside
 AMPLE = 1000  # sampled rows, which show any symptom that is large enough to report
@@ -29,6 +29,12 @@ class Symptom:
     @property
     def found(self) -> bool:
         return self.p < self.clear and self.is_large
+
+    def where(self, problem: Problem, otherwise: str) -> str:
+        """The name of the variable that shows it, if one does."""
+        if self.along is None:
+            return otherwise
+        return quoted(problem.encoding.variables[self.along].name)
 
 
 ABSENT = Symptom(p=1, size=0, is_large=False)

@@ -21,7 +21,7 @@ from linreg_cli.findings.trial import Trial, orthonormal, raw_residuals
 from linreg_cli.inference.diagnostics import BreuschPagan, ResidualPowers
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE
-from linreg_cli.wording import p_value, quoted
+from linreg_cli.wording import p_value
 
 LARGE = 0.125  # how far the residuals' size typically swings, as a share of its mean
 CLEAR_AMONG_SHAPES = 0.01  # laxer than other findings, so that it sees one predictor among many
@@ -128,9 +128,7 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
             symptom = Symptom(p=p[fit], size=swing[fit], is_large=True)
         else:
             continue
-        where = "the predictors"
-        if symptom.along is not None:
-            where = quoted(fitted.problem.encoding.variables[symptom.along].name)
+        where = symptom.where(fitted.problem, otherwise="the predictors")
         message = (
             f"The residuals' spread changes with {where}, typically by {symptom.size:.0%} "
             f"({p_value(symptom.p)}), so standard errors and intervals are wrong. "

@@ -52,9 +52,8 @@ def coefficient_table(
 def _variance_inflation(estimate: Estimate) -> Floats:
     """VIF_j = inverse(X'X)_jj * sum((x_j - mean)^2); about zero where there is no intercept."""
     problem = estimate.problem
-    lengths = problem.moments.lengths
-    if problem.design.intercept:
-        lengths = problem.moments.deviations * problem.moments.total_weight.sqrt()[:, None]
+    moments = problem.moments
+    lengths = moments.centred_lengths if problem.design.intercept else moments.lengths
     vif = np.square(estimate.whitening.unit_errors * lengths[:, :-1]).clip(1)
     vif[:, 0] = np.nan
     return np.where(estimate.kept & (estimate.penalties is None), vif, np.nan)

@@ -77,8 +77,8 @@ def _is_worth_factoring(estimate: Estimate) -> bool:
     is_sparse = 3 * problem.basis.held_columns < len(problem.basis.columns)
     if not is_sparse:
         return False
-    spreads = problem.moments.deviations[:, :-1] * problem.moments.total_weight.sqrt()[:, None]
-    return bool(np.square(estimate.whitening.unit_errors * spreads).max() < MOST_FACTORED_VIF)
+    lengths = problem.moments.centred_lengths[:, :-1]
+    return bool(np.square(estimate.whitening.unit_errors * lengths).max() < MOST_FACTORED_VIF)
 
 
 def has_residuals(estimate: Estimate) -> Flags:

@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import Any
 
 from linreg_cli.errors import ClusterError, UsageError
-from linreg_cli.running.passes import Codec, Input, LocalPasses, Progress, T, Work
+from linreg_cli.running.passes import Codec, Input, LocalPasses, Progress, T, Work, merge_files
 from linreg_cli.running.workers import local_workers
 from linreg_cli.version import __version__
 
@@ -34,14 +34,12 @@ class ClusterPasses:
         totals = self._results(
             [(_reduce_file, each, before, codec, work, start) for each, before in placed]
         )
-        total = None
-        for each, (of_file, learned) in zip(self._inputs, totals, strict=True):
+        return merge_files(self._learning_from(totals), start)
+
+    def _learning_from(self, results: Iterator[tuple[T, Any]]) -> Iterator[T]:
+        for each, (total, learned) in zip(self._inputs, results, strict=True):
             each.source.learn(learned)
-            if total is None:
-                total = of_file
-            else:
-                total.merge(of_file)
-        return start() if total is None else total
+            yield total
 
     def _results(self, calls: list[tuple[Any, ...]]) -> Iterator[Any]:
         """In the files' order. Dask runs a lost worker's tasks again on another."""

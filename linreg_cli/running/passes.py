@@ -167,16 +167,24 @@ def _placed(work: Callable[[Block], Any], file: int, rows_before: int, block: Bl
 
 def _add_by_file(results: Iterable[tuple[int, Any]], start: Callable[[], T]) -> T:
     """Within a file and then across files, just as on a cluster, so that no bit differs."""
-    total = None
-    for _, parts in groupby(results, key=lambda result: result[0]):
-        of_file = start()
+
+    def of_file(parts: Iterable[tuple[int, Any]]) -> T:
+        total = start()
         for _, part in parts:
-            of_file.add(part)
-        if total is None:
-            total = of_file
-        else:
-            total.merge(of_file)
-    return start() if total is None else total
+            total.add(part)
+        return total
+
+    files = groupby(results, key=lambda result: result[0])
+    return merge_files((of_file(parts) for _, parts in files), start)
+
+
+def merge_files(totals: Iterator[T], start: Callable[[], T]) -> T:
+    """Each file's total, in order."""
+    if (total := next(totals, None)) is None:
+        return start()
+    for later in totals:
+        total.merge(later)
+    return total
 
 
 def changed_while_read() -> DataError:

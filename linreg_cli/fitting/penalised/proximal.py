@@ -23,7 +23,7 @@ NEWTON_EPOCHS = 3  # one arrives, and the others mend its rounding
 
 def varying(moments: Moments) -> Flags:
     """Fit, column. A constant column has no SD, so no penalty can settle its coefficient."""
-    lengths = moments.deviations * moments.total_weight.sqrt()[:, None]
+    lengths = moments.centred_lengths
     return (lengths > 4 * ALIASED * moments.lengths)[:, :-1]
 
 

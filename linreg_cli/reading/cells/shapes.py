@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from linreg_cli.data.arrays import Array, Ints
+from linreg_cli.data.labels import LONGEST_LABEL
 
-LONGEST_VALUE = 64  # bytes; no number or date is longer
+LONGEST_VALUE = LONGEST_LABEL  # bytes; no number or date is longer
 _NINES = str.maketrans("12345678", "99999999")
 _INNER_ZERO = re.compile("(?<=[09])0")
 
