@@ -9,10 +9,10 @@ import orjson
 import pandas as pd
 
 from linreg_cli.api.fit_result import FitResult
+from linreg_cli.api.fitting import load
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike
 from linreg_cli.jobs.compare import names_of, run_compare
-from linreg_cli.model.saved.file import load_model
 from linreg_cli.render import formats, html, latex, markdown, terminal
 from linreg_cli.render.pages.compare import compare_page, compare_rows
 from linreg_cli.render.pages.parts import warnings_part
@@ -39,7 +39,7 @@ def compare(
             [f"({at})" if isinstance(each, FitResult) else each for at, each in enumerate(given, 1)]
         )
     )
-    models = [each._model if isinstance(each, FitResult) else load_model(each) for each in each_one]
+    models = [(each if isinstance(each, FitResult) else load(each))._model for each in each_one]
     return ComparisonResult(run_compare(dict(zip(names, models, strict=True))))
 
 

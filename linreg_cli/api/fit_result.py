@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,7 +20,6 @@ from linreg_cli.model.covariance import coefficient_covariances
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.model.prediction import STATUSES
-from linreg_cli.model.saved.file import save_model
 from linreg_cli.options import (
     Predicting,
     Reading,
@@ -37,6 +36,7 @@ from linreg_cli.render.document import Page
 from linreg_cli.render.pages.fit import fit_page
 from linreg_cli.render.pages.parts import warnings_part
 from linreg_cli.results import (
+    Coefficient,
     Figures,
     Finding,
     Fit,
@@ -57,6 +57,12 @@ def _warn(messages: Sequence[str]) -> None:
         warnings.warn(message, stacklevel=3)
 
 
+def _frame(header: list[str], rows: list[list[Any]], first_figure: str) -> pd.DataFrame:
+    figures = [name for name in header[header.index(first_figure) :] if name not in ("df", "note")]
+    columns = {name: [row[at] for row in rows] for at, name in enumerate(header)}
+    return pd.DataFrame(columns | {name: np.array(columns[name], float) for name in figures})
+
+
 class FitResult:
     """A fit, or with `by` a fit for each group. An undefined value is None, or NaN in a frame."""
 
@@ -67,19 +73,27 @@ class FitResult:
         residuals: pd.DataFrame | None = None,
         call: str = "",
     ) -> None:
-        self.summary: Summary = source.summary
         self._source, self._inputs = source, inputs
         self._residuals, self._call = residuals, call
 
+    @cached_property
+    def summary(self) -> Summary:
+        """Made on first use, as the model is: many fits are read only for their coefficients."""
+        return self._source.summary
+
     @property
     def _model(self) -> Model:
-        """Made on first use: many fits are only read."""
         return self._source if isinstance(self._source, Model) else self._source.model
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient, with the columns of `--format csv`."""
-        return self._table("coefficients", first_figure="estimate")
+        if isinstance(self._source, FitRun) and not self._source.plan.by:
+            rows = [list(vars(each).values()) for each in self._source.coefficients()[0]]
+            return _frame(
+                [each.name for each in fields(Coefficient)], rows, first_figure="estimate"
+            )
+        return _frame(*formats.table_rows(self.summary, "coefficients"), first_figure="estimate")
 
     @cached_property
     def covariance(self) -> pd.DataFrame:
@@ -100,20 +114,12 @@ class FitResult:
     @cached_property
     def tests(self) -> pd.DataFrame:
         """A row for each `test`, with the JSON's keys as columns."""
-        return self._table("tests", first_figure="f")
+        return _frame(*formats.table_rows(self.summary, "tests"), first_figure="f")
 
     @cached_property
     def anova(self) -> pd.DataFrame:
         """With `anova=True`, a row for each term."""
-        return self._table("anova", first_figure="ss")
-
-    def _table(self, table: str, first_figure: str) -> pd.DataFrame:
-        header, rows = formats.table_rows(self.summary, table)
-        figures = [
-            name for name in header[header.index(first_figure) :] if name not in ("df", "note")
-        ]
-        columns = {name: [row[at] for row in rows] for at, name in enumerate(header)}
-        return pd.DataFrame(columns | {name: np.array(columns[name], float) for name in figures})
+        return _frame(*formats.table_rows(self.summary, "anova"), first_figure="ss")
 
     @cached_property
     def groups(self) -> dict[str | tuple[str, ...], Fit]:
@@ -225,6 +231,8 @@ class FitResult:
         return score.metrics
 
     def save(self, path: PathLike) -> None:
+        from linreg_cli.model.saved.file import save_model
+
         check_outputs({"save()": path}, self._inputs)
         save_model(self._model, path)
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from linreg_cli.api.fit_result import FitResult
 from linreg_cli.files.outputs import PathLike
 from linreg_cli.jobs.fit import run_fit
-from linreg_cli.model.saved.file import load_model
 from linreg_cli.options import (
     FIT_GROUPS,
     Descent,
@@ -19,6 +19,8 @@ from linreg_cli.options import (
 )
 from linreg_cli.reading.dataset import Data
 from linreg_cli.render.residual_rows import ResidualFrame
+
+MOST_COPIED_CELLS = 50_000
 
 
 def fit(
@@ -42,7 +44,11 @@ def fit(
     asked = FitOptions(*groups)
     # Pictures need the trace, which is short unless each group runs thousands of epochs.
     keep_trace = not asked.modelling.by or asked.descent == Descent()
-    run = run_fit(data, asked, keep_trace=keep_trace, row_sink=row_sink)
+    copy = _own_copy(data)
+    source = data if copy is None else copy
+    run = run_fit(
+        source, asked, keep_trace=keep_trace, row_sink=row_sink, owns_data=copy is not None
+    )
     run.require_fit()
     inputs = data if isinstance(data, list | tuple) else [data]
     paths = [os.path.abspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
@@ -52,6 +58,16 @@ def fit(
     return FitResult(run, paths, kept_rows, call=f"linreg_cli.fit(data, {typed})")
 
 
+def _own_copy(data: Data) -> pd.DataFrame | None:
+    """A small frame costs less to copy than to pass over again, which many callers never need."""
+    if not isinstance(data, pd.DataFrame) or data.size > MOST_COPIED_CELLS:
+        return None
+    shares_cells = any(dtype == np.dtype(object) for dtype in data.dtypes.tolist())
+    return None if shares_cells else data.copy()
+
+
 def load(path: PathLike) -> FitResult:
     """Open a model that `FitResult.save` or `linreg fit --save` wrote."""
+    from linreg_cli.model.saved.file import load_model
+
     return FitResult(load_model(path))

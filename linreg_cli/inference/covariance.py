@@ -85,15 +85,21 @@ def summers(estimate: Estimate, modelling: Modelling, clusters: Sequence[str]) -
     return robust.get(modelling.errors, [])
 
 
-def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> Covariance:
-    kind, rows, (fits, width) = modelling.errors, estimate.problem.rows, estimate.kept.shape
+def classic_covariance(estimate: Estimate) -> Covariance:
     df = np.where(estimate.df > 0, estimate.df, np.nan)
     sd = np.where(estimate.failed | ~estimate.descent.converged, np.nan, estimate.error_sd)
     if estimate.errors_withheld:
-        sd = np.full(fits, np.nan)
-    if kind == "classic":
-        return Covariance(kind=kind, sd=sd, df=df)
+        sd = np.full_like(sd, np.nan)
+    return Covariance(kind="classic", sd=sd, df=df)
 
+
+def covariance_of(estimate: Estimate, totals: Totals, modelling: Modelling) -> Covariance:
+    kind, rows, (fits, width) = modelling.errors, estimate.problem.rows, estimate.kept.shape
+    classic = classic_covariance(estimate)
+    if kind == "classic":
+        return classic
+
+    sd, df = classic.sd, classic.df
     lags = by_way = repaired = None
     if kind == "cluster":
         middle, by_way = _clustered(totals[ClusterScores], fits)

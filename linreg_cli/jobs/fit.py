@@ -1,15 +1,17 @@
 """The fit job."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 
 import numpy as np
 
 from linreg_cli.encoding.account import Account
+from linreg_cli.encoding.batches import Batches, EncodedBlocks
 from linreg_cli.encoding.plan import Plan, make_plan, names_in
 from linreg_cli.errors import NoFitError
 from linreg_cli.findings import collect
-from linreg_cli.findings.warnings import warnings_for
+from linreg_cli.findings.case import Case
 from linreg_cli.first_pass.run import run_first_pass
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.ways import fit_as_asked, pose_as_asked
@@ -35,9 +37,16 @@ def run_fit(
     baseline: Model | None = None,
     summers: Sequence[Summer] = (),
     row_sink: RowSink | None = None,
+    owns_data: bool = False,
 ) -> FitRun:
-    tests = [parse_hypothesis(text) for text in options.modelling.test]
-    with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
+    """With `owns_data`, the data is a frame that nobody else can change, so the run may keep it.
+
+    The residual pass then waits until it is needed, unless the standard errors rest on it.
+    """
+    modelling = options.modelling
+    waits = owns_data and modelling.errors == "classic" and not modelling.absorb
+    tests = [parse_hypothesis(text) for text in modelling.test]
+    with Dataset(data, options.reading, names_in(modelling)) as dataset:
         precedent = baseline.precedent(dataset) if baseline else None
         plan = make_plan(dataset, options, hue, precedent)
         with _passes(plan, options, progress, twice=True) as passes:
@@ -45,22 +54,22 @@ def run_fit(
             problem, batches = pose_as_asked(plan, first, passes, precedent)
             hypotheses = [test.bound_to(problem) for test in tests]
             estimate = fit_as_asked(problem, batches, options, keep_trace, progress)
-            more = [*collect.summers(estimate), *summers]
-            fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
+            examine = partial(_examine, estimate, dataset, plan, options, summers)
+            examined = (
+                partial(_in_new_passes, examine, plan, options) if waits else examine(batches)
+            )
             if row_sink is not None and not estimate.failed.all():
                 send_residual_rows(estimate, batches, plan, options.workers, progress, row_sink)
-        case = collect.open_case(fitted, dataset, plan, options)
-    warnings = [*plan.warnings, *warnings_for(fitted, options)]
-    if row_sink is not None and len(problem.encoding.absorbed) > 1:
-        warnings.append(NO_LEVERAGE)
+    lacks_leverage = row_sink is not None and len(problem.encoding.absorbed) > 1
     return FitRun(
         options=options,
         plan=plan,
         account=first.account,
-        case=case,
+        estimate=estimate,
+        examined=examined,
         hypotheses=hypotheses,
         notes=_notes(dataset, plan, first.account, estimate),
-        warnings=warnings,
+        output_warnings=[NO_LEVERAGE] if lacks_leverage else [],
     )
 
 
@@ -76,6 +85,24 @@ def run_descent(data: Data, options: FitOptions) -> Estimate:
     if estimate.failures:
         raise NoFitError(estimate.failures[0])
     return estimate
+
+
+def _examine(
+    estimate: Estimate,
+    dataset: Dataset,
+    plan: Plan,
+    options: FitOptions,
+    summers: Sequence[Summer],
+    batches: Batches,
+) -> Case:
+    more = [*collect.summers(estimate), *summers]
+    fitted = examine_residuals(estimate, batches, plan.encoder, options.modelling, more)
+    return collect.open_case(fitted, dataset, plan, options)
+
+
+def _in_new_passes(examine: Callable[[Batches], Case], plan: Plan, options: FitOptions) -> Case:
+    with _passes(plan, options, None, twice=False) as passes:
+        return examine(EncodedBlocks(passes, plan.encoder))
 
 
 def _passes(

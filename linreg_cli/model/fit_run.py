@@ -1,5 +1,6 @@
 """A finished run of `fit`, from which its results, its model and its history are made."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,15 +11,17 @@ from linreg_cli.encoding.plan import Plan
 from linreg_cli.errors import NoFitError
 from linreg_cli.findings.case import Case
 from linreg_cli.findings.made_columns import made_columns
+from linreg_cli.findings.warnings import warnings_for
 from linreg_cli.fitting.estimate import Estimate, Trace
+from linreg_cli.inference.covariance import classic_covariance
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.linear_hypotheses import Hypothesis
 from linreg_cli.model.baseline import drift_root, mean_row, measure_yardsticks
 from linreg_cli.model.model import Conventions, Model
 from linreg_cli.model.nesting import nesting_of
-from linreg_cli.model.summary import summarise
+from linreg_cli.model.summary import coefficients_of, summarise
 from linreg_cli.options import FitOptions, Modelling
-from linreg_cli.results import Summary
+from linreg_cli.results import Coefficient, Summary
 from linreg_cli.wording import quoted
 
 
@@ -40,18 +43,34 @@ class FitRun:
     options: FitOptions
     plan: Plan
     account: Account
-    case: Case
+    estimate: Estimate
+    examined: Case | Callable[[], Case]  # what the residual pass found, or the pass still to make
     hypotheses: list[Hypothesis]
     notes: list[str]
-    warnings: list[str]
+    output_warnings: list[str]
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def case(self) -> Case:
+        return self.examined if isinstance(self.examined, Case) else self.examined()
 
     @property
     def fitted(self) -> Fitted:
         return self.case.fitted
 
-    @property
-    def estimate(self) -> Estimate:
-        return self.fitted.estimate
+    @cached_property
+    @np.errstate(all="ignore")
+    def warnings(self) -> list[str]:
+        of_the_fit = warnings_for(self.fitted, self.options)
+        return [*self.plan.warnings, *of_the_fit, *self.output_warnings]
+
+    @np.errstate(all="ignore")
+    def coefficients(self) -> list[list[Coefficient]]:
+        """Each fit's, as in the summary. Classic errors need no residual pass."""
+        estimate, modelling = self.estimate, self.options.modelling
+        is_classic = modelling.errors == "classic"
+        covariance = classic_covariance(estimate) if is_classic else self.fitted.covariance
+        return coefficients_of(estimate, covariance, modelling.level)
 
     @property
     def modelling(self) -> Modelling:
@@ -69,7 +88,7 @@ class FitRun:
 
     def require_fit(self) -> None:
         if self.has_failed:
-            reason, group = self.estimate.failures[0], self.fitted.problem.groups[0]
+            reason, group = self.estimate.failures[0], self.estimate.problem.groups[0]
             if not self.plan.by:
                 raise NoFitError(reason)
             raise NoFitError(f"No group can be fitted. In {quoted(group)}: {reason}")
@@ -80,9 +99,8 @@ class FitRun:
         if not self.plan.by:
             self.require_fit()
         options = replace(self.options, modelling=self.modelling)
-        return summarise(
-            self.case, self.account, options, self.hypotheses, self.notes, self.warnings
-        )
+        case = replace(self.case, found=set())  # an interrupted try may have left some
+        return summarise(case, self.account, options, self.hypotheses, self.notes, self.warnings)
 
     @cached_property
     @np.errstate(all="ignore")

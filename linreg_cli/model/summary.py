@@ -11,10 +11,11 @@ from linreg_cli.data.arrays import Array
 from linreg_cli.encoding.account import Account
 from linreg_cli.findings.case import Case
 from linreg_cli.findings.collect import findings_of
-from linreg_cli.fitting.estimate import Runner
+from linreg_cli.fitting.estimate import Estimate, Runner
 from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.inference import diagnostics
 from linreg_cli.inference.coefficients import coefficient_table
+from linreg_cli.inference.covariance import Covariance
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.hypotheses import term_sum_of_squares, term_test
 from linreg_cli.inference.linear_hypotheses import Hypothesis, contrast, hypothesis_test
@@ -71,7 +72,7 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
     fitted = case.fitted
     estimate, totals = fitted.estimate, fitted.totals
     return {
-        "coefficients": _coefficients(fitted, options.modelling.level),
+        "coefficients": coefficients_of(estimate, fitted.covariance, options.modelling.level),
         "bases": _bases(fitted),
         "joint_tests": _joint_tests(fitted),
         "tests": _tests(fitted, hypotheses, options.modelling.level),
@@ -87,11 +88,10 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
     }
 
 
-def _coefficients(fitted: Fitted, level: float) -> list[list[results.Coefficient]]:
-    table, columns = (
-        coefficient_table(fitted.estimate, fitted.covariance, level),
-        fitted.problem.columns,
-    )
+def coefficients_of(
+    estimate: Estimate, covariance: Covariance, level: float
+) -> list[list[results.Coefficient]]:
+    table, columns = coefficient_table(estimate, covariance, level), estimate.problem.columns
     figures = defined(np.stack(list(table.values()), axis=2))
     return [
         [
@@ -99,7 +99,7 @@ def _coefficients(fitted: Fitted, level: float) -> list[list[results.Coefficient
             for name, row, is_wanted in zip(columns.names, rows, wanted, strict=True)
             if is_wanted
         ]
-        for rows, wanted in zip(figures, fitted.problem.reported.tolist(), strict=True)
+        for rows, wanted in zip(figures, estimate.problem.reported.tolist(), strict=True)
     ]
 
 
