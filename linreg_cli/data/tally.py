@@ -13,6 +13,7 @@ import numpy as np
 from linreg_cli.data.arrays import Array, Ints
 
 SLAB_VALUES = 2**19  # added at a time, since adding makes three copies of them
+FEW_VALUES = 1000  # flat indices repay the making of them only for more
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Piece:
     @staticmethod
     def whole(labels: Sequence[Sequence[Hashable]], values: Array) -> "Piece":
         """With a value for every combination of labels."""
-        return Piece(labels, np.ix_(*(np.arange(len(axis)) for axis in labels)), values)
+        return Piece(labels, np.indices([len(axis) for axis in labels], sparse=True), values)
 
 
 class Tally:
@@ -65,7 +66,8 @@ class Tally:
             for axis, labels, local in zip(self.axes, piece.labels, piece.index, strict=True)
         )
         self._make_room()
-        if not piece.values.size:
+        if piece.values.size <= FEW_VALUES:
+            self._store[index] = self._operation(self._store[index], piece.values)
             return
         store = self._store.reshape(-1)
         *indices, values = np.broadcast_arrays(*index, piece.values)

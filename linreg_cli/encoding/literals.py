@@ -48,6 +48,8 @@ class LiteralBinder:
     def bind(self, node: Expression, name: str) -> Expression:
         """With no quoted text left but that of `IsLevel`. `name` is the expression as typed."""
         match node:
+            case Column():
+                return node
             case Comparison(
                 ("==" | "!=" as sign,), (Column(column), Text() | Number() as level)
             ) | Comparison(

@@ -10,6 +10,7 @@ import numpy as np
 from linreg_cli.data.arrays import Array, Floats, diagonal, pairs, reciprocal
 
 FLINT_FROM_SIZE = 24  # below this, converting a matrix costs more than multiplying it in Python
+FEW_VALUES = 32  # Python converts so many floats sooner than numpy starts to
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,13 @@ class Exact:
         """Without loss, since every finite float is an odd integer times a power of two, or 0."""
         if isinstance(values, Exact):
             return values
-        fraction, exponent = np.frexp(np.atleast_1d(np.asarray(values, dtype=float)))
+        floats = np.array(values, float, copy=None, ndmin=1)
+        if floats.size <= FEW_VALUES and math.isfinite(sum(few := floats.ravel().tolist())):
+            ratios = [value.as_integer_ratio() for value in few]
+            common = max((denominator for _, denominator in ratios), default=1)
+            numerators = [numerator * (common // denominator) for numerator, denominator in ratios]
+            return Exact(np.array(numerators, object).reshape(floats.shape), common)
+        fraction, exponent = np.frexp(floats)
         ints = np.ldexp(fraction, 53).astype(np.int64)
         # `ints & -ints` is the lowest set bit. Dropping the zeros below it keeps integers short.
         zeros = np.maximum(np.frexp(ints & -ints)[1] - 1, 0)
@@ -109,7 +116,7 @@ class Exact:
 
 def binary_unit(lengths: Floats) -> Floats:
     """Powers of two near 1 / lengths: scaling by them never rounds."""
-    return np.ldexp(1.0, -np.clip(np.frexp(lengths)[1], -1000, 1000))
+    return np.ldexp(1.0, -np.minimum(np.maximum(np.frexp(lengths)[1], -1000), 1000))
 
 
 def _quotient(ints: Array, divisor: Array | int) -> Floats:

@@ -57,9 +57,7 @@ def find_sentinels(fitted: Fitted) -> list[Sentinel]:
         *_far_extremes(values, segments, high, counts.at_high),
     ]
     known = {(each.fit, each.variable, each.value) for each in found}
-    variables, rows = np.nonzero(
-        USUAL_CODES.take(USUAL_CODES.searchsorted(values), mode="clip") == values
-    )
+    variables, rows = np.nonzero(_are_usual_codes(values))
     codes = Counter(
         zip(fits[rows].tolist(), variables.tolist(), values[variables, rows].tolist(), strict=True)
     )
@@ -74,6 +72,10 @@ def find_sentinels(fitted: Fitted) -> list[Sentinel]:
                     )
                 )
     return found
+
+
+def _are_usual_codes(values: Floats) -> Flags:
+    return USUAL_CODES.take(USUAL_CODES.searchsorted(values), mode="clip") == values
 
 
 def rows_with(sentinels: Sequence[Sentinel], sample: Sample) -> Flags:
@@ -95,7 +97,7 @@ def _far_extremes(
     extreme, counts = extreme[segments.keys], counts[segments.keys]
     distance = np.maximum(low - extreme, extreme - high) / (high - low)  # in ranges of the others
     only_negative = (extreme <= -9) & (low >= 0)
-    usual = np.isin(extreme, USUAL_CODES) & ((distance >= 1) | only_negative)
+    usual = _are_usual_codes(extreme) & ((distance >= 1) | only_negative)
     suspects = (high > low) & ((usual & (counts >= 2)) | ((distance >= 4) & (counts >= 3)))
     for at, variable in np.argwhere(suspects).tolist():
         rest = others[variable, segments.starts[at] : segments.ends[at]]

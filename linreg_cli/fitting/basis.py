@@ -69,18 +69,20 @@ class Basis:
         From (fit, column, k) to (fit, working column, k), by the binomial theorem about the
         centre c:  x^p = sum(comb(p, n) * c^n * (x - c)^(p - n) for n in 0..p).
         """
+        fits, _, width = weights.ints.shape
+        result = np.zeros((fits, len(self.columns), width), object)
+        if not width:
+            return Exact(result)
         centre, shifted = Exact.of(self.centre), _shifted(self.centre)
         highest = max(degree(monomial) for monomial, _ in columns)
         index = {column: at for at, column in enumerate(self.columns)}
-        fits, _, width = weights.ints.shape
-        result = np.zeros((fits, len(index), width), object)
         for at, (monomial, cell) in enumerate(columns):
             for lower in lower_monomials(monomial, shifted):
                 left = dict(lower)
                 lost = [(v, power, power - left.get(v, 0)) for v, power in monomial]
                 factor = centre.denominator ** (highest - sum(count for *_, count in lost))
                 factor *= prod(
-                    comb(power, n) * centre.ints[:, v, None] ** n for v, power, n in lost
+                    comb(power, n) * centre.ints[:, v, None] ** n for v, power, n in lost if n
                 )
                 result[:, index[lower, cell]] += weights.ints[:, at] * factor
         return Exact(result, weights.denominator * centre.denominator**highest)

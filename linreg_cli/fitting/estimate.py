@@ -144,7 +144,9 @@ class Estimate:
 
     @cached_property
     def failed(self) -> Flags:
-        return np.isin(np.arange(len(self.kept)), list(self.failures))
+        failed = np.zeros(len(self.kept), bool)
+        failed[list(self.failures)] = True
+        return failed
 
     @cached_property
     def lines(self) -> Lines:

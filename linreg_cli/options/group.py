@@ -4,7 +4,6 @@ import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cache
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -36,13 +35,14 @@ class Group:
     """Options that are shown together. A repeatable one also takes a single value."""
 
     def __post_init__(self) -> None:
-        for name, kind, optional in _kinds(type(self)):  # type: ignore[arg-type]
-            value = getattr(self, name)
-            if value is not getattr(type(self), name) and (value is not None or not optional):
-                self._set(name, converted(name, value, kind))
-        for each in fields(self):
-            if (value := getattr(self, each.name)) is not each.default:
-                _require_text(each.name, value, each.metadata.get("metavar"))
+        given = [each for each in fields(self) if getattr(self, each.name) is not each.default]
+        for each in given:
+            value, optional = getattr(self, each.name), type(None) in get_args(each.type)
+            if value is not None or not optional:
+                kind = get_args(each.type)[0] if optional else each.type
+                self._set(each.name, converted(each.name, value, kind))
+        for each in given:
+            _require_text(each.name, getattr(self, each.name), each.metadata.get("metavar"))
         self._check()
 
     def _check(self) -> None:
@@ -60,16 +60,6 @@ class Group:
         for name in names:
             value = getattr(self, name)
             require(value is None or 0 < value < 1, name, value, "between 0 and 1")
-
-
-@cache
-def _kinds(group: type[Group]) -> list[tuple[str, Any, bool]]:
-    """Each option's name, its type, and whether it may be None."""
-    found = []
-    for each in fields(group):
-        optional = type(None) in get_args(each.type)
-        found.append((each.name, get_args(each.type)[0] if optional else each.type, optional))
-    return found
 
 
 def _require_text(name: str, value: object, metavar: str | None) -> None:

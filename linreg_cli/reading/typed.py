@@ -41,7 +41,11 @@ LAYOUT_OPTIONS = (
     "units_row",
     "row_names",
 )
-AS_DAYS = "as dates, in days since 1970-01-01"
+COLUMN_TYPES = {
+    NUMBER: ColumnType(NUMBER),
+    DATE: ColumnType(DATE, assumed="as dates, in days since 1970-01-01"),
+    EMPTY: ColumnType(EMPTY),
+}
 
 Cells: TypeAlias = pd.api.extensions.ExtensionArray
 BlockReader = Callable[[Mapping[int, Cells], Ints], Block]  # from cells by position, and lines
@@ -72,7 +76,7 @@ class TypedSource(Source):
     def column(self, position: int) -> ColumnType:
         typed = self._typed_format(position)
         if typed is not None and typed.kind != TEXT:
-            return ColumnType(typed.kind, assumed=AS_DAYS if typed.kind == DATE else None)
+            return COLUMN_TYPES[typed.kind]
         found = self._strings.type_of(position)
         return found if typed is None else ColumnType(TEXT, a_word=found.a_word)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -100,7 +101,7 @@ def model_columns(
             names, keys, flags = zip(*reversed(backwards), strict=True)
             monomial = multiplied([key for key in keys if isinstance(key[1], int)])
             cell = tuple(sorted(key for key in keys if isinstance(key[1], str)))
-            wanted = np.ones(fits, bool) & np.all(np.broadcast_arrays(*flags), axis=0)
+            wanted = reduce(np.logical_and, flags, np.ones(fits, bool))
             if wanted.any():
                 found.setdefault((monomial, cell), (":".join(names), term, wanted))
     names, terms, flags = zip(*found.values(), strict=True)

@@ -51,15 +51,24 @@ Term = tuple[Factor, ...]
 
 
 def parse_terms(text: str, is_column: IsColumn) -> list[Term]:
+    if _is_plain_name(text, is_column):
+        return [(Factor(Column(text), text, ((1, text),)),)]
     return _TermParser(text, is_column, crosses=True).terms()
 
 
 def parse_value(text: str, is_column: IsColumn, what: str = "term") -> tuple[Expression, str]:
     """A single column of numbers, as a target or weight is, and its name."""
+    if _is_plain_name(text, is_column):
+        return Column(text), text
     parser = _TermParser(text, is_column, crosses=False, what=what)
     named = parser.value()
     parser.finish()
     return named
+
+
+def _is_plain_name(text: str, is_column: IsColumn) -> bool:
+    """Most terms are, and need no parser."""
+    return text.isidentifier() and is_column(text)
 
 
 @lru_cache

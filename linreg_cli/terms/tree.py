@@ -100,6 +100,12 @@ class Column(Expression):
     def evaluate(self, scope: Scope) -> Floats:
         return np.asarray(scope(self), float)
 
+    def children(self) -> list[Expression]:
+        return []
+
+    def columns(self) -> list[str]:
+        return [self.name]
+
     def renamed(self, rename: Callable[[str], str]) -> Expression:
         return Column(rename(self.name))
 

@@ -22,6 +22,11 @@ def test_exact_arithmetic(values, other):
     assert (exact * exact).sqrt().tolist() == [*map(abs, values)]
 
 
+@given(floats)
+def test_many_floats_convert_as_a_few_do(values):
+    assert (value_of(Exact.of(np.array(values * 40))) == fractions(values * 40)).all()
+
+
 def test_exact_values_beyond_a_float():
     exact = Exact.of(np.array([1e200, -1e200, 1.0]))
     assert (exact * 1e200).rounded().tolist() == [np.inf, -np.inf, 1e200]

@@ -1,6 +1,7 @@
 """Rows at either end of a table that hold its columns' sums, means and other statistics."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -78,18 +79,21 @@ def _name_rows(
     # A 1 is no SD of 1.4; a label allows a little more.
     coarsest = np.where(table.says_statistic[rows], 5, 1) * COARSEST * np.abs(figures)
     slack = np.minimum(table.rounding(rows), coarsest)
-    matches = {name: np.abs(figures - each[:, None]) <= slack for name, each in statistics.items()}
-    sums = np.abs(figures - statistics["sum"][:, None]) <= table.rounding(rows, table.ledger.rows)
+    names, present = list(statistics), np.isfinite(figures)
+    misses = np.abs(figures - np.array([*statistics.values()])[:, :, None])  # name, column, row
+    matches = (misses <= slack) | ~present
+    sums = misses[names.index("sum")] <= table.rounding(rows, table.ledger.rows)
+    summed = sums & (figures != 0)
+    # Among totals, a rate has its mean.
+    is_totals = summed.any(axis=0) & (sums | matches[names.index("mean")]).all(axis=0)
     named: list[tuple[str | None, Flags]] = []
-    for at, present in enumerate(np.isfinite(figures).T):
+    for at, fits in enumerate(np.all(matches, axis=1).T.tolist()):
         taken = [name for name, _ in named]
-        summed = sums[:, at] & (figures[:, at] != 0)
-        is_totals = summed.any() and (sums | matches["mean"])[present, at].all()  # a rate's mean
-        if is_totals and "sum" not in taken:
-            named.append(("sum", summed))
+        if is_totals[at] and "sum" not in taken:
+            named.append(("sum", summed[:, at]))
         else:
-            fitting = (name for name, each in matches.items() if each[present, at].all())
-            named.append((next((n for n in fitting if n not in (*taken, "sum")), None), present))
+            fitting = (name for name in compress(names, fits) if name not in (*taken, "sum"))
+            named.append((next(fitting, None), present[:, at]))
     return named
 
 
