@@ -26,7 +26,7 @@ def allow() -> None:
 class ForkedPool:
     """Runs one function, which the workers inherit, on at most `window` items at a time.
 
-    Items travel through shared memory: a pipe would cost a fifth of the time that parsing does.
+    Items and results go by shared memory: a pipe would cost a fifth of the time that parsing does.
     """
 
     def __init__(self, function: Callable[[Any], Any], workers: int, window: int) -> None:
@@ -55,12 +55,16 @@ class ForkedPool:
 
     def submit(self, item: Any) -> Future[Any]:
         at = next(self._turns) % len(self._mailboxes)
-        self._mailboxes[at].seek(0)
-        try:
-            pickle.dump(item, self._mailboxes[at], protocol=5)
-        except ValueError:  # too large, so it takes the pipe
-            return self._pool.submit(_run, item)
-        return self._pool.submit(_run_from_mailbox, at)
+        mailbox, result = self._mailboxes[at], Future[Any]()
+
+        def collect(done: Future[list[Any]]) -> None:
+            try:
+                result.set_result(_receive(done.result(), mailbox))
+            except BaseException as error:
+                result.set_exception(error)
+
+        self._pool.submit(_run, at, _send(item, mailbox)).add_done_callback(collect)
+        return result
 
     def close(self) -> None:
         with suppress(RuntimeError):  # its thread never started
@@ -87,9 +91,19 @@ def _start_worker(function: Callable[[Any], Any], mailboxes: list[mmap.mmap], pa
         os._exit(1)
 
 
-def _run(item: Any) -> Any:
-    return _function(item)
+def _run(at: int, by_pipe: list[Any]) -> list[Any]:
+    return _send(_function(_receive(by_pipe, _mailboxes[at])), _mailboxes[at])
 
 
-def _run_from_mailbox(at: int) -> Any:
-    return _function(pickle.loads(_mailboxes[at]))
+def _send(content: Any, mailbox: mmap.mmap) -> list[Any]:
+    """Returns what is left for the pipe: the content, if it is too large."""
+    mailbox.seek(0)
+    try:
+        pickle.dump(content, mailbox, protocol=5)
+    except ValueError:
+        return [content]
+    return []
+
+
+def _receive(by_pipe: list[Any], mailbox: mmap.mmap) -> Any:
+    return by_pipe[0] if by_pipe else pickle.loads(mailbox)
