@@ -8,6 +8,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.data.groups import combine
+from linreg_cli.data.known_labels import Labels
 from linreg_cli.data.rows import Coded, Origin, Rows
 from linreg_cli.encoding import packing
 from linreg_cli.encoding.account import Account, Counted, Fate
@@ -44,6 +45,7 @@ class Encoder:
     validation: Validation = field(default_factory=Validation)
     respell: Mapping[str, Respell] = field(default_factory=dict)  # by column
     counts_spellings: bool = False
+    labels: Mapping[str, Labels] = field(default_factory=dict)  # of clusters and absorbed columns
     needs_target: bool = True  # if not, it may be undefined, as log(y) is at 0
 
     @staticmethod
@@ -82,6 +84,10 @@ class Encoder:
             texts=self.texts,
             reading=self.reading,
         )
+
+    def labels_of(self, columns: Iterable[str]) -> dict[str, Labels]:
+        """After the first pass."""
+        return {column: self.labels[column] for column in columns}
 
     def inputs(
         self,

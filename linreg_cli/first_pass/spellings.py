@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
+from linreg_cli.data.known_labels import Labels
 from linreg_cli.encoding.encoder import group_respeller
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.encoding.precedent import Precedent
@@ -24,7 +25,7 @@ def join_spellings(
     """Renames the totals' levels, and returns the plan that reads later passes the same way."""
     known = precedent.respell if precedent else {}
     keeps_apart = dataset.options.keep_levels or bool(precedent and not precedent.matches_levels)
-    notes, warnings, names = [], [], {}
+    notes, warnings, names, labels = [], [], {}, {}
     absorbed = plan.design.encoding.absorbed
     for column in plan.encoder.texts:
         counts = spellings.get(column, {})
@@ -44,8 +45,9 @@ def join_spellings(
         notes += naming.notes(column)
         if naming.names:
             names[column] = Naming(naming.names)
-        if absorbed and column in (*absorbed, *plan.encoder.clusters):
-            first.labels[column] = sorted(set(map(naming, counts)) if naming.names else counts)
+        if column in (*absorbed, *plan.encoder.clusters):
+            levels = dict.fromkeys(map(naming, counts)) if naming.names else counts
+            labels[column] = Labels(sorted(levels) if column in absorbed else list(levels))
 
     encoding, bases = plan.design.encoding, dict(plan.design.bases)
     if names:
@@ -61,7 +63,7 @@ def join_spellings(
     return replace(
         plan,
         design=replace(plan.design, bases=bases),
-        encoder=replace(plan.encoder, respell=names, counts_spellings=False),
+        encoder=replace(plan.encoder, respell=names, labels=labels, counts_spellings=False),
         notes=[*plan.notes, *notes],
         warnings=[*plan.warnings, *warnings],
     )

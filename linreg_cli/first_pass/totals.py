@@ -68,7 +68,6 @@ class FirstPass:
         self.digit_sums = DigitSums(partial(check_digits, design))  # by (group, fold)
         self.extents = ExtentsByKey()  # of each variable, by group
         self.levels: list[set[str]] = [set() for _ in design.encoding.categories]
-        self.labels: dict[str, list[str]] = {}  # of absorbed columns, and then of clusters too
 
     def add(self, sums: _BatchSums) -> None:
         self.account.merge(sums.account)

@@ -7,13 +7,14 @@ Two-way clusters are those of Cameron, Gelbach and Miller (2011): the sum of eac
 less that of their pairs, each with its own G.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, row_lengths
+from linreg_cli.data.known_labels import Labels
 from linreg_cli.encoding.limits import check_lags
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.clusters import ClusterScores
@@ -74,9 +75,11 @@ class Covariance:
         return np.where(self.cancels(whitening), np.nan, row_lengths(self.root_in(whitening)))
 
 
-def summers(estimate: Estimate, modelling: Modelling, clusters: Sequence[str]) -> list[Summer]:
+def summers(
+    estimate: Estimate, modelling: Modelling, clusters: Mapping[str, Labels]
+) -> list[Summer]:
     if clusters:
-        return [partial(ClusterScores.of, tuple(clusters))]
+        return [partial(ClusterScores.of, clusters)]
     if modelling.errors == "hac":
         lags = _lags(estimate, modelling)
         check_lags(lags, estimate.problem.rows, estimate.kept.shape[1])

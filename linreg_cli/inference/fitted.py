@@ -48,7 +48,7 @@ def examine_residuals(
     sampler, validator = Sampler.of(estimate, validation.seed), Validator.of(estimate, validation)
     summers: list[Summer] = [
         AbsoluteErrors.of,
-        *covariance.summers(estimate, modelling, encoder.clusters),
+        *covariance.summers(estimate, modelling, encoder.labels_of(encoder.clusters)),
         *diagnostics.summers(estimate),
         *huber.summers(estimate),
         *validator.summers,

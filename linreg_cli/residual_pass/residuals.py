@@ -125,7 +125,7 @@ class Residuals:
             return factored, working.times(matrix[:, :, -2:], segments)
         mapped = working.times(matrix, segments)
         if projection.effects:
-            added, _ = projection.effects.on(self.rows, self.fits)
+            added = projection.effects.on_fitted(self.rows, self.fits)
             mapped += added[:-1]
             self._leverage_of_levels = added[-1] * self.rows.weights(projection.weight)
         if self._root_weight is not None:

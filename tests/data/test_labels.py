@@ -41,7 +41,7 @@ def test_counts():
 
 @pytest.mark.parametrize("prefix", ["", "firm number "])
 def test_many_clusters_with_gaps_over_several_files(prefix, write, monkeypatch):
-    monkeypatch.setattr(clusters, "MOST_WAITING", 500)
+    monkeypatch.setattr(clusters, "LEAST_WAITING", 500)
     random = np.random.default_rng(1)
     frame = pd.DataFrame(random.normal(size=(6000, 2)), columns=["x", "y"])
     ids = random.integers(900, size=len(frame))
@@ -49,4 +49,15 @@ def test_many_clusters_with_gaps_over_several_files(prefix, write, monkeypatch):
     files = [write(frame[at::3].to_csv(index=False), f"{at}.csv") for at in range(3)]
     theirs = smf.ols("y ~ x", frame[ids > 0]).fit("pinv", "cluster", {"groups": ids[ids > 0]})
     ours = fit(files, y="y", x="x", cluster="id")
+    assert ours.coefficients.std_error.tolist() == pytest.approx(theirs.bse.tolist(), rel=1e-11)
+
+
+def test_two_ways_of_many_clusters_over_many_blocks(write, small_blocks, monkeypatch):
+    monkeypatch.setattr(clusters, "MOST_PARTS", 3)
+    random = np.random.default_rng(2)
+    frame = pd.DataFrame(random.normal(size=(1500, 2)), columns=["x", "y"])
+    frame[["firm", "day"]] = random.integers(300, size=(len(frame), 2))
+    groups = {"groups": frame[["firm", "day"]].to_numpy()}
+    theirs = smf.ols("y ~ x", frame).fit("pinv", "cluster", groups)
+    ours = fit(write(frame.to_csv(index=False)), y="y", x="x", cluster="firm,day")
     assert ours.coefficients.std_error.tolist() == pytest.approx(theirs.bse.tolist(), rel=1e-11)

@@ -12,7 +12,7 @@ from pytest import approx
 
 import linreg_cli
 from linreg_cli.encoding import limits
-from linreg_cli.fitting.absorbed import solver
+from linreg_cli.fitting.absorbed import pairs, solver
 
 FIXEST = json.loads((Path(__file__).parents[1] / "references/from_r.json").read_text())["absorbed"]
 JSON = ("--format", "json")
@@ -264,3 +264,35 @@ def test_a_swallowed_category_of_many_levels_folds(linreg):
     options = "--y", "y", "--x", "x,cat(firm)", "--absorb", "firm"
     out = linreg("fit", "-", *options, stdin=panel().to_csv(index=False)).out
     assert "Categories of many levels" in out
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("absorbed", [["firm", "year"], ["year", "shop", "firm"]])
+def test_pairs_of_levels_add_up_over_blocks_and_files(
+    linreg, write, small_blocks, monkeypatch, absorbed, weighted
+):
+    monkeypatch.setattr(pairs, "LEAST_WAITING", 50)
+    frame = panel(3, rows=600, firms=200)
+    files = [write(frame[at::3].to_csv(index=False), f"{at}.csv") for at in range(3)]
+    options = ["--absorb", ",".join(absorbed), *(["--weights", "w"] if weighted else [])]
+    ours = linreg("fit", *files, "--y", "y", "--x", "x", *options, *JSON).json
+    used = without_lone_rows(frame, absorbed)
+    theirs = with_dummies(used, "x", absorbed, weighted)
+    assert ours["rows"]["used"] == len(used) < len(frame)
+    assert figures(ours, "estimate") == approx([theirs.params["x"]], rel=1e-10)
+    assert figures(ours, "std_error") == approx([theirs.bse["x"]], rel=1e-10)
+
+
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_level_that_changes_cluster_between_files_is_not_nested(linreg, write, moves):
+    frame = panel()
+    is_late = np.arange(len(frame)) >= 120
+    frame["state"] = (frame.firm + (is_late & moves & (frame.firm == 0))) % 5
+    files = [write(part.to_csv(index=False), f"{at}.csv") for at, part in frame.groupby(is_late)]
+    options = "--y", "y", "--x", "x", "--absorb", "firm", "--cluster", "state"
+    ours = linreg("fit", *files, *options, *JSON).json
+    errors = {"cov_type": "cluster", "cov_kwds": {"groups": frame.state}}
+    theirs = with_dummies(frame, "x", ["firm"], **errors)
+    df = theirs.df_resid if moves else len(frame) - 2  # fixest leaves nested effects out of k
+    expected = theirs.bse["x"] * np.sqrt(theirs.df_resid / df)
+    assert figures(ours, "std_error") == approx([expected], rel=1e-10)

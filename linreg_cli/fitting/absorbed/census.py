@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
 
 import numpy as np
-from scipy import sparse
 
-from linreg_cli.data.arrays import Flags, Floats, Ints
+from linreg_cli.data.arrays import Array, Flags, Floats, Ints
+from linreg_cli.data.keys import add_at
+from linreg_cli.data.known_labels import Labels
 from linreg_cli.encoding.batches import Batch, Batches
-from linreg_cli.encoding.limits import check_absorbed_levels, check_level_pairs
-from linreg_cli.fitting.absorbed.levels import AbsorbedLevels, Labels
-from linreg_cli.running.passes import changed_while_read
+from linreg_cli.encoding.limits import check_absorbed_levels
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
+from linreg_cli.fitting.absorbed.pairs import LevelPairs, RowPairs
 
-LEAST_WAITING_PAIRS = 2**19
+NONE_YET, SEVERAL = -2, -1  # in place of a cluster's number
 
 
 def list_levels(
@@ -48,76 +48,57 @@ class _Keys:
         self.add(later.keys)
 
 
-@dataclass(frozen=True)
-class Members:
-    """A block's rows, by number alone."""
+@dataclass(frozen=True, kw_only=True)
+class BlockCensus:
+    """Its arrays go by the levels that the block has."""
 
-    levels: Ints  # factor, row
-    clusters: Ints  # column of clusters, row
+    rows: Ints
     weights: Floats | None
+    clusters: Array  # column of clusters, level: the one that all its rows are in, or SEVERAL
+    pairs: RowPairs
+
+    @staticmethod
+    def of(
+        local: Ints, weights: Floats | None, clusters: list[Ints], pairs: RowPairs
+    ) -> "BlockCensus":
+        """`local` is (factor, row), in the block's own numbers. Weights and clusters go by row."""
+        rows = np.bincount(local.reshape(-1))
+        only_cluster = np.empty((len(clusters), len(rows)), np.int32)
+        for only, of_rows in zip(only_cluster, clusters, strict=True):
+            for own in local:
+                only[own] = of_rows
+                only[own[only.take(own) != of_rows]] = SEVERAL
+        if weights is not None:
+            weights = np.bincount(local.reshape(-1), np.tile(weights, len(local))).astype(float)
+        return BlockCensus(rows=rows, weights=weights, clusters=only_cluster, pairs=pairs)
 
 
 class LevelCensus:
     """For each level: its rows, their weight, and the levels and clusters that they are in."""
 
     def __init__(self, levels: AbsorbedLevels, clusters: int) -> None:
-        count, self._levels = len(levels), levels
+        self._spans, count = levels.spans, len(levels)
         self.rows, self.weights = np.zeros(count, np.int64), np.zeros(count)
-        self._partners = np.zeros((len(levels.factors), count), np.int64)  # sums of level numbers
-        self._first_cluster = np.full((clusters, count), np.iinfo(np.int64).max)
-        self._last_cluster = np.full((clusters, count), -1)
-        self._pairs = sparse.csr_array((count, count))
-        self._waiting: list[Members] = []
+        self._clusters = np.full((clusters, count), NONE_YET, np.int32)
+        self.pairs = LevelPairs(levels)
 
-    def add(self, members: Members) -> None:
-        # A worker's arrays arrive with copies of their dtypes, for which `at` is ten times slower.
-        at, in_clusters = members.levels.view(np.int64), members.clusters.view(np.int64)
-        weights = 1.0 if members.weights is None else members.weights.view(np.float64)
-        if (at < 0).any():
-            raise changed_while_read()
-        for own in at:
-            np.add.at(self.rows, own, 1)
-            np.add.at(self.weights, own, weights)
-            for partners, other in zip(self._partners, at, strict=True):
-                np.add.at(partners, own, other)
-            for column, clusters in enumerate(in_clusters):
-                np.minimum.at(self._first_cluster[column], own, clusters)
-                np.maximum.at(self._last_cluster[column], own, clusters)
-        if len(at) > 1:
-            self._waiting.append(Members(at.astype(np.int32), at[:0].copy(), members.weights))
-            waiting = sum(each.levels.shape[1] for each in self._waiting)
-            if waiting > max(LEAST_WAITING_PAIRS, self._pairs.nnz // 2):
-                self._add_waiting()
+    def add(self, levels: Ints, block: BlockCensus) -> None:
+        add_at(self.rows[None], levels, block.rows[None])
+        weights = block.rows.astype(float) if block.weights is None else block.weights
+        add_at(self.weights[None], levels, weights[None])
+        for own, later in zip(self._clusters, block.clusters, strict=True):
+            own[levels] = _only_cluster(own.take(levels), later)
+        self.pairs.add(block.pairs)
 
     def merge(self, later: "LevelCensus") -> None:
         self.rows += later.rows
         self.weights += later.weights
-        self._partners += later._partners
-        np.minimum(self._first_cluster, later._first_cluster, out=self._first_cluster)
-        np.maximum(self._last_cluster, later._last_cluster, out=self._last_cluster)
-        self._pairs = self.pairs + later.pairs
-        check_level_pairs(self._pairs.nnz)
-
-    @property
-    def pairs(self) -> sparse.csr_array:
-        """The weight that each level shares with each level of a later factor."""
-        self._add_waiting()
-        return self._pairs
-
-    def _add_waiting(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        if not waiting:
-            return
-        at = np.concatenate([each.levels for each in waiting], axis=1)
-        weights = [each.weights for each in waiting if each.weights is not None]
-        shared = np.concatenate(weights) if weights else np.ones(at.shape[1])
-        for earlier, later in combinations(at, 2):
-            self._pairs += sparse.csr_array((shared, (earlier, later)), self._pairs.shape)
-            check_level_pairs(self._pairs.nnz)
+        self._clusters = _only_cluster(self._clusters, later._clusters)
+        self.pairs.merge(later.pairs)
 
     def within_one_cluster(self) -> Flags:
         """Column of clusters, level."""
-        return self._first_cluster == self._last_cluster
+        return self._clusters != SEVERAL
 
     def rows_not_alone(self) -> Ints:
         """For each level, its rows once those that are alone in a level are dropped, repeatedly.
@@ -125,7 +106,9 @@ class LevelCensus:
         Where a level has one row, its sums of level numbers are that row's levels. So the row can
         be taken out of them all with no further pass.
         """
-        rows, partners = self.rows.copy(), self._partners.copy()
+        rows, partners = self.rows.copy(), self.pairs.partners.copy()
+        for own, span in zip(partners, self._spans, strict=True):
+            own[span] = rows[span] * np.arange(span.start, span.stop)
         alone = np.flatnonzero(rows == 1)
         while len(alone):
             at = partners[:, alone]
@@ -137,3 +120,8 @@ class LevelCensus:
                 np.subtract.at(partners.T, own, at.T)
             alone = np.unique(at[rows[at] == 1])
         return rows
+
+
+def _only_cluster(one: Array, other: Array) -> Array:
+    agree = (one == other) | (np.minimum(one, other) == NONE_YET)
+    return np.where(agree, np.maximum(one, other), SEVERAL)

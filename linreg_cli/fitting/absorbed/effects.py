@@ -13,15 +13,20 @@ from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 UNDETERMINED = 1e-6  # a sum of `slack`, which is about 1 in size where it is not zero
 
 
+def by_level(values: Floats) -> Floats:
+    """(column, level), laid out for `summed`: a level's values are neighbours in memory."""
+    return np.asfortranarray(values)
+
+
 def summed(values: Floats, at: Ints) -> Floats:
     """From (column, level) and each row's levels (factor, row) to (column, row)."""
-    total = values.take(at[0], axis=-1)
+    total = values.T.take(at[0], axis=0)
     for levels in at[1:]:
-        total += values.take(levels, axis=-1)
-    return total
+        total += values.T.take(levels, axis=0)
+    return total.T
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Effects:
     """A row's effect is the sum of its levels' `values`.
 
@@ -32,6 +37,13 @@ class Effects:
     levels: AbsorbedLevels
     values: Floats  # column, level
     slack: Floats  # level
+
+    def __post_init__(self) -> None:
+        self.values = by_level(self.values)
+
+    def on_fitted(self, rows: Rows, fits: Ints) -> Floats:
+        """Column, row: for rows that the effects were fitted to."""
+        return summed(self.values, self.levels.of(rows, fits))
 
     def on(self, rows: Rows, fits: Ints) -> tuple[Floats, Flags]:
         """Column, row; and the rows with a new level, or with levels that nothing connects."""

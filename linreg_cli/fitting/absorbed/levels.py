@@ -7,30 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Ints
-from linreg_cli.data.labels import Numbering
-from linreg_cli.data.rows import Coded, Rows
+from linreg_cli.data.known_labels import Labels
+from linreg_cli.data.rows import Rows
 
 SPARSE_KEYS = 4  # with more possible keys than this for each level, a search replaces a table
-
-
-class Labels:
-    """Numbers the labels of one column of text."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
-        self._numbering = Numbering(names)
-        self._latest: tuple[Sequence[str], Ints] = [], np.array([-1])
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def of(self, text: Coded) -> Ints:
-        """Each row's number, or -1. The chunks of a block share their labels, and one look-up."""
-        labels, numbers = self._latest
-        if labels is not text.labels:
-            numbers = np.append(self._numbering.find(text.labels), -1)
-            self._latest = text.labels, numbers
-        return numbers[text.codes]
 
 
 @dataclass(frozen=True)
@@ -87,7 +67,8 @@ class AbsorbedLevels:
         found = np.empty((len(self.factors), len(rows)), np.int64)
         for own, factor, span in zip(found, self.factors, self.spans, strict=True):
             at = factor.find(factor.keys_of(rows, fits))
-            own[:] = np.where(at < 0, -1, at + span.start)
+            np.add(at, span.start, out=own)
+            own[at < 0] = -1
         return found
 
     def only(self, kept: Flags) -> "AbsorbedLevels":

@@ -12,6 +12,8 @@ the second, preconditioned with C's diagonal (Saad 2003, "Iterative methods for 
 systems", algorithm 9.1). It is singular, but has solutions, and all give the same fitted rows.
 """
 
+from math import prod
+
 import numpy as np
 from scipy import sparse
 
@@ -38,6 +40,8 @@ class EffectSolver:
         self._rest = rest = np.r_[: largest.start, largest.stop : len(levels)]
         from_rest = pairs[rest]
         self._between = pairs[largest][:, rest] + from_rest[:, largest].T  # B
+        if 2 * self._between.nnz > prod(self._between.shape):  # as with firms and years
+            self._between = self._between.toarray()
         among = from_rest[:, rest]
         self._among = among + among.T + sparse.diags_array(weights[rest])  # C
 

@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 
 from linreg_cli.data.arrays import Floats, Ints
+from linreg_cli.data.keys import add_at, renumbered
+from linreg_cli.data.known_labels import Labels
 from linreg_cli.data.rows import Column, Rows, chunks
 from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.batches import Batch, Batches
@@ -14,11 +16,13 @@ from linreg_cli.encoding.limits import check_digits
 from linreg_cli.exact.digit_sums import BlockSums, DigitSums, block_sums
 from linreg_cli.exact.digits import BINARY, POWERS_OF_TEN, Scaled
 from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting.absorbed.census import LevelCensus, Members
-from linreg_cli.fitting.absorbed.effects import summed
-from linreg_cli.fitting.absorbed.levels import AbsorbedLevels, Labels
+from linreg_cli.fitting.absorbed.census import BlockCensus, LevelCensus
+from linreg_cli.fitting.absorbed.effects import by_level, summed
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
+from linreg_cli.fitting.absorbed.pairs import RowPairs
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.problem import Problem
+from linreg_cli.running.passes import changed_while_read
 from linreg_cli.terms.design import Design
 
 FAR_FROM_ZERO = 16  # in ranges of the variable
@@ -30,7 +34,7 @@ class _OfBlock:
     sums: Floats  # column, level
     lengths: Floats
     digit_sums: BlockSums
-    members: Members | None
+    census: BlockCensus | None
 
 
 class LevelSums:
@@ -45,12 +49,11 @@ class LevelSums:
     def add(self, block: _OfBlock | None) -> None:
         if block is None:
             return
-        for total, sums in zip(self.sums, block.sums, strict=True):
-            total[block.levels] += sums
+        add_at(self.sums, block.levels, block.sums)
         self.lengths = np.hypot(self.lengths, block.lengths)
         self.digit_sums.add(block.digit_sums)
-        if self.census and block.members:
-            self.census.add(block.members)
+        if self.census and block.census:
+            self.census.add(block.levels, block.census)
 
     def merge(self, later: "LevelSums") -> None:
         self.sums += later.sums
@@ -78,7 +81,7 @@ def sum_what_is_left(
     problem: Problem, batches: Batches, levels: AbsorbedLevels, effects: Floats
 ) -> LevelSums:
     """The sums of the columns less their `effects` (column, level), with their moments."""
-    work = _Summing.of(problem, levels, effects, {})
+    work = _Summing.of(problem, levels, by_level(effects), {})
     return batches.reduce(work, partial(LevelSums, levels, *work.shape, None))
 
 
@@ -121,30 +124,32 @@ class _Summing:
             return None
         rows, fits = batch.rows.by_fit(self.index)
         at, weight = self.levels.of(rows, fits), self.design.encoding.weight
-        is_here = np.zeros(len(self.levels), bool)
-        is_here[at] = True
-        here, local = np.flatnonzero(is_here), (np.cumsum(is_here) - 1)[at]
+        if at.min() < 0:
+            raise changed_while_read()
+        local, here = renumbered(at, len(self.levels))
         sums, lengths = np.zeros((self.shape[1], len(here))), np.zeros(self.shape[::-1])
         moments: BlockSums = []
         for chunk in chunks(len(rows), self.basis.chunk_rows):
             some, segments = rows.take(chunk), Segments(fits[chunk])
-            columns, weights = self._columns(batch, some, segments), some.weights(weight)
+            weighted = by_root = columns = self._columns(batch, some, segments)
             if self.effects is not None:
                 columns -= summed(self.effects, at[:, chunk])
                 moments += self._moments(some, columns, fits[chunk])
-            for total, column in zip(sums, columns * weights, strict=True):
-                for own in local[:, chunk]:
-                    np.add.at(total, own, column)
-            more = _lengths(columns * np.sqrt(weights), segments)
+            if weight is not None:
+                weighted = columns * some.values[weight]
+                by_root = columns * np.sqrt(some.values[weight])
+            for own in local[:, chunk]:
+                add_at(sums, own, weighted)
+            more = _lengths(by_root, segments)
             lengths[:, segments.keys] = np.hypot(lengths[:, segments.keys], more)
-        members = None
-        if self.effects is None:
-            clusters = [labels.of(rows.texts[name]) for name, labels in self.clusters.items()]
-            numbers = np.array(clusters, np.int64).reshape(len(clusters), len(rows))
-            members = Members(at, numbers, None if weight is None else rows.values[weight].copy())
-        return _OfBlock(
-            levels=here, sums=sums, lengths=lengths, digit_sums=moments, members=members
-        )
+        census = self._census(rows, at, local) if self.effects is None else None
+        return _OfBlock(levels=here, sums=sums, lengths=lengths, digit_sums=moments, census=census)
+
+    def _census(self, rows: Rows, at: Ints, local: Ints) -> BlockCensus:
+        weight = self.design.encoding.weight
+        weights = None if weight is None else rows.values[weight].copy()
+        clusters = [labels.of(rows.texts[name]) for name, labels in self.clusters.items()]
+        return BlockCensus.of(local, weights, clusters, RowPairs.of(self.levels, at, weights))
 
     def _columns(self, batch: Batch, rows: Rows, segments: Segments) -> Floats:
         centre = segments.spread(self.basis.centre)

@@ -25,7 +25,7 @@ from linreg_cli.fitting.absorbed.between import between_shares
 from linreg_cli.fitting.absorbed.census import LevelCensus, list_levels
 from linreg_cli.fitting.absorbed.effects import Absorbed, Effects
 from linreg_cli.fitting.absorbed.in_levels import InLevels
-from linreg_cli.fitting.absorbed.levels import AbsorbedLevels, Labels
+from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 from linreg_cli.fitting.absorbed.ranks import Ranks
 from linreg_cli.fitting.absorbed.solver import EffectSolver, not_converged
 from linreg_cli.fitting.absorbed.sums import LevelSums, sum_what_is_left, take_census
@@ -43,9 +43,8 @@ def pose_within(
 ) -> tuple[Problem, Batches]:
     """The problem less its effects, and its rows. Those dropped are counted in `first.account`."""
     problem, absorbed = pose_problem(plan.design, first, preferred), plan.design.encoding.absorbed
-    labels = {column: Labels(names) for column, names in first.labels.items()}
-    clusters = {column: labels[column] for column in plan.encoder.clusters}
-    levels = list_levels({column: labels[column] for column in absorbed}, batches, problem.index)
+    clusters = plan.encoder.labels_of(plan.encoder.clusters)
+    levels = list_levels(plan.encoder.labels_of(absorbed), batches, problem.index)
     check_absorbed_sums(len(levels), len(problem.basis.columns))
     raw = take_census(problem, batches, levels, clusters)
     assert raw.census
@@ -74,8 +73,8 @@ def _less_effects(
     problem: Problem, batches: Batches, levels: AbsorbedLevels, raw: LevelSums, census: LevelCensus
 ) -> Problem:
     fits = len(problem.groups)
-    ranks = Ranks(levels, census.pairs, fits)
-    solver = EffectSolver(levels, census.weights, census.pairs)
+    ranks = Ranks(levels, census.pairs.shared, fits)
+    solver = EffectSolver(levels, census.weights, census.pairs.shared)
     effects = solver.solve(raw.sums, raw.lengths)
     for _ in range(MOST_CORRECTIONS):
         left = sum_what_is_left(problem, batches, levels, effects)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from linreg_cli.data.known_labels import Labels
 from linreg_cli.fitting.absorbed.effects import Effects
-from linreg_cli.fitting.absorbed.levels import AbsorbedFactor, AbsorbedLevels, Labels
+from linreg_cli.fitting.absorbed.levels import AbsorbedFactor, AbsorbedLevels
 from linreg_cli.model.saved import schema
 from linreg_cli.model.saved.validate import require
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linreg_cli.data.arrays import Array, Ints
-from linreg_cli.data.labels import LONGEST_LABEL
+from linreg_cli.data.labels import LONGEST_LABEL, MIXER
 
 LONGEST_VALUE = LONGEST_LABEL  # bytes; no number or date is longer
 _NINES = str.maketrans("12345678", "99999999")
@@ -36,7 +36,7 @@ def byte_matrix(cells: Array) -> Array:
 def distinct(matrix: Array) -> tuple[Ints, Ints]:
     """Each row's code, and a row that has each code."""
     first, *others = matrix.view(np.uint64).T
-    codes, kinds = pd.factorize(first)
+    codes, kinds = pd.factorize(first * MIXER)  # pandas' own hash crowds text together
     for word in others:
         more, more_kinds = pd.factorize(word)
         if len(more_kinds) > 1:

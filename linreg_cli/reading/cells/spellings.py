@@ -168,7 +168,7 @@ class Naming:
                 naming.names |= dict.fromkeys(alike[1:], alike[0])
             elif found is Relation.IN_DOUBT:
                 naming.in_doubt.append(alike)
-        if are_numbers:
+        if are_numbers and not "".join(counts).isdigit():
             naming._name_numbers(counts)
         return naming
 
