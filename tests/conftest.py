@@ -10,7 +10,7 @@ import threadpoolctl
 from hypothesis import settings
 
 from linreg_cli.cli.main import main
-from linreg_cli.reading.csv import records, text
+from linreg_cli.reading.csv import stretches, text
 
 ROOT = Path(__file__).parent.parent
 
@@ -78,7 +78,7 @@ def write(tmp_path):
 def small_blocks(monkeypatch):
     """Cuts files into blocks of about 512 bytes, so that a small one crosses many edges."""
     monkeypatch.setattr(text, "CHUNK_BYTES", 512)
-    monkeypatch.setattr(records, "FOOT_BYTES", 256)
+    monkeypatch.setattr(stretches, "FOOT_BYTES", 256)
 
 
 @pytest.fixture(autouse=True, scope="session")

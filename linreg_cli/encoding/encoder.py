@@ -147,8 +147,8 @@ class Encoder:
     def pack(self, batch: Batch) -> Packed:
         return packing.pack(batch)
 
-    def unpack(self, packed: Packed, shift: int) -> Batch:
-        batch = packing.unpack(packed, shift)
+    def unpack(self, packed: Packed) -> Batch:
+        batch = packing.unpack(packed)
         if self.respell:  # they were packed before their spellings were joined
             batch.rows = self._respelt(batch.rows)
             batch.held_out = batch.held_out and self._respelt(batch.held_out)

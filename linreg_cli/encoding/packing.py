@@ -25,10 +25,10 @@ def pack(batch: Batch) -> Packed:
     return Packed(header, arrays)
 
 
-def unpack(packed: Packed, shift: int) -> Batch:
+def unpack(packed: Packed) -> Batch:
     header, arrays = packed.header, iter(packed.arrays)
-    rows = _unpack_rows(header["rows"], arrays, shift)
-    held_out = _unpack_rows(header["held_out"], arrays, shift) if header["held_out"] else None
+    rows = _unpack_rows(header["rows"], arrays)
+    held_out = _unpack_rows(header["held_out"], arrays) if header["held_out"] else None
     batch = Batch(rows, Account(), held_out, header["rows_before"])
     batch.decimal_places = np.array(header["rows"]["places"])
     return batch
@@ -56,7 +56,7 @@ def _pack_rows(rows: Rows, scaled: Scaled | None, arrays: list[Array]) -> dict[s
     }
 
 
-def _unpack_rows(header: dict[str, Any], arrays: Iterator[Array], shift: int) -> Rows:
+def _unpack_rows(header: dict[str, Any], arrays: Iterator[Array]) -> Rows:
     count, (short, long) = header["count"], header["variables"]
     values: Floats = np.empty((len(short) + len(long), count))
     powers = POWERS_OF_TEN[np.array(header["places"])[short], None]
@@ -73,7 +73,7 @@ def _unpack_rows(header: dict[str, Any], arrays: Iterator[Array], shift: int) ->
         values=values,
         categories=tuple(texts[:categories]),
         group=texts[categories],
-        origin=Origin(np.broadcast_to(np.int64(header["file"]), count), line, position + shift),
+        origin=Origin(np.broadcast_to(np.int64(header["file"]), count), line, position),
         texts=dict(zip(header["texts"], texts[categories + 1 :], strict=True)),
     )
 

@@ -18,10 +18,20 @@ from linreg_cli.reading.cells.profiles import Habit
 from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
+from linreg_cli.reading.relay import Relay
 from linreg_cli.wording import listed, quoted
 
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]  # as `map`
 R = TypeVar("R")
+
+
+class Mapper(Protocol):
+    def __call__(
+        self,
+        function: Callable[[Any], Any],
+        items: Iterable[Any],
+        relays: Sequence[Relay[Any]] = (),
+    ) -> Iterator[Any]:
+        """As `map`, perhaps side by side. The function takes each of the `relays` once a call."""
 
 
 class Storage(Enum):
@@ -42,7 +52,7 @@ class Request:
     still_empty: Sequence[int] = ()  # columns that were passed over because they began empty
     rough: Sequence[int] = ()  # texts that may be rounded if they are numbers, to save time
     every_row: bool = False  # keep the originals, and any row that may be data, to write back
-    positions: bool = False  # each block must know how many rows came before it
+    positions: bool = False  # each block must know how many rows the files before its own have
     lenient: bool = False  # report bad cells, and do not refuse them
     removes: Callable[["Block"], Flags] | None = None  # rows that may be totals or have bad cells
 
@@ -75,7 +85,7 @@ class Block:
     lines: Ints
     file: int = 0
     index: int = 0  # among the blocks of its file
-    first_row: int = 0  # among the data rows of its file, if positions were asked for
+    first_row: int = 0  # among the data rows of its file
     rows_before: int = 0  # in the files before its own
     notes: list[str] = field(default_factory=list)
     bad: dict[int, BadCell] = field(default_factory=dict)  # by position

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import accumulate
@@ -109,9 +108,8 @@ def _wrong_worker(address: str, version: str | None) -> ClusterError:
 def _reduce_file(
     each: Input, rows_before: int, codec: Codec, work: Work, start: Callable[[], T]
 ) -> tuple[T, Any]:
-    placed = replace(each, request=replace(each.request, positions=True))
     with local_workers(1) as workers:
-        total = LocalPasses([placed], workers, rows_before=rows_before).reduce(codec, work, start)
+        total = LocalPasses([each], workers, rows_before=rows_before).reduce(codec, work, start)
     return total, each.source.learned()
 
 

@@ -23,6 +23,12 @@ def allow() -> None:
     allowed = sys.platform == "linux"
 
 
+def semaphore(value: int) -> Any:
+    from multiprocessing import get_context
+
+    return get_context("fork").Semaphore(value)
+
+
 class ForkedPool:
     """Runs one function, which the workers inherit, on at most `window` items at a time.
 
@@ -37,8 +43,13 @@ class ForkedPool:
         self._turns = count()
         inherited = function, self._mailboxes, os.getpid()
         self._pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, inherited)
+        try:
+            self._start()
+        except BaseException:
+            self.close()
+            raise
 
-    def start(self) -> None:
+    def _start(self) -> None:
         """The pool's first thread starts a second. If it cannot, Python 3.11 waits for ever."""
         settled, usual_hook = threading.Event(), threading.excepthook
         threading.excepthook = lambda _: settled.set()

@@ -1,7 +1,7 @@
 """Passes over the data: each applies a function to every block, and adds up the results."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
@@ -35,8 +35,7 @@ class Codec(Protocol):
 
     def pack(self, encoded: Any) -> Packed: ...
 
-    def unpack(self, packed: Packed, shift: int) -> Any:
-        """`shift` is what its rows' positions lacked when it was packed."""
+    def unpack(self, packed: Packed) -> Any: ...
 
 
 class Passes(Protocol):
@@ -59,7 +58,6 @@ class Input:
 class _Kept(NamedTuple):
     file: int
     ticket: Ticket
-    shift: int
     end: int  # the rows up to its last, in all the files
 
 
@@ -104,16 +102,19 @@ class LocalPasses:
         rows_before = self._rows_before
         for each in self._inputs:
             placed = partial(_placed, work, each.file, rows_before)
-            request = each.request if self._rows is None else replace(each.request, positions=True)
-            for count, result in each.source.map_blocks(request, placed, self._workers.map):
+            for count, result in each.source.map_blocks(each.request, placed, self._workers.map):
                 rows_before += count
                 yield each.file, (count, result)
 
     def _map_files(self, work: Callable[[Block], Any]) -> Iterator[tuple[int, tuple[int, Any]]]:
+        alone = LocalWorkers(1)
+
         def read_whole(at: int) -> tuple[list[Any], Any]:
             each = self._inputs[at]
             placed = partial(_placed, work, each.file, self._rows_before)
-            return list(each.source.map_blocks(each.request, placed, map)), each.source.learned()
+            return list(
+                each.source.map_blocks(each.request, placed, alone.map)
+            ), each.source.learned()
 
         done = self._workers.map(read_whole, range(len(self._inputs)))
         for each, (results, learned) in zip(self._inputs, done, strict=True):
@@ -121,20 +122,19 @@ class LocalPasses:
             yield from ((each.file, result) for result in results)
 
     def _read_and_keep(self, spill: Spill, codec: Codec, work: Work) -> Iterator[tuple[int, Any]]:
-        def work_and_keep(block: Block) -> tuple[Any, Ticket | None, int, int]:
+        def work_and_keep(block: Block) -> tuple[Any, Ticket | None, int]:
             encoded = codec(block)
             result = work(encoded)
             ticket = spill.put(block.file if self._by_file else block.index, codec.pack(encoded))
-            return result, ticket, block.first_row, len(block)
+            return result, ticket, len(block)
 
-        rows, file_starts = 0, dict[int, int]()
-        for file, (result, ticket, first_row, count) in self.map(work_and_keep):
-            shift = rows - file_starts.setdefault(file, rows) - first_row
+        rows = 0
+        for file, (result, ticket, count) in self.map(work_and_keep):
             rows += count
             if ticket is None:
                 self._spill = None  # the files will be parsed again
             else:
-                self._kept.append(_Kept(file, ticket, shift, rows))
+                self._kept.append(_Kept(file, ticket, rows))
             yield file, result
         if self._spill is None:
             spill.close()
@@ -143,7 +143,7 @@ class LocalPasses:
         """In the turns in which the blocks were kept, so that no two workers share a file."""
 
         def work_on(turn: list[_Kept]) -> list[Any]:
-            return [work(codec.unpack(spill.get(kept.ticket), kept.shift)) for kept in turn]
+            return [work(codec.unpack(spill.get(kept.ticket))) for kept in turn]
 
         files = [list(blocks) for _, blocks in groupby(self._kept, key=lambda kept: kept.file)]
         rounds = [files] if self._by_file else [[[kept] for kept in file] for file in files]

@@ -1,10 +1,11 @@
 """An ordered, bounded `map` on threads or processes."""
 
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from itertools import chain, islice
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from linreg_cli.errors import LinregError
+from linreg_cli.reading.relay import Relay
 from linreg_cli.running import forking
 
 MOST_DEFAULT_JOBS = 8  # each holds a few blocks in memory
@@ -28,24 +30,33 @@ class LocalWorkers:
         self.count = min(jobs, MOST_JOBS) if jobs else min(cores or 1, MOST_DEFAULT_JOBS)
         self.window = self.count + max(2, self.count // 2)  # the most items under way at once
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    def map(
+        self,
+        function: Callable[[Any], Any],
+        items: Iterable[Any],
+        relays: Sequence[Relay[Any]] = (),
+    ) -> Iterator[Any]:
         quiet, items = np.errstate(all="ignore")(function), iter(items)
         firsts = deque(islice(items, 1 if self.count == 1 else WORTH_A_FORK))
-        are_many, is_alone = len(firsts) == WORTH_A_FORK, len(firsts) < 2
+        forks, is_alone = forking.allowed and len(firsts) == WORTH_A_FORK, len(firsts) < 2
         items = chain((firsts.popleft() for _ in range(len(firsts))), items)
         if is_alone:
             yield from map(quiet, items)
             return
-        with ExitStack() as stack:
-            if are_many and forking.allowed:
-                processes = forking.ForkedPool(quiet, self.count, self.window)
-                stack.callback(processes.close)
-                processes.start()
-                yield from self._in_order(processes.submit, items)
-            else:
-                threads = ThreadPoolExecutor(self.count)
-                stack.callback(threads.shutdown, cancel_futures=True)
-                yield from self._in_order(lambda item: threads.submit(quiet, item), items)
+        for relay in relays:
+            relay.share(self.window, forking.semaphore if forks else threading.Semaphore)
+        pool = (
+            forking.ForkedPool(quiet, self.count, self.window)
+            if forks
+            else _Threads(quiet, self.count)
+        )
+        with closing(pool):
+            try:
+                yield from self._in_order(pool.submit, items)
+            except BaseException:
+                for relay in relays:
+                    relay.abandon()
+                raise
 
     def _in_order(
         self, submit: Callable[[Any], Future[Any]], items: Iterator[Any]
@@ -62,6 +73,19 @@ class LocalWorkers:
             raise LinregError(
                 "A worker process was killed, perhaps for lack of memory. Try --jobs 1 instead."
             ) from None
+
+
+class _Threads:
+    """As `ForkedPool`."""
+
+    def __init__(self, function: Callable[[Any], Any], workers: int) -> None:
+        self._function, self._pool = function, ThreadPoolExecutor(workers)
+
+    def submit(self, item: Any) -> Future[Any]:
+        return self._pool.submit(self._function, item)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
 
 
 @cache

@@ -13,10 +13,12 @@ from hypothesis import strategies as st
 
 from linreg_cli.errors import LinregError
 from linreg_cli.options import Reading
-from linreg_cli.reading.csv import records
+from linreg_cli.reading.csv import records, stretches
+from linreg_cli.reading.csv.cuts import Cutter
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.source import Request
+from linreg_cli.running.workers import LocalWorkers
 
 NAMES = ["shop", "x", "y"]
 
@@ -26,14 +28,14 @@ def read(content, numbers, texts=(), chunk=1 << 20, wanted=None, **options):
     content = content.encode() if isinstance(content, str) else content
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("linreg_cli.reading.csv.text.CHUNK_BYTES", chunk)
-        patch.setattr(records, "FOOT_BYTES", 400)
+        patch.setattr(stretches, "FOOT_BYTES", 400)
         source = TextFile("data.csv", "utf-8", content)
         table = CsvSource(
             source, Reading(**options), [*numbers, *texts] if wanted is None else wanted
         )
         request = Request(*([*map(table.names.position, each)] for each in (numbers, texts)))
         table.settle(request.numbers)
-        blocks = list(table.map_blocks(request, lambda block: block, map))
+        blocks = list(table.map_blocks(request, lambda block: block, LocalWorkers(1).map))
     levels = [
         [block.texts[at].labels[code] for block in blocks for code in block.texts[at].codes]
         for at in range(len(texts))
@@ -154,10 +156,11 @@ def test_dates(moments, pattern):
 def split(data, size):
     chunks = (data[at : at + size] for at in range(0, len(data), size))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(records, "FOOT_BYTES", 2)
-        blocks = [
-            records.find_records(each, ",", "f") for each in records.cut(chunks, ",", size, 1, "f")
-        ]
+        patch.setattr(stretches, "FOOT_BYTES", 2)
+        cutter = Cutter(TextFile("f", "utf-8", data), ",", data_line=1, data_offset=0)
+        parts = stretches.stretches(stretches.Streamed(chunks), size, ",")
+        cuts = filter(None, LocalWorkers(3).map(cutter.cut, parts, [cutter.relay]))
+        blocks = [records.find_records(each, ",", "f") for each in cuts]
     return [
         (block.cells(at), block.widths[at], block.lines[at])
         for block in blocks

@@ -13,6 +13,7 @@ from linreg_cli.options import Reading
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.source import Request
+from linreg_cli.running.workers import LocalWorkers
 
 COMMENTS = [
     *("ok", "", "soup was average", "Average", "total disaster", "all good", "Mean Streets"),
@@ -56,7 +57,7 @@ def lines_read(text, **options):
     request = Request([source.names.position(name) for name in "xy"])
     return [
         line
-        for block in source.map_blocks(request, lambda block: block, map)
+        for block in source.map_blocks(request, lambda block: block, LocalWorkers(1).map)
         for line in block.lines.tolist()
     ]
 

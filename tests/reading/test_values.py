@@ -14,6 +14,7 @@ from linreg_cli import DataError, fit
 from linreg_cli.options import Reading
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Request
+from linreg_cli.running.workers import LocalWorkers
 
 EPOCH = date(1970, 1, 1)
 
@@ -274,5 +275,5 @@ def test_a_model_of_format_1_has_the_year_last(linreg, data):
 def test_a_decimal_mark_below_the_sample_is_known_once_read(write):
     with Dataset(write(table([*range(1500), "2,5"], ";")), Reading()) as dataset:
         dataset.settle(["x"])
-        assert sum(dataset.first.map_blocks(Request(numbers=[0]), len, map)) == 1501
+        assert sum(dataset.first.map_blocks(Request(numbers=[0]), len, LocalWorkers(1).map)) == 1501
         assert dataset.measures(["x"])["x"].habit.decimal == ","

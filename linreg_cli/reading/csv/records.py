@@ -1,7 +1,6 @@
 """Where records begin and end, and how many cells each has. Quotes work as they do in pandas."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -11,7 +10,6 @@ from linreg_cli.data.arrays import Array, Flags, Ints
 from linreg_cli.errors import DataError
 
 LONGEST_RECORD = 16 << 20
-FOOT_BYTES = 64 << 10  # the last block has at least this much, so that it holds the whole foot
 ALIGNED = " "  # as a separator: any run of spaces and tabs
 TAB, LINE_FEED, SPACE, QUOTE = b'\t\n "'
 
@@ -79,51 +77,20 @@ class Counter:
         return self._totals[word] - np.bitwise_count(later)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cut:
     """Whole records, ending in a line feed."""
 
     data: bytes
     spans: Spans
-    first_line: int
-    last: bool
     line_feeds: Counter
+    last: bool
+    first_line: int = 0
+    ended: bool = True  # whether its last line feed was in the file
 
     @staticmethod
-    def of(data: bytes, spans: Spans, first_line: int, last: bool) -> "Cut":
-        line_feeds = Counter(np.frombuffer(data, np.uint8) == LINE_FEED)
-        return Cut(data, spans, first_line=first_line, last=last, line_feeds=line_feeds)
-
-
-def cut(chunks: Iterator[bytes], sep: str, size: int, line: int, name: str) -> Iterator[Cut]:
-    """Blocks of about `size` bytes. The cuts depend on the bytes alone."""
-    pending, blank = [b""], b' \t\n"' + sep.encode()
-    for chunk in chunks:
-        pending.append(chunk)
-        if sum(map(len, pending)) < size:
-            continue
-        pending = [buffer := b"".join(pending)]
-        tail = buffer[-256:]
-        content = len(buffer) - len(tail) + len(tail.rstrip(blank))
-        if not tail.rstrip(blank) and len(buffer) < LONGEST_RECORD:
-            content = len(buffer.rstrip(blank))  # empty rows may follow the foot by the million
-        opens, closes = quoted_spans(buffer, sep)
-        end = buffer.rfind(b"\n", 0, max(0, content - FOOT_BYTES))
-        while (count := np.searchsorted(opens, end)) > np.searchsorted(closes, end):
-            end = buffer.rfind(b"\n", 0, opens[count - 1])
-        if end >= 0:
-            data, pending = buffer[: end + 1], [buffer[end + 1 :]]
-            block = Cut.of(data, (opens[:count], closes[:count]), line, last=False)
-            line += block.line_feeds.total
-            yield block
-        elif len(buffer) > LONGEST_RECORD + FOOT_BYTES:
-            _refuse_open_quote(buffer, (opens, closes), line, name)
-            raise too_long(name, line)
-    buffer = b"".join(pending)
-    buffer += b"" if buffer.endswith(b"\n") else b"\n"
-    spans = quoted_spans(buffer, sep)
-    _refuse_open_quote(buffer, spans, line, name)
-    yield Cut.of(buffer, spans, line, last=True)
+    def of(data: bytes, spans: Spans, last: bool) -> "Cut":
+        return Cut(data, spans, Counter(np.frombuffer(data, np.uint8) == LINE_FEED), last)
 
 
 def too_long(name: str, line: int) -> DataError:
@@ -133,17 +100,11 @@ def too_long(name: str, line: int) -> DataError:
     )
 
 
-def _unclosed(name: str, line: int) -> DataError:
+def unclosed(name: str, line: int) -> DataError:
     return DataError(
         f"{name}, line {line}: a quote opens here and is not closed. Close it, or remove it; "
         'inside a quoted cell, a quote is written twice ("").'
     )
-
-
-def _refuse_open_quote(data: bytes, spans: Spans, line: int, name: str) -> None:
-    opens, closes = spans
-    if len(opens) > len(closes):
-        raise _unclosed(name, line + data.count(b"\n", 0, opens[-1]))
 
 
 @dataclass(frozen=True)
@@ -203,9 +164,10 @@ class Records:
 
 
 def find_records(block: Cut, sep: str, name: str) -> Records:
+    first_line = block.first_line
     if sep == ALIGNED:
         tabbed, sep = _with_tabs(block.data, block.spans), "\t"
-        block = Cut.of(tabbed, quoted_spans(tabbed, sep), block.first_line, block.last)
+        block = Cut.of(tabbed, quoted_spans(tabbed, sep), block.last)
     data, (opens, closes), line_feeds = block.data, block.spans, block.line_feeds
     text = np.frombuffer(data, np.uint8)
     separators = Counter(text == ord(sep))
@@ -220,10 +182,10 @@ def find_records(block: Cut, sep: str, name: str) -> Records:
             # Two stray quotes would swallow the rows between them; the second gives them away.
             stray = ~np.isin(text[closes[broken] + 1], [ord(sep), LINE_FEED, SPACE])
             if stray.any():
-                raise _unclosed(name, block.first_line + first_break[broken[stray][0]])
+                raise unclosed(name, first_line + first_break[broken[stray][0]])
             outside = ~inside_spans((first_break[broken], last_break[broken]), len(ends))
             ends, breaks, counts = ends[outside], breaks[outside], counts[outside]
-    starts, lines = _after_each(ends), block.first_line + _after_each(breaks)
+    starts, lines = _after_each(ends), first_line + _after_each(breaks)
     if len(data) > LONGEST_RECORD and (long := ends - starts > LONGEST_RECORD).any():
         raise too_long(name, lines[long][0])
     return Records(

@@ -44,11 +44,10 @@ class RowRules:
     skip_footer: int | None
     dropped: DroppedLines
 
-    def data_rows(self, block: Cut, ended: bool, keep_empty: bool) -> tuple[Records, list[str]]:
+    def data_rows(self, block: Cut, keep_empty: bool) -> tuple[Records, list[str]]:
         """The rows, and notes on what was left out.
 
-        `ended` is whether the file's last line had its line feed. With `keep_empty`, a row whose
-        cells are all empty is still a row, unless it ends the table.
+        With `keep_empty`, a row whose cells are all empty is still a row, unless it ends the table.
         """
         layout, notes = self.layout, []
         require_text(block.data, self.name, block.first_line)
@@ -65,7 +64,7 @@ class RowRules:
             notes.append("Left out the header where it repeats, as it does in joined files.")
 
         records = found.keep(~repeated & ~blank)
-        if block.last and (foot := min(len(records), self._count_foot(records, ended))):
+        if block.last and (foot := self._count_foot(records, block)):
             first = len(records) - foot
             notes.append(
                 f"Left out {counted(foot, 'line')} below the table, from line "
@@ -114,15 +113,21 @@ class RowRules:
                     "rows down to the next one. If it means 'the same as above', write the value."
                 )
 
-    def _count_foot(self, records: Records, ended: bool) -> int:
+    def _count_foot(self, records: Records, block: Cut) -> int:
         if self.skip_footer is not None:
-            return self.skip_footer
+            if self.skip_footer > len(records) and block.first_line > self.layout.data_line:
+                raise DataError(
+                    f"{self.name}: the last {self.skip_footer:,} lines are too long for "
+                    "--skip-footer. Use --drop-lines N- instead, where N is the first of them."
+                )
+            return min(self.skip_footer, len(records))
         first, layout = max(0, len(records) - MOST_NOTES - 1), self.layout
         spacing = np.diff(records.lines[first:], prepend=0) - 1
         if spacing[1:].any():  # line breaks inside a cell are not empty lines
             spacing[1:] -= [records.raw(at).count(b"\n") for at in range(first, len(records) - 1)]
         columns = Columns((layout.width, len(layout.names)), layout.numeric, self.gaps)
-        return count_notes(lambda at: records.cells(first + at), spacing.tolist(), columns, ended)
+        gaps, ended = spacing.tolist(), block.ended
+        return count_notes(lambda at: records.cells(first + at), gaps, columns, ended)
 
     def _refuse_broken_rows(self, records: Records, last: bool) -> None:
         layout = self.layout

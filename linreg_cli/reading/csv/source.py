@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
@@ -15,13 +15,15 @@ from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.profiles import NUMBER, Habit
 from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
+from linreg_cli.reading.csv.cuts import Cutter
 from linreg_cli.reading.csv.evidence import Evidence, WholeFile, parsed
 from linreg_cli.reading.csv.layout import find_layout
 from linreg_cli.reading.csv.lines import DroppedLines
 from linreg_cli.reading.csv.parse import BlockParser
-from linreg_cli.reading.csv.records import Cut, Records, cut
+from linreg_cli.reading.csv.records import Cut, Records
 from linreg_cli.reading.csv.row_labels import find_row_names, label_column
 from linreg_cli.reading.csv.rows import LONG_CELLS, RowRules
+from linreg_cli.reading.csv.stretches import Stretch, stretches
 from linreg_cli.reading.csv.total_rows.blocks import (
     SUMMED_COLUMNS,
     ledger_of,
@@ -38,6 +40,7 @@ from linreg_cli.reading.csv.total_rows.verdict import (
 )
 from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
+from linreg_cli.reading.relay import Relay
 from linreg_cli.reading.source import (
     Block,
     Dialect,
@@ -54,12 +57,6 @@ from linreg_cli.wording import quoted
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
 # A block's cost in time has a part for each column, and its cost in memory one for each row.
 CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
-
-
-class _Task(NamedTuple):
-    cut: Cut
-    turn: int
-    first_row: int
 
 
 class CsvSource(Source):
@@ -85,7 +82,6 @@ class CsvSource(Source):
             file.name, layout, self.cells.gaps, skip_footer=options.skip_footer, dropped=dropped
         )
         self._has_long_cells = False
-        self._ended = True  # the last line has its line feed; known by the time it is parsed
 
     def column(self, position: int) -> ColumnType:
         unit = self.layout.units[position]
@@ -116,34 +112,45 @@ class CsvSource(Source):
     def map_blocks(
         self, request: Request, work: Callable[[Block], R], mapper: Mapper
     ) -> Iterator[R]:
-        parser = self._parser(request)
-        whole, last = WholeFile(), list[_Task]()
+        parser, cutter, rows_above = self._parser(request), self._cutter(), Relay(0)
+        whole, last = WholeFile(), list[Stretch]()
 
-        def finish(task: _Task, block: Block) -> R:
+        def read(stretch: Stretch) -> tuple[Block, Evidence] | None:
+            raw = cutter.cut(stretch)
+            found = raw and self._rules.data_rows(raw, keep_empty=request.every_row)
+            first_row = rows_above.take(stretch.turn)
+            rows_above.hand_on(stretch.turn, first_row + (len(found[0]) if found else 0))
+            if not (raw and found):
+                return None
+            block, evidence = self._parse(parser, raw, *found)
+            block.index, block.first_row = stretch.turn, first_row
+            return block, evidence
+
+        def finish(block: Block) -> R:
             if not request.lenient:
                 refuse_bad_cells(self, block.bad)
             if not self.options.keep_na:
                 take_na_for_gaps(block)
-            block.index, block.first_row = task.turn, task.first_row
             return work(block)
 
-        def read_and_work(task: _Task) -> tuple[Evidence, R]:
-            block, evidence = self._parse(parser, task.cut)
-            return evidence, finish(task, block)
+        def read_and_work(stretch: Stretch) -> tuple[Evidence, R] | None:
+            return (done[1], finish(done[0])) if (done := read(stretch)) else None
 
-        for evidence, result in mapper(read_and_work, self._tasks(request, last)):
+        all_but_last = _all_but_last(self._stretches(to_write_back=request.every_row), last)
+        done = mapper(read_and_work, all_but_last, [cutter.relay, rows_above])
+        for evidence, result in filter(None, done):
             whole.add_ledger(evidence.ledger)
             self._review(evidence, whole, parser)
             yield result
 
         # Only the whole file shows which rows are totals, so its last block waits for the others.
-        block, evidence = self._parse(parser, last[0].cut)
+        block, evidence = cast(tuple[Block, Evidence], read(last[0]))
         whole.add_ledger(evidence.ledger)
         if whole.ledger:
             block, evidence = self._without_totals(block, evidence, whole.ledger, parser)
         self._review(evidence, whole, parser, block.bad)
         block.notes, block.bad = list(whole.notes), whole.bad | block.bad
-        yield finish(last[0], block)
+        yield finish(block)
 
     def cells_in_order(self, position: int) -> Sequence[str]:
         return [row[position] for row in self.layout.sample]
@@ -153,18 +160,6 @@ class CsvSource(Source):
         if column is None and not self._has_long_cells:
             return {}
         return find_row_names(self._cuts(only_looking=True), self.layout, column, np.array(lines))
-
-    def _tasks(self, request: Request, last: list[_Task]) -> Iterator[_Task]:
-        """All but the last, which is put in `last`."""
-        rows = 0
-        for index, raw in enumerate(self._cuts(to_write_back=request.every_row)):
-            task = _Task(raw, index, rows)
-            if raw.last:
-                last.append(task)
-                return
-            if request.positions:
-                rows += len(self._rules.data_rows(raw, True, keep_empty=request.every_row)[0])
-            yield task
 
     def _review(
         self,
@@ -185,9 +180,9 @@ class CsvSource(Source):
             refuse_bad_cells(self, bad | dict(own))
         whole.bad = bad | whole.bad
 
-    def _parse(self, parser: BlockParser, raw: Cut) -> tuple[Block, Evidence]:
-        request = parser.request
-        records, notes = self._rules.data_rows(raw, self._ended, keep_empty=request.every_row)
+    def _parse(
+        self, parser: BlockParser, raw: Cut, records: Records, notes: list[str]
+    ) -> tuple[Block, Evidence]:
         block, evidence = parsed(parser, records, notes)
         if block.bad:
             self._rules.explain_bad_cells(raw, (cell.line for cell in block.bad.values()))
@@ -225,14 +220,17 @@ class CsvSource(Source):
         if np.isnan(block.numbers[:, below]).all():  # remarks below closing totals
             kept &= ~below
         # Parsed again, since a label may have been a bad cell.
-        return parsed(parser, records.keep(kept), [*notes, left_out_note(left_out)])
+        rest, evidence = parsed(parser, records.keep(kept), [*notes, left_out_note(left_out)])
+        rest.index, rest.first_row = block.index, block.first_row
+        return rest, evidence
 
     def _every_block(self, last: Block, ledger: Ledger, parser: BlockParser) -> Iterator[Block]:
         """None at all, if they cannot be read again or would not fit in memory."""
         if len(last) == ledger.rows:
             yield last
         elif self.file.is_file and ledger.rows * len(last.numbers) < MOST_CELLS:
-            yield from (self._parse(parser, raw)[0] for raw in self._cuts())
+            for raw in self._cuts():
+                yield self._parse(parser, raw, *self._rules.data_rows(raw, keep_empty=False))[0]
 
     def _other_numbers(self, records: Records, parser: BlockParser) -> Floats:
         """Of the first few columns that the model does not use."""
@@ -256,20 +254,19 @@ class CsvSource(Source):
         how = f"a {other} between thousands" if settled else "a decimal comma"
         return [f"Read {quoted(self.names.columns[position])} with {how} (--decimal)."]
 
-    def _cuts(self, only_looking: bool = False, to_write_back: bool = False) -> Iterator[Cut]:
+    def _cutter(self) -> Cutter:
+        return Cutter(self.file, self.layout.sep, self.layout.data_line, self.layout.data_offset)
+
+    def _cuts(self, only_looking: bool = False) -> Iterator[Cut]:
+        return filter(None, map(self._cutter().cut, self._stretches(only_looking)))
+
+    def _stretches(
+        self, only_looking: bool = False, to_write_back: bool = False
+    ) -> Iterator[Stretch]:
         count = max(n for width, n in CHUNKS_FROM_WIDTH.items() if width <= self.layout.width)
         if to_write_back:  # each row's text is then held several times over
             count = max(1, count // 2)
-        size = int(text.CHUNK_BYTES * (count - 0.5))
-        chunks = self._data_chunks(only_looking)
-        return cut(chunks, self.layout.sep, size, self.layout.data_line, self.name)
-
-    def _data_chunks(self, only_looking: bool) -> Iterator[bytes]:
-        skipped = self.layout.data_offset
-        for chunk in self.file.chunks(only_looking):
-            self._ended = chunk.endswith(b"\n") if chunk else self._ended
-            yield chunk[skipped:]
-            skipped = max(0, skipped - len(chunk))
+        return stretches(self.file.text(only_looking), count * text.CHUNK_BYTES, self.layout.sep)
 
     def first_cells(self, position: int) -> Counter[str]:
         return Counter(row[position] for row in self.layout.sample)
@@ -279,7 +276,7 @@ class CsvSource(Source):
             return
         parser = BlockParser.of(self.cells, self.names, Request(), self.layout.width, [])
         for raw in self._cuts(only_looking=True):
-            records = self._rules.data_rows(raw, self._ended, keep_empty=False)[0]
+            records = self._rules.data_rows(raw, keep_empty=False)[0]
             if len(records):
                 found = [parser.distinct_texts(records, at) for at in positions]
                 yield [
@@ -290,3 +287,12 @@ class CsvSource(Source):
     def number_columns(self) -> Iterable[int]:
         first_numbers = sorted(self.layout.numeric)[:EVIDENCE_COLUMNS]
         return (at for at in first_numbers if at < len(self.layout.names))
+
+
+def _all_but_last(every: Iterator[Stretch], last: list[Stretch]) -> Iterator[Stretch]:
+    """That one is put in `last`."""
+    for stretch in every:
+        if stretch.last:
+            last.append(stretch)
+        else:
+            yield stretch

@@ -15,6 +15,7 @@ from linreg_cli.errors import DataError
 from linreg_cli.reading.csv.archives import DAMAGE, is_archive, unpacked
 from linreg_cli.reading.csv.lines import LineRange, emptied
 from linreg_cli.reading.csv.stamp import Stamp
+from linreg_cli.reading.csv.stretches import Streamed, Text
 from linreg_cli.reading.foreign import refuse_foreign
 from linreg_cli.wording import printable
 
@@ -30,6 +31,8 @@ def undecodable(name: str, line: int, encoding: str) -> DataError:
 
 def require_text(data: bytes, name: str, first_line: int) -> None:
     """A crash leaves NUL bytes in place of lost text, and parsers end a cell at the first."""
+    if np.frombuffer(data, np.int8).min(initial=1) > 0:  # plain ASCII
+        return
     if (at := data.find(b"\0")) >= 0:
         line = first_line + data.count(b"\n", 0, at)
         raise DataError(
@@ -37,8 +40,7 @@ def require_text(data: bytes, name: str, first_line: int) -> None:
             "text. Copy or export it again, or delete the line."
         )
     try:
-        if not data.isascii():
-            data.decode()
+        data.decode()
     except UnicodeDecodeError as error:
         raise undecodable(name, first_line + data.count(b"\n", 0, error.start), "UTF-8") from None
 
@@ -81,20 +83,29 @@ class TextFile:
             self._open_files.close()
 
     def chunks(self, only_looking: bool = False) -> Iterator[bytes]:
-        chunks = self._text_chunks(only_looking)
+        chunks = _chunks_with_line_feeds(self._text_chunks(only_looking))
         return emptied(chunks, self._dropped) if self._dropped else chunks
 
+    def text(self, only_looking: bool = False) -> Text:
+        """To divide among workers, who will mend its line ends."""
+        if self._dropped:
+            return Streamed(self.chunks(only_looking))
+        if self._stamp and self.size and self.encoding == "utf-8" and not is_archive(self.name):
+            return _Stored(self, self.size, only_looking)
+        return Streamed(self._text_chunks(only_looking))
+
+    def read(self, part: range) -> bytes:
+        """Of a plain file."""
+        with self._reading(), open(self.path, "rb") as file:
+            file.seek(part.start)
+            return self._read_unchanged(file, len(part))
+
     def _text_chunks(self, only_looking: bool) -> Iterator[bytes]:
-        held, first = b"", True
-        for chunk in self._as_utf8(self._raw_chunks(only_looking)):
-            if first:
-                self._refuse_other_formats(chunk)
-                chunk, first = chunk.removeprefix(codecs.BOM_UTF8), False
-            chunk = held + chunk
-            held = b"\r" if chunk.endswith(b"\r") else b""  # its line feed may come next
-            yield _with_line_feeds(chunk.removesuffix(held))
-        if held:
-            yield b"\n"
+        chunks = self._as_utf8(self._raw_chunks(only_looking))
+        if first := next(chunks, b""):
+            self._refuse_other_formats(first)
+            yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
 
     def _refuse_other_formats(self, start: bytes) -> None:
         is_plain_file = self.is_file and not is_archive(self.name)
@@ -119,15 +130,19 @@ class TextFile:
             raise undecodable(self.name, line, self.encoding) from None
 
     def _raw_chunks(self, only_looking: bool) -> Iterator[bytes]:
-        try:
+        with self._reading(), ExitStack() as files:
             if self.is_file or self._content is not None:
-                with ExitStack() as files:
-                    raw, stream = self._open(files)
-                    while chunk := self._read_unchanged(stream):
-                        self.bytes_read = 0 if only_looking else raw.tell()
-                        yield chunk
+                raw, stream = self._open(files)
+                while chunk := self._read_unchanged(stream, CHUNK_BYTES):
+                    self.bytes_read = 0 if only_looking else raw.tell()
+                    yield chunk
             else:
                 yield from self._pipe_chunks(only_looking)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
         except DAMAGE as error:
             if isinstance(error, OSError) and error.strerror:
                 raise DataError(f"Cannot read {self.name}: {error.strerror}.") from None
@@ -135,9 +150,9 @@ class TextFile:
                 f"{self.name} is cut off or damaged ({error}). Copy or compress it again."
             ) from None
 
-    def _read_unchanged(self, stream: IO[bytes]) -> bytes:
+    def _read_unchanged(self, stream: IO[bytes], size: int) -> bytes:
         try:
-            return stream.read(CHUNK_BYTES)
+            return stream.read(size)
         finally:  # a change is also the better reason for what looks like damage
             if self._stamp:
                 self._stamp.require_unchanged(self.path, self.name)
@@ -176,6 +191,26 @@ class TextFile:
         return raw, unpacked(raw, self.name)
 
 
+class _Stored:
+    """A plain file's text, which each worker can read for itself."""
+
+    def __init__(self, file: TextFile, size: int, only_looking: bool) -> None:
+        self._file, self._only_looking = file, only_looking
+        self._mark = len(codecs.BOM_UTF8) if file.read(range(3)) == codecs.BOM_UTF8 else 0
+        self._length = size - self._mark
+
+    def reach(self, end: int) -> int:
+        end = min(end, self._length)
+        self._file.bytes_read = 0 if self._only_looking else self._mark + end
+        return end
+
+    def look(self, start: int, end: int) -> bytes:
+        return self._file.read(self.take(start, end))
+
+    def take(self, start: int, end: int) -> range:
+        return range(self._mark + start, self._mark + end)
+
+
 def _fill_chunk(pipe: Any) -> bytes:
     """Piece by piece: one long read would not heed Ctrl-C until the writer sent more."""
     pieces, wanted = [], CHUNK_BYTES
@@ -185,7 +220,17 @@ def _fill_chunk(pipe: Any) -> bytes:
     return b"".join(pieces)
 
 
-def _with_line_feeds(chunk: bytes) -> bytes:
+def _chunks_with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    held = b""
+    for chunk in chunks:
+        chunk = held + chunk
+        held = b"\r" if chunk.endswith(b"\r") else b""  # its line feed may come next
+        yield with_line_feeds(chunk.removesuffix(held))
+    if held:
+        yield b"\n"
+
+
+def with_line_feeds(chunk: bytes) -> bytes:
     if b"\r" not in chunk:
         return chunk
     text = np.frombuffer(chunk, np.uint8)

@@ -1,0 +1,69 @@
+"""From a stretch of text to whole records with line numbers. This runs on the workers.
+
+Each worker scans its stretch as if a record began there, which is nearly always so. It then waits
+only to hear from the worker before it where that one left off.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg_cli.reading.csv.records import (
+    LONGEST_RECORD,
+    Cut,
+    Spans,
+    quoted_spans,
+    too_long,
+    unclosed,
+)
+from linreg_cli.reading.csv.stretches import Stretch
+from linreg_cli.reading.csv.text import TextFile, with_line_feeds
+from linreg_cli.reading.relay import Relay
+
+
+class _Place(NamedTuple):
+    line: int
+    to_skip: int = 0  # bytes above the data
+    unfinished: bytes = b""  # a record that goes on in the next stretch
+
+
+class Cutter:
+    """For one reading of a file, from its first row of data."""
+
+    def __init__(self, file: TextFile, sep: str, data_line: int, data_offset: int) -> None:
+        self._file, self._sep = file, sep
+        self.relay = Relay(_Place(data_line, data_offset), most_bytes=2 * LONGEST_RECORD)
+
+    def cut(self, stretch: Stretch) -> Cut | None:
+        """None if no record ends in it."""
+        content = stretch.content
+        text = with_line_feeds(self._file.read(content) if isinstance(content, range) else content)
+        block, rest = self._whole_records(text, stretch.last)
+
+        place = self.relay.take(stretch.turn)
+        if place.to_skip or place.unfinished:
+            data = place.unfinished + text[place.to_skip :]
+            block, rest = self._whole_records(data, stretch.last)
+        block.first_line, block.ended = place.line, text.endswith(b"\n")
+        line = place.line + block.line_feeds.total
+        if len(rest) > (0 if stretch.last else LONGEST_RECORD):
+            self._refuse(rest, line)
+        self.relay.hand_on(stretch.turn, _Place(line, max(0, place.to_skip - len(text)), rest))
+        return block if block.data else None
+
+    def _whole_records(self, data: bytes, last: bool) -> tuple[Cut, bytes]:
+        """And the rest."""
+        if last and not data.endswith(b"\n"):
+            data += b"\n"
+        opens, closes = quoted_spans(data, self._sep)
+        end = data.rfind(b"\n")
+        while (count := np.searchsorted(opens, end)) > np.searchsorted(closes, end):
+            end = data.rfind(b"\n", 0, opens[count - 1])
+        spans: Spans = opens[:count], closes[:count]
+        return Cut.of(data[: end + 1], spans, last), data[end + 1 :]
+
+    def _refuse(self, unfinished: bytes, line: int) -> None:
+        opens, closes = quoted_spans(unfinished, self._sep)
+        if len(opens) > len(closes):
+            raise unclosed(self._file.name, line + unfinished.count(b"\n", 0, opens[-1]))
+        raise too_long(self._file.name, line)

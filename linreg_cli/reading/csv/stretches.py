@@ -1,0 +1,85 @@
+"""Divide a file's text among the workers. Of a plain file, only a little at each edge is read."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from linreg_cli.reading.csv.records import LONGEST_RECORD
+
+FOOT_BYTES = 64 << 10  # the last stretch has at least this much, so that it holds the whole foot
+
+
+class Stretch(NamedTuple):
+    """Some of the text, with its line ends as they were saved."""
+
+    turn: int
+    content: bytes | range  # or where it lies in the file, for its worker to read
+    last: bool = False
+
+
+class Text(Protocol):
+    """Its positions count bytes."""
+
+    def reach(self, end: int) -> int:
+        """Make it ready up to `end`. Returns that, or its length if it is shorter."""
+
+    def look(self, start: int, end: int) -> bytes: ...
+
+    def take(self, start: int, end: int) -> bytes | range:
+        """Nothing before `end` is wanted again."""
+
+
+class Streamed:
+    """A text that can only be read in order."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._held, self._start = chunks, bytearray(), 0
+
+    def reach(self, end: int) -> int:
+        while (
+            self._start + len(self._held) < end and (chunk := next(self._chunks, None)) is not None
+        ):
+            self._held += chunk
+        return min(end, self._start + len(self._held))
+
+    def look(self, start: int, end: int) -> bytes:
+        return memoryview(self._held)[start - self._start : end - self._start].tobytes()
+
+    def take(self, start: int, end: int) -> bytes:
+        taken = self.look(start, end)
+        self._held, self._start = self._held[end - self._start :], end
+        return taken
+
+
+def stretches(text: Text, size: int, sep: str) -> Iterator[Stretch]:
+    """Of about `size` bytes. The edges depend on the bytes alone, not on where they come from.
+
+    The last has to wait for all the others, so it is kept short, unless it is the only one.
+    """
+    foot, blank = max(FOOT_BYTES, size // 16), b' \t\r\n"' + sep.encode()
+    turn = start = end = 0
+    goes_on = True
+    while goes_on:
+        wanted = end + size
+        end = text.reach(wanted)
+        goes_on = end == wanted
+        if goes_on or turn:
+            edge = _line_end(text, start, _content_end(text, start, end, blank) - foot)
+            if edge > start:
+                yield Stretch(turn, text.take(start, edge))
+                turn, start = turn + 1, edge
+    yield Stretch(turn, text.take(start, end), last=True)
+
+
+def _content_end(text: Text, start: int, end: int, blank: bytes) -> int:
+    """Empty rows may follow the foot by the million."""
+    near = max(start, end - 256)
+    if (tail := text.look(near, end).rstrip(blank)) or end - start >= LONGEST_RECORD:
+        return near + len(tail)
+    return start + len(text.look(start, end).rstrip(blank))
+
+
+def _line_end(text: Text, start: int, end: int) -> int:
+    """The last before `end`. Failing that, any place that does not part a CR from its LF."""
+    near = max(start, end - FOOT_BYTES)
+    tail = text.look(near, max(near, end))
+    return near + (tail.rfind(b"\n") + 1 or len(tail.rstrip(b"\r")))
