@@ -6,5 +6,6 @@ products.py     the sums of products of those digits, over some rows; `data/segm
                 tiling that makes each sum exact
 digit_sums.py   the total of those sums over all rows, put together as X'WX
 rational.py     the matrices of fractions that come out
+long_floats.py  their products in float64 with spare digits, where that is enough
 moments.py      what follows from X'WX alone
 """

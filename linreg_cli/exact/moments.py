@@ -49,24 +49,28 @@ class Moments:
     def means(self) -> Floats:
         return np.nan_to_num(self.matrix[:, 0].over(self.total_weight[:, None]))
 
+    def centred(self, columns: list[int] | slice) -> Exact:
+        """Their cross-products about the means, times n so as not to divide: n Z'Z - (Z'1)(1'Z)."""
+        sums, products = self.matrix[:, 0, columns], self.matrix[:, columns][:, :, columns]
+        return products * self.total_weight[:, None, None] - sums[:, :, None] * sums[:, None, :]
+
     @cached_property
-    def centred(self) -> Exact:
-        """The cross-products about the means, times n so as not to divide: n Z'Z - (Z'1)(1'Z)."""
+    def centred_squares(self) -> Exact:
+        """Fit, column: the diagonal of `centred`."""
         sums = self.matrix[:, 0]
-        return self.matrix * self.total_weight[:, None, None] - sums[:, :, None] * sums[:, None, :]
+        return self.matrix.diagonal() * self.total_weight[:, None] - sums * sums
 
     @cached_property
-    def _normalised(self) -> tuple[Floats, Floats]:
-        return self.centred.normalised()
-
-    @property
     def correlations(self) -> Floats:
-        return self._normalised[0]
+        return self.correlations_of(slice(None))
 
-    @property
+    def correlations_of(self, columns: list[int] | slice) -> Floats:
+        return self.centred(columns).normalised()[0]
+
+    @cached_property
     def deviations(self) -> Floats:
         """The columns' standard deviations, with the divisor n."""
-        return self._normalised[1] * reciprocal(self.total_weight.rounded())[:, None]
+        return self.centred_squares.sqrt() * reciprocal(self.total_weight.rounded())[:, None]
 
     @property
     def centred_lengths(self) -> Floats:

@@ -2,15 +2,19 @@
 
 import math
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from linreg_cli.data.arrays import Array, Floats, diagonal, pairs, reciprocal
+from linreg_cli.data.arrays import Array, Floats, Ints, diagonal, pairs, reciprocal
 
 FLINT_FROM_SIZE = 24  # below this, converting a matrix costs more than multiplying it in Python
 FEW_VALUES = 32  # Python converts so many floats sooner than numpy starts to
+MODERATE = 1e20  # a column's length, or its reciprocal
+SPARSE = 0.1  # the share of entries that are not zero, as with a category of many levels
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,14 @@ class Exact:
             numerators = [numerator * (common // denominator) for numerator, denominator in ratios]
             return Exact(np.array(numerators, object).reshape(floats.shape), common)
         fraction, exponent = np.frexp(floats)
-        ints = np.ldexp(fraction, 53).astype(np.int64)
+        result, nonzero = np.zeros(fraction.shape, object), fraction != 0
+        ints = np.ldexp(fraction[nonzero], 53).astype(np.int64)
         # `ints & -ints` is the lowest set bit. Dropping the zeros below it keeps integers short.
-        zeros = np.maximum(np.frexp(ints & -ints)[1] - 1, 0)
-        exponent = np.where(ints != 0, exponent - 53 + zeros, 0)
+        zeros = np.frexp(ints & -ints)[1] - 1
+        exponent = exponent[nonzero] - 53 + zeros
         lowest = int(exponent.min(initial=0))
-        shifts = (exponent - lowest).astype(object)
-        return Exact((ints >> zeros).astype(object) << shifts, 1 << -lowest)
+        result[nonzero] = np.left_shift(ints >> zeros, exponent - lowest, dtype=object)
+        return Exact(result, 1 << -lowest)
 
     def __getitem__(self, index: Any) -> "Exact":
         return Exact(self.ints[index], self.denominator)
@@ -58,7 +63,10 @@ class Exact:
 
     def __matmul__(self, other: "Exact") -> "Exact":
         denominator = self.denominator * other.denominator
-        if min(*self.ints.shape[1:], other.ints.shape[-1]) < FLINT_FROM_SIZE:
+        is_large = min(self.ints.shape[1:]) >= FLINT_FROM_SIZE
+        if is_large and len(self.pattern[0]) < SPARSE * self.ints[0].size:
+            return Exact(self._sparse_product(other.ints), denominator)
+        if not is_large or other.ints.shape[-1] < FLINT_FROM_SIZE:
             return Exact(self.ints @ other.ints, denominator)
         products = [_flint_product(a, b) for a, b in zip(self.ints, other.ints, strict=True)]
         return Exact(np.stack(products), denominator)
@@ -70,6 +78,11 @@ class Exact:
     def transposed(self) -> "Exact":
         return Exact(self.ints.mT, self.denominator)
 
+    @cached_property
+    def pattern(self) -> tuple[Ints, ...]:
+        """The rows, in order, and the columns of the entries where some fit is not zero."""
+        return np.nonzero(self.ints.astype(bool).any(axis=0))
+
     def diagonal(self) -> "Exact":
         return Exact(diagonal(self.ints), self.denominator)
 
@@ -79,7 +92,20 @@ class Exact:
 
     def rounded(self) -> Floats:
         """The nearest floats; infinite where there are none."""
+        is_binary = self.denominator.bit_count() == 1
+        if is_binary and self.denominator < 2**1000:  # the same, without long division
+            with suppress(OverflowError):
+                return self.ints.astype(float) / float(self.denominator)
         return _quotient(self.ints, self.denominator)
+
+    def in_two_floats(self) -> tuple[Floats, Floats]:
+        """For symmetric matrices within a float's range: the nearest floats, and what they lose."""
+        rows, columns = self.pattern
+        rows, columns = rows[rows <= columns], columns[rows <= columns]
+        entries, both = self[:, rows, columns], np.zeros((2, *self.ints.shape))
+        high = entries.rounded()
+        both[..., rows, columns] = both[..., columns, rows] = high, (entries - high).rounded()
+        return both[0], both[1]
 
     def over(self, other: "Exact") -> Floats:
         """The nearest floats to self / other; NaN where `other` is zero."""
@@ -104,14 +130,29 @@ class Exact:
         """
         lengths = self.diagonal().sqrt()
         unit = binary_unit(lengths)
-        factor = Exact.of(unit)
-        scaled = (self * factor[:, :, None] * factor[:, None, :]).rounded()
+        scaled = self.rounded() * pairs(unit) if is_moderate(lengths) else self._scaled(unit)
         return scaled * pairs(reciprocal(lengths * unit)), lengths
+
+    def _scaled(self, unit: Floats) -> Floats:
+        factor = Exact.of(unit)
+        return (self * factor[:, :, None] * factor[:, None, :]).rounded()
+
+    def _sparse_product(self, right: Array) -> Array:
+        rows, columns = self.pattern
+        product = np.zeros((*self.ints.shape[:2], right.shape[2]), object)
+        for row, own in enumerate(np.split(columns, rows.searchsorted(range(1, product.shape[1])))):
+            product[:, row] = (self.ints[:, row, own, None] * right[:, own]).sum(axis=1)
+        return product
 
     def _numerators(self, denominator: int) -> Array:
         """Of the same numbers, over a multiple of their denominator."""
         factor = denominator // self.denominator
         return self.ints if factor == 1 else self.ints * factor
+
+
+def is_moderate(lengths: Floats) -> bool:
+    """Whether columns of these lengths have products far inside the range of a float."""
+    return bool(((lengths == 0) | ((lengths > 1 / MODERATE) & (lengths < MODERATE))).all())
 
 
 def binary_unit(lengths: Floats) -> Floats:

@@ -35,13 +35,14 @@ def _data_columns(problem: Problem) -> list[int]:
     return list(first.values())
 
 
-def _by_design(fitted: Fitted, columns: list[int], precision: Floats, large: Flags) -> Flags:
+def _by_design(
+    fitted: Fitted, columns: list[int], correlations: Floats, precision: Floats, large: Flags
+) -> Flags:
     """For each column. That is how the file was made, so it holds for every group."""
     powers = [fitted.problem.columns.columns[at][0][0] for at in columns]
     rows = fitted.sample.rows.values
     raw = np.array([rows[variable] ** power for variable, power in powers])
-    correlations = np.abs(fitted.problem.moments.correlations[:, columns][:, :, columns])
-    has_a_copy = ((correlations > 0.9).sum(axis=2) > 1).any(axis=0)
+    has_a_copy = ((np.abs(correlations) > 0.9).sum(axis=2) > 1).any(axis=0)
     designed = np.isin(raw, [0, 1]).all(axis=1) & ~has_a_copy
 
     suspects = np.flatnonzero(large.any(axis=0) & ~designed).tolist()
@@ -55,7 +56,7 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
     columns = _data_columns(problem)
     if len(columns) < 2:
         return
-    correlations = problem.moments.correlations[:, columns][:, :, columns]
+    correlations = problem.moments.correlations_of(columns)
     used = estimate.kept[:, columns]
     by_chance = (problem.rows - 1) / (problem.rows - used.sum(axis=1) - 1).clip(1e-9)  # few rows
     limit = LARGE_VIF * by_chance[:, None] ** 1.5
@@ -63,7 +64,7 @@ def _find(case: Case) -> Iterator[tuple[int, str]]:
     if not (large := diagonal(precision) > limit).any():
         return
     precision = precision_of(
-        correlations, used & ~_by_design(case.fitted, columns, precision, large)
+        correlations, used & ~_by_design(case.fitted, columns, correlations, precision, large)
     )
     vifs = diagonal(precision)
 

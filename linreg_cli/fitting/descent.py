@@ -4,25 +4,26 @@ Many fits descend side by side, so theta and its gradient have the shape (fits, 
 """
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.exact.rational import Exact
 
-Matrix = TypeVar("Matrix", Floats, Exact)  # `np.asarray` rounds an exact one to floats
+Matrix = TypeVar("Matrix", Floats, Exact)
+Theta = TypeVar("Theta", bound=Any)  # floats can be taken from it, and `np.asarray` rounds it
 StepRule = Callable[[Floats, Floats], Floats]  # from theta and its gradient, what to take off theta
 
 
 def descend(
-    theta: Matrix,
-    gradients: Iterable[Callable[[Matrix], Matrix]],
+    theta: Theta,
+    gradients: Iterable[Callable[[Theta], Floats | Exact]],
     step_rule: StepRule,
     tolerance: float | None,
     record: Callable[[Floats], None] | None = None,
     patience: int = 1,
-) -> tuple[Matrix, int]:
+) -> tuple[Theta, int]:
     """Step downhill from `theta`; return where that ends, and after how many steps.
 
     There is a step for each of the `gradients`, until `patience` steps in a row are within

@@ -7,13 +7,14 @@ bottom, and since the gradient is exact, each further step gains as many digits 
 
 from dataclasses import dataclass
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.exact.moments import EXACT_ZERO, Moments
 from linreg_cli.exact.rational import Exact
-from linreg_cli.fitting.descent import descend, least_squares_gradient, plain_steps
+from linreg_cli.fitting.descent import descend, plain_steps
 from linreg_cli.fitting.whitening import Whitening, whiten
 
 EXACT_TOLERANCE = 1e-40
@@ -25,23 +26,42 @@ class Optimum:
     moments: Moments
     intercept: bool
     whitening: Whitening
-    whitened_xty: Exact  # T'X'y
     coefficients: Exact  # fit, column, 1
     rss: Exact
     epochs: int
     thetas: list[Floats]  # after each epoch
 
 
+@dataclass(frozen=True)
+class _Position:
+    """Descent steps in theta. The gradient is taken at b, so a step's rounding does not last."""
+
+    whitening: Whitening
+    theta: Floats
+    coefficients: Exact
+
+    def __sub__(self, step: Floats) -> "_Position":
+        moved = self.coefficients - self.whitening.on_columns(step)
+        return _Position(self.whitening, self.theta - step, moved)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Floats:
+        return self.theta
+
+
 def find_optimum(moments: Moments, wanted: Flags) -> Optimum:
     """`wanted` (fit, column) marks the columns to fit. Column 0 is the intercept."""
     whitening = whiten(moments.xtx, wanted, moments.noise_of_x)
-    whitened_xty = whitening.transform.transposed @ moments.xty
+
+    def gradient(at: _Position) -> Floats:
+        return whitening.step_for(moments.xtx @ at.coefficients - moments.xty)
+
+    origin = np.zeros(moments.xty.ints.shape)
+    start = _Position(whitening, origin, Exact.of(origin))
     thetas: list[Floats] = []
-    gradients = repeat(least_squares_gradient(whitening.gram, whitened_xty), EXACT_EPOCHS)
-    theta, epochs = descend(
-        whitened_xty * 0.0, gradients, plain_steps(1), EXACT_TOLERANCE, thetas.append
+    end, epochs = descend(
+        start, repeat(gradient, EXACT_EPOCHS), plain_steps(1), EXACT_TOLERANCE, thetas.append
     )
-    coefficients = whitening.transform @ theta
+    coefficients = end.coefficients
     # What the tolerance leaves of a true zero is reported as zero.
     noise = EXACT_ZERO * moments.lengths[:, -1:] * whitening.unit_errors
     coefficients = coefficients.where(np.abs(coefficients.rounded()) > noise[:, :, None])
@@ -49,7 +69,6 @@ def find_optimum(moments: Moments, wanted: Flags) -> Optimum:
         moments=moments,
         intercept=bool(wanted[:, 0].any()),
         whitening=whitening,
-        whitened_xty=whitened_xty,
         coefficients=coefficients,
         rss=moments.rss_at(coefficients),
         epochs=epochs,

@@ -85,7 +85,7 @@ def _default_run(optimum: Optimum, keep_trace: bool) -> DescentRecord:
         path = _Path(optimum)
         for theta in optimum.thetas:
             path.record(theta)
-        trace = path.trace(optimum.whitening.transform.rounded(), optimum.coefficients)
+        trace = path.trace(optimum.whitening.rounded, optimum.coefficients)
     return DescentRecord(
         scale="whiten",
         rate=np.ones(fits),
@@ -102,19 +102,21 @@ class _Whitened:
     """Here descent is exact, and the loss is a round bowl."""
 
     def __init__(self, optimum: Optimum) -> None:
-        self._whitening, self._xty = optimum.whitening, optimum.whitened_xty
+        self._transform = transform = optimum.whitening.transform
+        self._xtx = transform.transposed @ (optimum.moments.xtx @ transform)
+        self._xty = transform.transposed @ optimum.moments.xty
         ones = np.ones(len(optimum.whitening.kept))
         self.curvature = Curvature(flattest=ones, steepest=ones)
-        self.to_data = optimum.whitening.transform.rounded()
+        self.to_data = optimum.whitening.rounded
 
     def descend(
         self, rule: StepRule, epochs: int, record: Record, patience: int
     ) -> tuple[Exact, int]:
-        gradients = repeat(least_squares_gradient(self._whitening.gram, self._xty), epochs)
+        gradients = repeat(least_squares_gradient(self._xtx, self._xty), epochs)
         theta, epochs_run = descend(
             self._xty * 0.0, gradients, rule, EXACT_TOLERANCE, record, patience
         )
-        return self._whitening.transform @ theta, epochs_run
+        return self._transform @ theta, epochs_run
 
 
 class _InFloats:

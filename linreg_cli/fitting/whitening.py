@@ -5,6 +5,9 @@ Float64 finds it only roughly where the columns are nearly dependent. So the rou
 the exact G, and the result, which is far better conditioned, is factorised again. A few rounds
 give the identity to ten digits. It is Cholesky QR with reorthogonalisation, done on the moments.
 
+Most data is tame: T is small, so few digits cancel in T'G T. Floats with some spare digits then
+find it as well as fractions would, in far less time.
+
 Every array's first axis runs over fits.
 """
 
@@ -14,12 +17,16 @@ from functools import cached_property
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, diagonal, pairs, reciprocal, row_lengths
-from linreg_cli.exact.rational import Exact, binary_unit
+from linreg_cli.exact.long_floats import long_product
+from linreg_cli.exact.rational import Exact, binary_unit, is_moderate
 
 ALIASED = 1e-14  # a column's residual, as a share of the terms that cancel to give it
 NEAR_IDENTITY = 1e-10
 UNRESOLVED = 1e-12  # a squared residual that one round in float64 cannot tell from zero
 MOST_ROUNDS = 100
+TAME_BITS = 30  # that may cancel in T'G T. Half as many cancel in a product with T alone
+SPARE_BITS = 6
+TAME_ROUNDS, TAME_ERROR = 3, 1e-4  # each round squares the error
 IN_DOUBT = 0.25  # a column's squared cosines with earlier ones, while it is far from orthogonal
 # A column of zeros has no scale. With a huge weight in the null space, any other value in a new
 # row makes that row inestimable.
@@ -29,7 +36,8 @@ EMPTY = 1e30
 @dataclass(frozen=True, kw_only=True)
 class Whitening:
     transform: Exact  # T: fit, column, column; with zeros for the columns that are not kept
-    gram: Exact  # T'G T, nearly the identity
+    rounded: Floats  # T, in floats
+    is_tame: bool = False
     polish: Floats  # P, upper triangular, for which X T P is orthonormal to the last digit
     kept: Flags  # fit, column
     null_space: Floats  # as T: for each aliased column, a combination that is zero on every row
@@ -37,12 +45,22 @@ class Whitening:
     @cached_property
     def inverse_root(self) -> Floats:
         """R = T P, for which R @ R.T is the inverse of G."""
-        return self.transform.rounded() @ self.polish
+        return self.rounded @ self.polish
 
     @cached_property
     def unit_errors(self) -> Floats:
         """Fit, column: the coefficients' standard errors, were the residual SD 1."""
         return row_lengths(self.inverse_root)
+
+    def step_for(self, gradient: Exact) -> Floats:
+        """T' @ gradient, to ten digits or more."""
+        if self.is_tame:
+            return self.rounded.mT @ gradient.rounded()
+        return (self.transform.transposed @ gradient).rounded()
+
+    def on_columns(self, step: Floats) -> Exact:
+        """T @ step, to ten digits or more."""
+        return Exact.of(self.rounded @ step) if self.is_tame else self.transform @ Exact.of(step)
 
     def coordinates(self, gram: Exact, coefficients: Exact) -> Floats:
         """The theta for which coefficients = R @ theta. It is R'G b, since R'G R = I."""
@@ -60,12 +78,13 @@ def whiten(gram: Exact, wanted: Flags, noise: Floats | None = None) -> Whitening
     noise = np.zeros((len(sizes), 0, sizes.shape[1])) if noise is None else noise
     kept = wanted & ((sizes > 0) | noise.any(axis=1))
     null_space = EMPTY * _identity_on(wanted & ~kept)
+    if is_moderate(sizes) and (tame := _whiten_tame(gram, kept, sizes, noise, null_space)):
+        return tame
     transform, current = None, gram.where(pairs(kept))  # T, and T'G T
     for _ in range(MOST_ROUNDS):
         cosines, lengths = current.normalised()
         rounded_t = _identity_on(kept) if transform is None else transform.rounded()
-        cancelled = (np.abs(rounded_t) * sizes[:, :, None]).sum(axis=1)
-        cancelled += np.abs(noise @ rounded_t).sum(axis=1) / ALIASED
+        cancelled = _cancelled(rounded_t, sizes, noise)
         aliased = _safe_to_drop(kept & (lengths <= ALIASED * cancelled), rounded_t, cosines)
         if transform is not None and aliased.any():  # drop them
             null_space += rounded_t * np.where(aliased, reciprocal(cancelled), 0)[:, None, :]
@@ -74,13 +93,58 @@ def whiten(gram: Exact, wanted: Flags, noise: Floats | None = None) -> Whitening
         elif transform is not None and _is_identity(cosines, lengths, kept):  # done
             polish = _first_order_root(current.rounded() - _identity_on(kept))
             return Whitening(
-                transform=transform, gram=current, polish=polish, kept=kept, null_space=null_space
+                transform=transform,
+                rounded=rounded_t,
+                polish=polish,
+                kept=kept,
+                null_space=null_space,
             )
         else:  # refine T
             step = _shortened(np.where(kept[:, None, :], _gram_schmidt(cosines), 0), lengths)
             transform = step if transform is None else transform @ step
         current = transform.transposed @ (gram @ transform)
     raise ArithmeticError("whitening did not settle")
+
+
+def _whiten_tame(
+    gram: Exact, kept: Flags, sizes: Floats, noise: Floats, null_space: Floats
+) -> Whitening | None:
+    """The same rounds in floats, on columns scaled to about length 1. None if it is not tame.
+
+    G T is all but lower triangular, so only that product cancels: T'G T's upper triangle is made
+    of its upper triangle, which is tiny off the diagonal.
+    """
+    unit = np.where(kept, binary_unit(sizes), 0)
+    high, low = (part * pairs(unit) for part in gram.in_two_floats())
+    scaled = np.where(kept[:, None, :], _gram_schmidt(high), 0)
+    lost_bits = int(np.frexp(np.vecdot(scaled.mT, scaled.mT).max())[1])
+    transform = scaled * unit[:, :, None]
+    if lost_bits > TAME_BITS or (ALIASED * _cancelled(transform, sizes, noise) > 0.5).any():
+        return None
+    for _ in range(TAME_ROUNDS):
+        scaled = _on_grid(scaled)
+        upper = np.triu(long_product(high, low, scaled, lost_bits + SPARE_BITS))
+        error = np.triu(scaled.mT @ upper) - _identity_on(kept)
+        largest, polish = np.abs(error).max(), _first_order_root(error)
+        if not largest < TAME_ERROR:
+            return None
+        if largest < NEAR_IDENTITY:
+            transform = scaled * unit[:, :, None]
+            return Whitening(
+                transform=Exact.of(transform),
+                rounded=transform,
+                is_tame=True,
+                polish=polish,
+                kept=kept,
+                null_space=null_space,
+            )
+        scaled = scaled @ polish
+    return None
+
+
+def _cancelled(transform: Floats, sizes: Floats, noise: Floats) -> Floats:
+    of_terms = (sizes[:, None, :] @ np.abs(transform))[:, 0]
+    return of_terms + np.abs(noise @ transform).sum(axis=1) / ALIASED
 
 
 def _identity_on(columns: Flags) -> Floats:
@@ -126,7 +190,12 @@ def _gram_schmidt(cosines: Floats) -> Floats:
 
 
 def _shortened(step: Floats, lengths: Floats) -> Exact:
-    """`step / lengths`, without the bits too small to matter, which lengthen every product."""
+    """`step / lengths`, on a grid that suits each column."""
     unit = binary_unit(lengths)
     near_one = step / np.where(lengths > 0, lengths * unit, 1)[:, :, None]
-    return Exact.of(np.ldexp(np.rint(np.ldexp(near_one, 52)), -52)) * unit[:, :, None]
+    return Exact.of(_on_grid(near_one)) * unit[:, :, None]
+
+
+def _on_grid(near_one: Floats) -> Floats:
+    """Without the bits too small to matter, which lengthen every exact product."""
+    return np.rint(near_one * 2.0**52) * 2.0**-52

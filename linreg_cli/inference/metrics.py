@@ -37,7 +37,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     weight, width = moments.total_weight, estimate.kept.shape[1]
     # R² is 1 - left / total. The centred moments are times the weight, so the RSS must be too.
     whole = problem.whole_moments
-    total, left = (whole.centred[:, -1, -1], rss * weight) if intercept else (moments.yty, rss)
+    total, left = (whole.centred_squares[:, -1], rss * weight) if intercept else (moments.yty, rss)
     r2 = (total - left).over(total)
     rmse = rss.sqrt() / weight.sqrt()
     f = f_p = np.full(len(rows), np.nan)
@@ -45,7 +45,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
         f, _, f_p = joint_test(estimate, covariance, list(range(1, width)))
     deviance = rows * (np.log(2 * np.pi / rows) + 2 * np.log(rss.sqrt()) + 1) - sums.log_weights
     parameters = rows - df + 1  # the variance is one
-    within = moments.centred[:, -1, -1]
+    within = moments.centred_squares[:, -1]
     within_r2 = np.where(estimate.rank > 1, (within - left).over(within), 0)
     figures = {
         "r2": np.where(np.abs(r2) < EXACT_ZERO, 0, r2),  # a line with no slopes explains nothing
@@ -73,6 +73,6 @@ def _correlation(problem: Problem) -> Floats:
     columns, moments = problem.columns.columns, problem.moments
     if len(columns) != 2 or columns[1][1] or problem.absorbed:
         return np.full(len(problem.groups), np.nan)
-    centred = moments.centred
-    square = (centred[:, 1, 2] * centred[:, 1, 2]).over(centred[:, 1, 1] * centred[:, 2, 2])
-    return np.copysign(np.sqrt(square), moments.correlations[:, 1, 2])
+    centred = moments.centred([1, 2])
+    square = (centred[:, 0, 1] * centred[:, 0, 1]).over(centred[:, 0, 0] * centred[:, 1, 1])
+    return np.where(centred.ints[:, 0, 1] < 0, -1, 1) * np.sqrt(square)

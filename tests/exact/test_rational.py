@@ -33,6 +33,21 @@ def test_exact_values_beyond_a_float():
     assert np.isnan(exact.over(Exact.of(0.0))).all()
 
 
+def test_a_product_skips_zeros():
+    random = np.random.default_rng(1)
+    a = random.normal(size=(2, 30, 40)) * (random.random((2, 30, 40)) < 0.03)
+    a[:, [0, 7, 29]] = 0
+    b = random.normal(size=(2, 40, 3))
+    assert (value_of(Exact.of(a) @ Exact.of(b)) == fractions(a) @ fractions(b)).all()
+
+
+@given(st.integers(-(2**1100), 2**1100), st.integers(0, 1200))
+def test_rounding_over_a_power_of_two(numerator, bits):
+    denominator = 2 ** max(bits, numerator.bit_length() - 1000)
+    rounded = Exact(np.array([numerator], object), denominator).rounded()
+    assert rounded.tolist() == [float(Fraction(numerator, denominator))]
+
+
 @pytest.mark.parametrize("size", [3, 25])
 def test_exact_matrix_products(size):
     a, b = np.random.default_rng(size).normal(size=(2, 1, size, size))

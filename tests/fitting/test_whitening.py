@@ -1,0 +1,52 @@
+"""Whitening, in floats or not, against the exact T'G T."""
+
+import numpy as np
+import pytest
+
+from linreg_cli.exact.rational import Exact
+from linreg_cli.fitting.whitening import whiten
+
+
+def gram_of(columns):
+    """Over a power of ten, as a file's decimals give, so that no float holds it."""
+    exact = Exact(np.rint(columns * 1e6).astype(np.int64).astype(object), 10**6)
+    return exact @ exact.transposed
+
+
+def distance_from_orthonormal(gram, whitening):
+    root = whitening.transform @ Exact.of(whitening.polish)
+    identity = np.eye(whitening.kept.shape[1]) * whitening.kept[:, None, :]
+    return np.abs((root.transposed @ (gram @ root) - identity).rounded()).max()
+
+
+@pytest.mark.parametrize("width", [2, 5, 40])
+@pytest.mark.parametrize(
+    ("mean", "is_tame"), [(0, True), (30, True), (2000, True), (1e6, False), (1e11, False)]
+)
+def test_columns_are_orthonormal_to_the_last_digit(width, mean, is_tame):
+    columns = np.random.default_rng(width).normal(mean, 1, (3, width, 100))
+    columns[:, 0] = 1
+    gram = gram_of(columns)
+    whitening = whiten(gram, np.ones((3, width), bool))
+    assert whitening.is_tame == is_tame
+    assert whitening.kept.all()
+    assert distance_from_orthonormal(gram, whitening) < 5e-16
+
+
+def test_many_levels_with_some_left_out():
+    random = np.random.default_rng(0)
+    dummies = random.integers(80, size=(2, 1, 1000)) == np.arange(1, 80)[:, None]
+    columns = np.concatenate([np.ones((2, 1, 1000)), random.normal(9, 1, (2, 1, 1000)), dummies], 1)
+    gram, wanted = gram_of(columns), np.ones((2, 81), bool)
+    wanted[1, [1, 50]] = False
+    whitening = whiten(gram, wanted)
+    assert whitening.is_tame
+    assert (whitening.kept == wanted).all()
+    assert distance_from_orthonormal(gram, whitening) < 5e-16
+
+
+def test_a_repeated_column_is_dropped_from_its_own_fit_alone():
+    columns = np.random.default_rng(0).integers(50, size=(2, 4, 20)).astype(float)
+    columns[1, 2] = columns[1, 0] + 3 * columns[1, 1]
+    whitening = whiten(gram_of(columns), np.ones((2, 4), bool))
+    assert whitening.kept.tolist() == [[True] * 4, [True, True, False, True]]
