@@ -11,6 +11,7 @@ from linreg_cli.data.arrays import Array, Ints
 
 MANY_LABELS = 256
 LONGEST_LABEL = 64  # bytes; `ByteLabels` are shorter
+NO_LABEL = b"\xff"  # which is not UTF-8
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses no bit
 
 
@@ -64,7 +65,8 @@ class Numbering:
 
     def __init__(self, labels: Sequence[str] = ()) -> None:
         self.numbers = dict(zip(labels, range(len(labels)), strict=True))
-        self._table = _HashTable(labels) if len(labels) > MANY_LABELS else None
+        self._table = _HashTable(_cells_of(labels)) if len(labels) > MANY_LABELS else None
+        self._missed: list[tuple[Ints, Array]] = []  # the numbers and cells that the table lacks
         self._misses = 0
 
     def __len__(self) -> int:
@@ -77,15 +79,24 @@ class Numbering:
         return found
 
     def add(self, labels: Sequence[str]) -> Ints:
-        if self._misses > max(MANY_LABELS, len(self) // 2):  # so that making it anew pays
-            self._table, self._misses = _HashTable(list(self.numbers)), 0
+        if self._misses > max(MANY_LABELS, len(self) // 8):  # so that making it anew pays
+            self._renew_table()
         (found, missing), numbers = self._quickly(labels), self.numbers
         found[missing] = [
             numbers.setdefault(each, len(numbers)) for each in chosen(labels, missing)
         ]
-        if isinstance(labels, ByteLabels):
+        if isinstance(labels, ByteLabels) and len(missing):
+            self._missed.append((found[missing], labels.cells[missing]))
             self._misses += len(missing)
         return found
+
+    def _renew_table(self) -> None:
+        known = [(np.arange(len(self._table.cells)), self._table.cells)] if self._table else []
+        known += self._missed
+        cells = np.full(len(self), NO_LABEL, f"S{max(some.itemsize for _, some in known)}")
+        for numbers, some in known:
+            cells[numbers] = some
+        self._table, self._missed, self._misses = _HashTable(cells), [], 0
 
     def _quickly(self, labels: Sequence[str]) -> tuple[Ints, Ints]:
         found = np.full(len(labels), -1)
@@ -94,18 +105,23 @@ class Numbering:
         return found, np.flatnonzero(found < 0)
 
 
+def _cells_of(labels: Sequence[str]) -> Array:
+    if isinstance(labels, ByteLabels):
+        return labels.cells
+    encoded = [label.encode(errors="replace") for label in labels]
+    width = min(LONGEST_LABEL, (max(map(len, encoded)) + 8) // 8 * 8)
+    return np.array(encoded, f"S{width}")
+
+
 class _HashTable:
     """Nine in ten labels have a slot of their own, which is several times faster than pandas."""
 
-    def __init__(self, labels: Sequence[str]) -> None:
-        encoded = [label.encode(errors="replace") for label in labels]
-        width = min(LONGEST_LABEL, (max(map(len, encoded)) + 8) // 8 * 8)
-        self._cells = np.array(encoded, f"S{width}")
-        self._hashes = ByteLabels(self._cells).hashes()
-        self._bits = (4 * len(labels)).bit_length()
+    def __init__(self, cells: Array) -> None:
+        self.cells, self._hashes = cells, ByteLabels(cells).hashes()
+        self._bits = (4 * len(cells)).bit_length()
         # Each slot has one of the labels that fall in it.
         self._slots = np.zeros(2**self._bits, np.int32)
-        numbers = np.arange(len(labels))
+        numbers = np.arange(len(cells))
         self._slots[self._slot_of(self._hashes)] = numbers
         crowded_out = numbers[self._slots[self._slot_of(self._hashes)] != numbers]
         others = pd.Index(self._hashes[crowded_out])
@@ -120,8 +136,8 @@ class _HashTable:
         found = self._slots.take(self._slot_of(hashes)).astype(np.int64)
         rest = np.flatnonzero(self._hashes.take(found) != hashes)
         found[rest] = self._numbers[self._others.get_indexer(pd.Index(hashes[rest]))]
-        if max(self._cells.itemsize, labels.cells.itemsize) > 8:
-            found[self._cells[found] != labels.cells] = -1
+        if max(self.cells.itemsize, labels.cells.itemsize) > 8:
+            found[self.cells[found] != labels.cells] = -1
         return found
 
 

@@ -106,7 +106,7 @@ class LevelCensus:
         Where a level has one row, its sums of level numbers are that row's levels. So the row can
         be taken out of them all with no further pass.
         """
-        rows, partners = self.rows.copy(), self.pairs.partners.copy()
+        rows, partners = self.rows.copy(), self.pairs.totals()[1].copy()
         for own, span in zip(partners, self._spans, strict=True):
             own[span] = rows[span] * np.arange(span.start, span.stop)
         alone = np.flatnonzero(rows == 1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from math import prod
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +12,7 @@ from linreg_cli.encoding.limits import check_level_pairs
 from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 
 LEAST_WAITING = 2**21  # keys: adding to a sparse matrix copies it, so they are added many at once
+LARGEST_TABLE = 2**23  # pairs
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,17 @@ class RowPairs:
 
 
 class LevelPairs:
+    """Two factors' sums are (rows and then any weight, key).
+
+    Where they can make few pairs, as firms and years do, their rows are first added to a table.
+    """
+
     def __init__(self, levels: AbsorbedLevels) -> None:
         self._spans, count = levels.spans, len(levels)
+        self._factors = list(combinations(range(len(self._spans)), 2))
         self._shared = sparse.csr_array((count, count))
         self._partners = np.zeros((len(self._spans), count), np.int64)
+        self._tables: dict[tuple[int, int], Floats] = {}  # by the two factors
         self._waiting: list[RowPairs] = []
         self._waiting_keys = 0
 
@@ -47,57 +56,74 @@ class LevelPairs:
             self._add_waiting()
 
     def merge(self, later: "LevelPairs") -> None:
+        later._add_tables()
         self._partners += later._partners
         self._add_shared(later._shared)
         for rows in later._waiting:
             self.add(rows)
 
-    @property
-    def shared(self) -> sparse.csr_array:
-        """The weight that each level shares with each level of a later factor."""
-        self._add_waiting()
-        return self._shared
+    def totals(self) -> tuple[sparse.csr_array, Ints]:
+        """The weight that each level shares with each level of a later factor; and its partners.
 
-    @property
-    def partners(self) -> Ints:
-        """Factor, level: the sum, over the level's rows, of their levels' numbers in that factor.
-
-        It is zero for the level's own factor.
+        Those are (factor, level): the sum, over the level's rows, of their levels' numbers in each
+        other factor.
         """
         self._add_waiting()
-        return self._partners
+        self._add_tables()
+        return self._shared, self._partners
 
     def _add_waiting(self) -> None:
         waiting, self._waiting, self._waiting_keys = self._waiting, [], 0
         if not waiting:
             return
         weights = [each.weights for each in waiting if each.weights is not None]
-        numbers = np.arange(self._shared.shape[0])
-        for pair, (earlier, later) in enumerate(combinations(range(len(self._spans)), 2)):
-            down, across = self._spans[earlier], self._spans[later]
-            keys = np.concatenate([each.keys[pair] for each in waiting])
-            shared = counts = self._counted(keys, down, across)
-            self._partners[later] += counts @ numbers
-            self._partners[earlier] += counts.T @ numbers
+        for at, factors in enumerate(self._factors):
+            keys = np.concatenate([each.keys[at] for each in waiting])
+            values = [np.broadcast_to(1.0, len(keys))]
             if weights:
-                rows, columns = np.divmod(keys, _length(across))
-                places = rows + down.start, columns + across.start
-                shared = sparse.csr_array((np.concatenate(weights), places), counts.shape)
-            self._add_shared(shared)
+                values.append(np.concatenate(weights))
+            possible = prod(_length(self._spans[factor]) for factor in factors)
+            if factors not in self._tables and possible <= min(3 * len(keys), LARGEST_TABLE):
+                self._tables[factors] = np.zeros((len(values), possible))
+            if factors in self._tables:
+                for total, each in zip(self._tables[factors], values, strict=True):
+                    np.add.at(total, keys, each)
+            else:
+                self._add_sums(factors, *_summed(keys, values))
 
-    def _counted(self, keys: Array, down: slice, across: slice) -> sparse.csr_array:
-        """How many rows have each pair. Sorted keys give it several times as fast as scipy does."""
-        distinct, counts = np.unique(keys, return_counts=True)
-        width, count = _length(across), self._shared.shape[0]
-        least_keys = (np.arange(count + 1) - down.start).clip(0, _length(down)) * width
-        starts = distinct.searchsorted(least_keys.astype(keys.dtype)).astype(np.int32)
-        columns = (distinct % width).astype(np.int32) + across.start
-        return sparse.csr_array((counts, columns, starts), (count, count))
+    def _add_tables(self) -> None:
+        while self._tables:
+            factors, table = self._tables.popitem()
+            keys = np.flatnonzero(table[0] > 0)
+            sums = table.take(keys, axis=1)
+            del table
+            self._add_sums(factors, keys, sums)
+
+    def _add_sums(self, factors: tuple[int, int], keys: Array, sums: Floats) -> None:
+        """The keys are sorted, and so lie as a sparse matrix has its entries."""
+        (earlier, later), shape = factors, self._shared.shape
+        down, across, numbers = self._spans[earlier], self._spans[later], np.arange(shape[0])
+        least_keys = (np.arange(shape[0] + 1) - down.start).clip(0, _length(down)) * _length(across)
+        starts = keys.searchsorted(least_keys.astype(keys.dtype)).astype(np.int32)
+        columns = (keys % _length(across)).astype(np.int32) + across.start
+        rows = sparse.csr_array((sums[0], columns, starts), shape)
+        self._partners[later] += (rows @ numbers).astype(np.int64)
+        self._partners[earlier] += (rows.T @ numbers).astype(np.int64)
+        self._add_shared(sparse.csr_array((sums[-1], columns, starts), shape))
 
     def _add_shared(self, shared: sparse.csr_array) -> None:
         if shared.nnz:
-            self._shared += shared
+            self._shared = self._shared + shared if self._shared.nnz else shared
             check_level_pairs(self._shared.nnz)
+
+
+def _summed(keys: Array, values: list[Floats]) -> tuple[Array, Floats]:
+    """The distinct keys, in order, and their sums."""
+    if len(values) == 1:  # counting needs only a sort, which is several times as fast
+        distinct, counts = np.unique(keys, return_counts=True)
+        return distinct, counts[None].astype(float)
+    distinct, codes = np.unique(keys, return_inverse=True)
+    return distinct, np.array([np.bincount(codes, each) for each in values])
 
 
 def _length(span: slice) -> int:

@@ -72,9 +72,9 @@ def pose_within(
 def _less_effects(
     problem: Problem, batches: Batches, levels: AbsorbedLevels, raw: LevelSums, census: LevelCensus
 ) -> Problem:
-    fits = len(problem.groups)
-    ranks = Ranks(levels, census.pairs.shared, fits)
-    solver = EffectSolver(levels, census.weights, census.pairs.shared)
+    fits, (pairs, _) = len(problem.groups), census.pairs.totals()
+    ranks = Ranks(levels, pairs, fits)
+    solver = EffectSolver(levels, census.weights, pairs)
     effects = solver.solve(raw.sums, raw.lengths)
     for _ in range(MOST_CORRECTIONS):
         left = sum_what_is_left(problem, batches, levels, effects)
