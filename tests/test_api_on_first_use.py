@@ -74,6 +74,16 @@ def test_the_pass_is_made_once_and_not_for_the_coefficients(monkeypatch):
     assert "town 7" in str(result) and result.explain() and len(calls) == 1
 
 
+def test_the_coefficients_are_an_ordinary_frame_of_their_own():
+    frame = frame_of(numbers())
+    changed = fit(frame, "y", "x").coefficients
+    changed.columns.name = "figure"
+    changed.loc[0, ["term", "estimate"]] = "constant", 0
+    result = fit(frame, "y", "x")
+    expected = pd.DataFrame(result.to_dict()["coefficients"])
+    pd.testing.assert_frame_equal(result.coefficients, expected, check_exact=True)
+
+
 def test_errors_come_from_fit_itself():
     frame = frame_of(numbers())
     with pytest.raises(NoFitError, match="diverge"):

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,6 +11,7 @@ import orjson
 import pandas as pd
 from pandas.api.types import is_list_like
 
+from linreg_cli.api.frames import coefficient_frame, table_frame
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PathLike, check_outputs, check_report_name, write_file
 from linreg_cli.group_labels import group_levels
@@ -36,7 +37,6 @@ from linreg_cli.render.document import Page
 from linreg_cli.render.pages.fit import fit_page
 from linreg_cli.render.pages.parts import warnings_part
 from linreg_cli.results import (
-    Coefficient,
     Figures,
     Finding,
     Fit,
@@ -55,12 +55,6 @@ if TYPE_CHECKING:
 def _warn(messages: Sequence[str]) -> None:
     for message in messages:
         warnings.warn(message, stacklevel=3)
-
-
-def _frame(header: list[str], rows: list[list[Any]], first_figure: str) -> pd.DataFrame:
-    figures = [name for name in header[header.index(first_figure) :] if name not in ("df", "note")]
-    columns = {name: [row[at] for row in rows] for at, name in enumerate(header)}
-    return pd.DataFrame(columns | {name: np.array(columns[name], float) for name in figures})
 
 
 class FitResult:
@@ -89,11 +83,8 @@ class FitResult:
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient, with the columns of `--format csv`."""
         if isinstance(self._source, FitRun) and not self._source.plan.by:
-            rows = [list(vars(each).values()) for each in self._source.coefficients()[0]]
-            return _frame(
-                [each.name for each in fields(Coefficient)], rows, first_figure="estimate"
-            )
-        return _frame(*formats.table_rows(self.summary, "coefficients"), first_figure="estimate")
+            return coefficient_frame(self._source.coefficients()[0])
+        return table_frame(self.summary, "coefficients", first_figure="estimate")
 
     @cached_property
     def covariance(self) -> pd.DataFrame:
@@ -114,12 +105,12 @@ class FitResult:
     @cached_property
     def tests(self) -> pd.DataFrame:
         """A row for each `test`, with the JSON's keys as columns."""
-        return _frame(*formats.table_rows(self.summary, "tests"), first_figure="f")
+        return table_frame(self.summary, "tests", first_figure="f")
 
     @cached_property
     def anova(self) -> pd.DataFrame:
         """With `anova=True`, a row for each term."""
-        return _frame(*formats.table_rows(self.summary, "anova"), first_figure="ss")
+        return table_frame(self.summary, "anova", first_figure="ss")
 
     @cached_property
     def groups(self) -> dict[str | tuple[str, ...], Fit]:

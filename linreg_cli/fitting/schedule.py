@@ -60,7 +60,8 @@ def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRe
     safe_rate, epoch_limit = curvature.before_overflow(rate, schedule.epochs)
 
     path = _Path(optimum) if schedule.keep_trace else None
-    rule = momentum_steps(safe_rate[:, None, None], schedule.momentum)
+    rates = np.full(optimum.coefficients.ints.shape, safe_rate[:, None, None])
+    rule = momentum_steps(rates, schedule.momentum)  # in full: broadcasting would slow each step
     patience = 2 if schedule.momentum else 1  # one idle step may be only the turn of a swing
     reached, epochs_run = space.descend(rule, epoch_limit, path.record if path else None, patience)
 
