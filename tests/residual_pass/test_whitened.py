@@ -39,12 +39,12 @@ def test_weighted_robust_errors(terms, se, factored):
 def test_diagnostics(factored):
     frame = many_levels()
     ours, theirs = fit(frame, y="y", x=["x", "g", "h"]), smf.ols("y ~ x+g+h", frame).fit()
-    assert factored
     assert ours.diagnostics["max_cook"] == pytest.approx(
         theirs.get_influence().cooks_distance[0].max(), rel=1e-11
     )
     expected = het_breuschpagan(theirs.resid, theirs.model.exog)[1]
     assert ours.diagnostics["breusch_pagan_p"] == pytest.approx(expected, rel=1e-9)
+    assert factored
 
 
 def test_tangled_columns_are_whitened_first(factored):
