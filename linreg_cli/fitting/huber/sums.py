@@ -102,9 +102,11 @@ class SumHuber:
         centre = Segments(fits // self.validation.folds).spread(self.basis.centre)
         working = self.basis.expand(rows, rows.values - centre)
         lines = np.stack([point.coefficients, last.coefficients], axis=2)
-        x, (fitted, last_fitted) = (working.times(m, segments) for m in (self.whitening, lines))
-        target, root_weight = rows.values[self.target], np.sqrt(rows.weights(self.weight))
+        mapped = working.times(np.concatenate([self.whitening, lines], axis=2), segments)
+        x, (fitted, last_fitted), target = mapped[:-2], mapped[-2:], rows.values[self.target]
+        root_weight: Floats | float = 1.0
         if self.weight is not None:
+            root_weight = np.sqrt(rows.values[self.weight])
             x *= root_weight
         to_u = root_weight / segments.spread(point.scale)
         centred = target - segments.spread(point.offset)
@@ -119,31 +121,38 @@ class SumHuber:
         is_coarse = with_target > COARSE
         u[is_coarse & (np.abs(u) <= with_target)] = 0
         last_u[np.abs(last_u) * segments.spread(last.scale / point.scale) <= with_target] = 0
-        rounding = np.where(is_coarse, np.where(u == 0, 0, with_target), rounding)
+        rounding[is_coarse] = np.where(u[is_coarse] == 0, 0, with_target[is_coarse])
 
         psi, last_psi = u.clip(-K, K), last_u.clip(-K, K)
         inside = psi == u
-        inside_x, inside_u = x * inside, psi * inside
+        outside_xx, outside_pull = _outside(x, u, fits, np.flatnonzero(~inside), segments.keys)
+        x_and_u = mapped[:-1]  # u takes the place of `fitted`, so that one product serves for both
+        x_and_u[-1] = psi
+        x_and_u *= inside.astype(float)
+        products = segments.cross(x_and_u, x_and_u)
         return segments.keys, HuberSums(
             rows=segments.sizes.astype(float),
             inside=segments.sum(inside).astype(float),
-            inside_xx=segments.cross(inside_x, inside_x),
-            inside_xu=segments.cross(inside_u[None], x)[:, 0],
-            inside_uu=segments.sum_of_squares(inside_u),
-            outside_xx=_weighted_outside(x, u, fits, np.flatnonzero(~inside), segments.keys),
-            outside_pull=segments.cross((psi - inside_u)[None], x)[:, 0],
+            inside_xx=products[:, :-1, :-1],
+            inside_xu=products[:, :-1, -1],
+            inside_uu=products[:, -1, -1],
+            outside_xx=outside_xx,
+            outside_pull=outside_pull,
             # Zero for a row that stays out on one side, so that a gross one swamps nothing.
             bend=segments.sum((last_psi - psi) * (last_u - (last_psi + psi) / 2)),
-            telling=segments.sum((inside_u != 0) & (target != 0)).astype(float),
+            telling=segments.sum(inside & (u != 0) & (target != 0)).astype(float),
             squared_rounding=segments.sum_of_squares(np.where(inside, rounding, 0)),
             sharpness=segments.sum(inside / (1 + with_target)),
         )
 
 
-def _weighted_outside(x: Floats, u: Floats, fits: Ints, outside: Ints, keys: Ints) -> Floats:
-    products = np.zeros((len(keys), len(x), len(x)))
+def _outside(x: Floats, u: Floats, fits: Ints, outside: Ints, keys: Ints) -> tuple[Floats, Floats]:
+    """`outside_xx` and `outside_pull`."""
+    products, pull = np.zeros((len(keys), len(x), len(x))), np.zeros((len(keys), len(x)))
     if len(outside):
-        segments, weighted = Segments(fits[outside]), pick(x, outside)
-        weighted *= np.sqrt(K / np.abs(u[outside]))
-        products[keys.searchsorted(segments.keys)] = segments.cross(weighted, weighted)
-    return products
+        segments, x, u = Segments(fits[outside]), pick(x, outside), u[outside]
+        at = keys.searchsorted(segments.keys)
+        pull[at] = segments.cross(np.copysign(K, u)[None], x)[:, 0]
+        x *= np.sqrt(K / np.abs(u))
+        products[at] = segments.cross(x, x)
+    return products, pull
