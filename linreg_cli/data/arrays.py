@@ -61,8 +61,11 @@ def scramble(numbers: Ints, seed: int) -> Ints:
     state = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     state += np.uint64((seed + 1) * 0xD1B54A32D192ED03 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
-    return ((state ^ (state >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)
+        state ^= state >> np.uint64(shift)
+        state *= np.uint64(factor)
+    state ^= state >> np.uint64(31)
+    state >>= np.uint64(1)
+    return state.view(np.int64)
 
 
 def as_index(positions: list[int]) -> Ints | slice:

@@ -61,7 +61,7 @@ class ExtentsByKey:
 
     def add(self, keys: Sequence[Hashable], extents: Extents) -> None:
         for tally, values in zip(self._tallies, vars(extents).values(), strict=True):
-            tally.add(Piece.whole([keys, range(values.shape[1])], values))
+            tally.add(Piece([keys, range(values.shape[1])], values))
 
     def merge(self, later: "ExtentsByKey") -> None:
         for tally, other in zip(self._tallies, later._tallies, strict=True):

@@ -10,6 +10,8 @@ from linreg_cli.data.arrays import Array, Floats, Ints
 
 EXACT_ROWS = 512  # a product of two digits is at most 2^44, and a float is exact up to 2^53
 LONG_SEGMENT = 256  # from this mean length, a Python loop over segments beats padding them
+FEW_COLUMNS = 4  # are multiplied one at a time: a matrix product first copies both of its sides
+PANEL = 48  # columns of a triangular matrix that are multiplied at once
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Segments:
             return flat.take(tiling.slots, axis=1)
         result = np.empty((per_key.shape[-1], self.rows))
         for key, start, end in zip(self.keys, self.starts, self.ends, strict=True):
-            np.matmul(per_key[key].T, values[:, start:end], out=result[:, start:end])
+            _apply(per_key[key], values[:, start:end], out=result[:, start:end])
         return result
 
     @cached_property
@@ -110,7 +112,22 @@ class Segments:
 
 
 def _product(left: Floats, right: Floats) -> Floats:
-    return np.dot(left, right.T)  # `@` holds the GIL when its result is small
+    """`left @ right.mT`."""
+    if right.shape[-2] <= FEW_COLUMNS:
+        return (left[..., None, :, :] @ right[..., None])[..., 0].mT
+    # `@` holds the GIL when its result is small, as that of two long matrices is.
+    return np.dot(left, right.T) if left.ndim == 2 else left @ right.mT
+
+
+def _apply(matrix: Floats, values: Floats, out: Floats) -> None:
+    """`matrix.T @ values`. A large matrix is mostly triangular, so its zeros are skipped."""
+    if matrix.shape[1] < 2 * PANEL:
+        np.matmul(matrix.T, values, out=out)
+        return
+    for first in range(0, matrix.shape[1], PANEL):
+        panel = matrix[:, first : first + PANEL]
+        used = 1 + np.flatnonzero(panel.any(axis=1)).max(initial=0)
+        np.matmul(panel[:used].T, values[:used], out=out[first : first + PANEL])
 
 
 def _exact_product(left: Floats, right: Floats) -> Ints:
@@ -121,5 +138,5 @@ def _exact_product(left: Floats, right: Floats) -> Ints:
     at_once = max(1, 2**17 // total.size)  # bounds the memory that the tiles' products take
     for first in range(0, tiles, at_once):
         some = slice(first, first + at_once)
-        total += (a[some] @ b[some].mT).sum(axis=0, dtype=np.int64)
+        total += _product(a[some], b[some]).sum(axis=0, dtype=np.int64)
     return total

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from linreg_cli.data.arrays import Array, Ints
+from linreg_cli.data.arrays import Array, Ints, as_index
 
 SLAB_VALUES = 2**19  # added at a time, since adding makes three copies of them
 FEW_VALUES = 1000  # flat indices repay the making of them only for more
@@ -21,17 +21,12 @@ class Piece:
     """Some entries of a labelled array, to add to a tally.
 
     `values[i]` belongs, on each axis, to the label `labels[axis][index[axis][i]]`. No two values
-    may belong to the same entry.
+    may belong to the same entry. With no index, every combination of labels has a value.
     """
 
     labels: Sequence[Sequence[Hashable]]  # for each axis
-    index: Sequence[Ints]  # for each axis, an array that broadcasts against `values`
     values: Array
-
-    @staticmethod
-    def whole(labels: Sequence[Sequence[Hashable]], values: Array) -> "Piece":
-        """With a value for every combination of labels."""
-        return Piece(labels, np.indices([len(axis) for axis in labels], sparse=True), values)
+    index: Sequence[Ints] | None = None  # for each axis, an array that broadcasts against `values`
 
 
 class Tally:
@@ -52,7 +47,7 @@ class Tally:
         return self._store[tuple(slice(len(axis)) for axis in self.axes)]
 
     def piece(self) -> Piece:
-        return Piece.whole([list(axis) for axis in self.axes], self.values)
+        return Piece([list(axis) for axis in self.axes], self.values)
 
     def shape_with(self, piece: Piece) -> list[int]:
         """The length that each axis would have after adding it."""
@@ -61,16 +56,25 @@ class Tally:
 
     def add(self, piece: Piece) -> None:
         # From the piece's own indices to ours. A new label takes the next free index.
-        index = tuple(
-            np.array([axis.setdefault(label, len(axis)) for label in labels], np.int64)[local]
-            for axis, labels, local in zip(self.axes, piece.labels, piece.index, strict=True)
-        )
+        places = [
+            [axis.setdefault(label, len(axis)) for label in labels]
+            for axis, labels in zip(self.axes, piece.labels, strict=True)
+        ]
         self._make_room()
-        if piece.values.size <= FEW_VALUES:
-            self._store[index] = self._operation(self._store[index], piece.values)
+        if not piece.values.size:
             return
+        runs = tuple(map(as_index, places))
+        if piece.index is not None:
+            index = [np.array(ours)[own] for ours, own in zip(places, piece.index, strict=True)]
+            self._add_at(index, piece.values)
+        elif all(isinstance(run, slice) for run in runs):
+            self._operation(self._store[runs], piece.values, out=self._store[runs])
+        else:
+            self._add_at(np.ix_(*places), piece.values)
+
+    def _add_at(self, index: Sequence[Ints], values: Array) -> None:
         store = self._store.reshape(-1)
-        *indices, values = np.broadcast_arrays(*index, piece.values)
+        *indices, values = np.broadcast_arrays(*index, values)
         step = max(1, SLAB_VALUES * len(values) // values.size)
         for first in range(0, len(values), step):
             slab = slice(first, first + step)

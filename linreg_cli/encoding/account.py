@@ -36,15 +36,15 @@ class Account:
 
     def count(self, groups: Coded, flags: Mapping[Counted, Flags]) -> None:
         counts = np.array([_by_group(groups, each) for each in flags.values()]).T
-        self.counts.add(Piece.whole([[None, *groups.labels], list(flags)], counts))
+        self.counts.add(Piece([[None, *groups.labels], list(flags)], counts))
 
     def drop(self, rows: int, reason: str) -> None:
         """Of those that were counted as used."""
-        self.counts.add(Piece.whole([[None], [Fate.USED, reason]], np.array([[-rows, rows]])))
+        self.counts.add(Piece([[None], [Fate.USED, reason]], np.array([[-rows, rows]])))
 
     def drop_from(self, groups: Sequence[str], rows: Ints, reason: str) -> None:
         """The same, with a number of rows for each of these groups."""
-        self.counts.add(Piece.whole([groups, [Fate.USED, reason]], np.stack([-rows, rows], axis=1)))
+        self.counts.add(Piece([groups, [Fate.USED, reason]], np.stack([-rows, rows], axis=1)))
 
     def merge(self, later: "Account") -> None:
         self.counts.add(later.counts.piece())

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints, as_index
+from linreg_cli.data.extents import Extents
 from linreg_cli.data.labels import ByteLabels
 from linreg_cli.data.rows import Coded, Origin, Rows
 from linreg_cli.encoding.account import Account
@@ -16,7 +17,7 @@ from linreg_cli.running.spill import Packed
 
 def pack(batch: Batch) -> Packed:
     """Its account is left behind: the first pass has added that up."""
-    arrays: list[Array] = []
+    arrays: list[Array] = [np.array([*vars(batch.extents).values()])]
     header = {
         "rows": _pack_rows(batch.rows, batch.scaled if len(batch.rows) else None, arrays),
         "held_out": _pack_rows(batch.held_out, None, arrays) if batch.held_out else None,
@@ -27,10 +28,11 @@ def pack(batch: Batch) -> Packed:
 
 def unpack(packed: Packed) -> Batch:
     header, arrays = packed.header, iter(packed.arrays)
+    extents = Extents(*next(arrays))
     rows = _unpack_rows(header["rows"], arrays)
     held_out = _unpack_rows(header["held_out"], arrays) if header["held_out"] else None
     batch = Batch(rows, Account(), held_out, header["rows_before"])
-    batch.decimal_places = np.array(header["rows"]["places"])
+    batch.extents, batch.decimal_places = extents, np.array(header["rows"]["places"])
     return batch
 
 

@@ -147,7 +147,7 @@ class DigitSums:
     def _carry(self) -> None:
         """Moves all but the low bits of each recent sum into `carried`."""
         recent = self._recent.piece()
-        self._carried.add(Piece(recent.labels, recent.index, recent.values >> LOW_BITS))
+        self._carried.add(Piece(recent.labels, recent.values >> LOW_BITS))
         np.bitwise_and(recent.values, 2**LOW_BITS - 1, out=recent.values)
         self._bound = 2**LOW_BITS
 

@@ -13,6 +13,7 @@ that would be nearly all zeros, so the rows are sorted by cell and each run is m
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import cast
 
 import numpy as np
 
@@ -105,14 +106,18 @@ def _multiplied(keys: Ints, key_labels: Sequence[Hashable], left: Operand, right
 
     # Any row of a run tells its key and cells, and so where its sums belong.
     first_rows = segments.starts if isinstance(order, slice) else order[segments.starts]
+    if left.cell_count == right.cell_count == 1:
+        present = [key_labels[key] for key in keys[first_rows].tolist()]
+        return Piece([present, left.labels, right.labels], sums)
     index = (
         keys[first_rows, None, None],
         left.label_indices(first_rows)[:, :, None],
         right.label_indices(first_rows)[:, None, :],
     )
-    return Piece([key_labels, left.labels, right.labels], index, sums)
+    return Piece([key_labels, left.labels, right.labels], sums, index)
 
 
 def _mirrored(piece: Piece) -> Piece:
-    (keys, left, right), (key_index, left_index, right_index) = piece.labels, piece.index
-    return Piece([keys, right, left], [key_index, right_index, left_index], piece.values)
+    keys, left, right = piece.labels
+    key_index, left_index, right_index = cast(Sequence[Ints], piece.index)
+    return Piece([keys, right, left], piece.values, [key_index, right_index, left_index])

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from linreg_cli.data.arrays import Flags, Floats, Ints
+from linreg_cli.data.arrays import Flags, Floats, Ints, as_index
 from linreg_cli.data.segments import Segments
 from linreg_cli.findings.case import Case, Caveat, Rule, Sentinel
 from linreg_cli.fitting.estimate import Estimate
@@ -34,9 +34,20 @@ class AtTheExtremes(SumsByFit):
 
     @staticmethod
     def of(low: Floats, high: Floats, residuals: Residuals) -> "AtTheExtremes":
-        segments, values = residuals.segments, residuals.rows.values[: low.shape[1]]
-        counts = (segments.sum(values == segments.spread(extreme)) for extreme in (low, high))
-        return AtTheExtremes(segments.keys, *counts)
+        segments, own = residuals.segments, residuals.batch.extents.take(slice(low.shape[1]))
+
+        def count(extreme: Floats, reached: Flags) -> Ints:
+            """Few batches reach a column's extreme, and the others need not be searched."""
+            counts = np.zeros(reached.shape, np.int64)
+            if columns := np.flatnonzero(reached.any(axis=0)).tolist():
+                at = as_index(columns)
+                is_extreme = residuals.rows.values[at] == segments.spread(extreme)[at]
+                counts[:, at] = segments.sum(is_extreme)
+            return counts
+
+        fits = segments.keys
+        at_low, at_high = count(low, own.low <= low[fits]), count(high, own.high >= high[fits])
+        return AtTheExtremes(fits, at_low, at_high)
 
 
 def _extremes(estimate: Estimate) -> tuple[Floats, Floats]:

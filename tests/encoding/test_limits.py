@@ -53,7 +53,7 @@ def test_moments_carry_past_64_bits():
     totals = [DigitSums(), DigitSums()]
     for total, keys in zip(totals, ("a" * 41, "b" * 23 + "a"), strict=True):
         for key in keys:
-            total.add([Piece.whole([[key], one, one], np.full((1, 1, 1), values[key]))])
+            total.add([Piece([[key], one, one], np.full((1, 1, 1), values[key]))])
     totals[0].merge(totals[1])
     sums = totals[0].cross(["a", "b"], [CONSTANT], [CONSTANT]).ints.ravel().tolist()
     assert sums == [42 * values["a"], 23 * values["b"]]

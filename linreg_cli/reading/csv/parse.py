@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from linreg_cli.data.arrays import Array, Floats, Ints
+from linreg_cli.data.extents import Extents
 from linreg_cli.data.labels import ByteLabels
 from linreg_cli.data.rows import Coded
 from linreg_cli.reading.cells import gaps
@@ -86,7 +87,7 @@ class BlockParser:
         frame = self._read(records, list(self.formats), self.cell_bytes)
         bad: dict[int, BadCell | None] = {}
         marks, dashes = {}, {}
-        numbers, awkward = self._direct_numbers(frame, records)
+        numbers, extents, awkward = self._direct_numbers(frame, records)
         cells = self._cells(records, frame, [request.numbers[row] for row in awkward])
         for row in awkward:
             at = request.numbers[row]
@@ -107,6 +108,8 @@ class BlockParser:
             bad[at] = _first_number(levels[at].codes, levels[at].labels)
 
         block = Block(numbers, [levels[at] for at in request.texts], records.lines, dashes=dashes)
+        if extents and not awkward:
+            block.extents = extents
         block.bad = {at: cell.among(records.lines) for at, cell in bad.items() if cell}
         return block, marks
 
@@ -133,8 +136,10 @@ class BlockParser:
         codes, examples = distinct(matrix := byte_matrix(cells))
         return codes, ByteLabels(matrix.view(f"S{matrix.shape[1]}")[examples, 0])
 
-    def _direct_numbers(self, frame: pd.DataFrame, records: Records) -> tuple[Floats, list[int]]:
-        """The block's numbers, as far as pandas has read them rightly; and the rows it has not."""
+    def _direct_numbers(
+        self, frame: pd.DataFrame, records: Records
+    ) -> tuple[Floats, Extents | None, list[int]]:
+        """The numbers that pandas has read rightly, with their extents; and the rows it has not."""
         unmarked = self.decimal == "." and b"." not in records.data
         taken = [
             at
@@ -145,6 +150,7 @@ class BlockParser:
         ]
         row_of = {at: row for row, at in enumerate(self.request.numbers)}
         numbers = np.empty((len(row_of), len(records)))
+        extents = None
         if taken:
             values = (frame if len(taken) == frame.shape[1] else frame[taken]).to_numpy(float).T
             values = self.columns.gaps.without_codes(values)
@@ -152,13 +158,15 @@ class BlockParser:
                 numbers = values
             else:
                 numbers[[row_of[at] for at in taken]] = values
-            doubtful = np.array(np.isinf(values).any(axis=1))
+            found = Extents.of(values)
+            extents = found if taken == list(row_of) else None
+            doubtful = (found.low == -np.inf) | (found.high == np.inf)
             for row, at in enumerate(taken):
                 if self.formats[at].point_in_doubt and frame[at].dtype.kind == "f":
                     doubtful[row] |= _had_a_point(values[row])
             for at in compress(taken, ~doubtful):
                 del row_of[at]
-        return numbers, list(row_of.values())
+        return numbers, extents, list(row_of.values())
 
     def _cells(
         self, records: Records, frame: pd.DataFrame, positions: list[int]

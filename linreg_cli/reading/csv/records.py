@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from linreg_cli.errors import DataError
 LONGEST_RECORD = 16 << 20
 ALIGNED = " "  # as a separator: any run of spaces and tabs
 TAB, LINE_FEED, SPACE, QUOTE = b'\t\n "'
+SPACE_AND_QUOTE = int.from_bytes(b' "', "little")
 
 Spans = tuple[Ints, Ints]  # where quoted cells open and close; the last may not close
 
@@ -52,29 +53,31 @@ class Counter:
     """How many flags are set before any position: much faster than listing them."""
 
     def __init__(self, flags: Flags) -> None:
-        self._words = np.zeros(len(flags) // 64 + 1, "<u8")
         packed = np.packbits(flags, bitorder="little")
-        self._words.view(np.uint8)[: len(packed)] = packed
-        self._totals = np.cumsum(np.bitwise_count(self._words), dtype=np.int64)
+        self._words = np.append(packed, np.zeros(8 - len(packed) % 8, np.uint8)).view("<u8")
+        self._counts = np.bitwise_count(self._words)
 
-    @property
+    @cached_property
     def total(self) -> int:
-        return int(self._totals[-1])
+        return int(self._counts.sum(dtype=np.uint32))
 
     def positions(self) -> Ints:
-        """As `flatnonzero`, but three times as fast where the flags are 16 or more apart."""
-        sixteens = self._words.view("<u2")
-        at = np.flatnonzero(sixteens != 0)
-        if len(at) < self.total:
-            return np.flatnonzero(
-                np.unpackbits(sixteens.view(np.uint8), bitorder="little").view(bool)
-            )
-        return at * 16 + np.bitwise_count(sixteens[at] - 1)
+        """As `flatnonzero`, but several times as fast where no word holds two flags."""
+        for bits in (64, 32, 16):
+            words = self._words.view(f"<u{bits // 8}")
+            if np.count_nonzero(is_set := words != 0) == self.total:
+                at = np.flatnonzero(is_set)
+                return at * bits + np.bitwise_count(words.take(at) - 1)
+        return np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little").view(bool))
 
     def before(self, positions: Ints) -> Ints:
         word = positions >> 6
-        later = self._words[word] >> (positions & 63).astype(np.uint64)
-        return self._totals[word] - np.bitwise_count(later)
+        later = self._words.take(word) >> (positions & 63).view(np.uint64)
+        return self._running.take(word) - np.bitwise_count(later)
+
+    @cached_property
+    def _running(self) -> Ints:
+        return np.cumsum(self._counts, dtype=np.int64)
 
 
 @dataclass
@@ -123,6 +126,10 @@ class Records:
     @property
     def text(self) -> Array:
         return np.frombuffer(self.data, np.uint8)
+
+    @cached_property
+    def first_bytes(self) -> Array:
+        return self.text.take(self.starts)
 
     def raw(self, index: int) -> bytes:
         return self.data[self.starts[index] : self.ends[index]]
@@ -195,14 +202,15 @@ def find_records(block: Cut, sep: str, name: str) -> Records:
         ends=ends,
         lines=lines,
         widths=np.diff(counts, prepend=0) + 1,
-        padded=b" " in data and _is_padded(text),
+        padded=b" " in data and _is_padded(data),
     )
 
 
-def _is_padded(text: Array) -> bool:
+def _is_padded(data: bytes) -> bool:
     """Whether a space stands before a quote, or before another space."""
-    following = text[1:]
-    return bool(((text[:-1] == SPACE) & ((following == QUOTE) | (following == SPACE))).any())
+    pairs = (np.frombuffer(data, "<u2", (len(data) - start) // 2, start) for start in (0, 1))
+    # The two signs differ in one bit, so with that bit set, one comparison finds either.
+    return any(((each | 0x0200) == SPACE_AND_QUOTE).any() for each in pairs)
 
 
 def _after_each(ends: Ints) -> Ints:

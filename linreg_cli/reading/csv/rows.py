@@ -206,7 +206,7 @@ def _is_blank(records: Records, layout: Layout) -> Flags:
     is_filler = np.zeros(256, bool)
     is_filler[fillers] = True
     text = records.text
-    blank = is_filler.take(text.take(records.starts))
+    blank = is_filler.take(records.first_bytes)
     if blank.any():
         blank &= is_filler[text[records.ends - 1]]
     blank |= records.starts == records.ends
@@ -227,7 +227,7 @@ def _repeats_the_top(records: Records, layout: Layout) -> Flags:
     repeated = np.zeros(len(records), bool)
     firsts = np.zeros(256, bool)
     firsts[[line[0] for line in lines]] = True
-    suspects = np.flatnonzero(firsts.take(records.text.take(records.starts)))
+    suspects = np.flatnonzero(firsts.take(records.first_bytes))
     if len(suspects):
         starts, ends = records.starts[suspects], records.ends[suspects]
         marks = (ends - starts) * 256 + records.text[(starts + ends) // 2]

@@ -111,37 +111,44 @@ def _runs(table: Remembered, below: bool) -> Iterator[_Run]:
     position, above = ledger.entries.position, ledger.entries.above
     through = above + np.nan_to_num(figures)
     # A run's far edge is next to an entry, or is an end of the table.
-    edges, at = np.unique(np.r_[position, position + 1, 0, ledger.rows], return_index=True)
-    sum_at_edge = np.column_stack([above, through, 0 * ledger.total, ledger.total])[:, at]
-    # Entry, edge:
-    parts = edges - position[:, None] - 1 if below else position[:, None] - edges
-    slack = table.rounding(slice(None), 4)
-    matches = np.zeros((len(figures), *parts.shape), bool)
-    for column, sums in enumerate(sum_at_edge):
-        wanted = (through + figures if below else above - figures)[column, :, None]
-        own = slack[column, :, None]
-        matches[column] = (sums >= wanted - own) & (sums <= wanted + own)
-    is_whole = (matches | np.isnan(figures)[:, :, None]).all(axis=0)
-    is_precise = (np.abs(figures) > PRECISE * table.step[:, None]) | table.is_marked
-    is_partial = (matches & (is_precise & (figures != 0))[:, :, None]).any(axis=0)
-    possible = np.where(is_partial & (parts > 1) | is_whole & (parts > 0), parts, 0)
-    possible[~np.nan_to_num(figures).any(axis=0)] = 0
+    edges, firsts = np.unique(np.r_[position, position + 1, 0, ledger.rows], return_index=True)
+    sum_at_edge = np.column_stack([above, through, 0 * ledger.total, ledger.total])[:, firsts]
+    wanted, slack = through + figures if below else above - figures, table.rounding(slice(None), 4)
+    least, most = wanted - slack, wanted + slack
+    suspects = np.flatnonzero(_meets_any(sum_at_edge, least, most) & np.nan_to_num(figures).any(0))
+    # Suspect, edge:
+    own, sums = figures[:, suspects, None], sum_at_edge[:, None]
+    parts = edges - position[suspects, None] - 1 if below else position[suspects, None] - edges
+    matches = (sums >= least[:, suspects, None]) & (sums <= most[:, suspects, None])
+    is_whole = (matches | np.isnan(own)).all(axis=0)
+    is_precise = (np.abs(own) > PRECISE * table.step[:, None, None]) | table.is_marked[
+        suspects, None
+    ]
+    is_partial = (matches & (is_precise & (own != 0))).any(axis=0)
+    possible = is_partial & (parts > 1) | is_whole & (parts > 0)
 
     about_zero = np.abs(ledger.total) < ABOUT_ZERO * np.sqrt(ledger.count * ledger.squares)
     about_zero &= (figures < 0).any(axis=1) & (figures > 0).any(axis=1)
-    for entry in np.flatnonzero(possible.any(axis=1)).tolist():
-        options = np.flatnonzero(possible[entry])
+    for at in np.flatnonzero(possible.any(axis=1)).tolist():
+        entry, options = int(suspects[at]), np.flatnonzero(possible[at])
         # The most columns, then the longest run, which takes in any rows of zeros.
-        edge = options[np.lexsort((-parts[entry, options], -matches[:, entry, options].sum(0)))[0]]
+        edge = options[np.lexsort((-parts[at, options], -matches[:, at, options].sum(0)))[0]]
         first, end = (position[entry], edges[edge]) if below else (edges[edge], position[entry] + 1)
         inside = np.flatnonzero((position >= first) & (position < end))
-        near_side = through[:, entry] if below else above[:, entry]
+        near_side, columns = (through if below else above)[:, entry], matches[:, at, edge]
         expected = (sum_at_edge[:, edge] - near_side) * (1 if below else -1)
-        chance = _chance_of_run(
-            table, entry, expected, matches[:, entry, edge], inside, end - first
-        )
-        wanders = not table.is_marked[entry] and about_zero[matches[:, entry, edge]].all()
+        chance = _chance_of_run(table, entry, expected, columns, inside, end - first)
+        wanders = not table.is_marked[entry] and about_zero[columns].all()
         yield _Run(entry, int(first), int(end), chance=chance, wanders=bool(wanders))
+
+
+def _meets_any(sums: Floats, least: Floats, most: Floats) -> Flags:
+    """For each entry, whether a sum lies within its bounds in some column. Few do."""
+    columns = zip(np.sort(sums), least, most, strict=True)
+    found = [
+        each.searchsorted(high, "right") > each.searchsorted(low) for each, low, high in columns
+    ]
+    return np.logical_or.reduce(found)
 
 
 def _chance_of_run(
