@@ -52,14 +52,10 @@ class Tally:
     def shape_with(self, piece: Piece) -> list[int]:
         """The length that each axis would have after adding it."""
         pairs = zip(self.axes, piece.labels, strict=True)
-        return [len(axis) + sum(label not in axis for label in labels) for axis, labels in pairs]
+        return [len(axis) + len(set(labels).difference(axis)) for axis, labels in pairs]
 
     def add(self, piece: Piece) -> None:
-        # From the piece's own indices to ours. A new label takes the next free index.
-        places = [
-            [axis.setdefault(label, len(axis)) for label in labels]
-            for axis, labels in zip(self.axes, piece.labels, strict=True)
-        ]
+        places = list(map(_places, self.axes, piece.labels))
         self._make_room()
         if not piece.values.size:
             return
@@ -109,3 +105,11 @@ class Tally:
         if shape != old.shape:
             self._store = np.full(shape, self._start, old.dtype)
             self._store[tuple(map(slice, old.shape))] = old
+
+
+def _places(axis: dict[Any, int], labels: Sequence[Hashable]) -> list[int]:
+    """Each label's index. A new one takes the next that is free."""
+    try:
+        return list(map(axis.__getitem__, labels))
+    except KeyError:
+        return [axis.setdefault(label, len(axis)) for label in labels]

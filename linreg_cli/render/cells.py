@@ -6,16 +6,30 @@ import orjson
 from linreg_cli.data.arrays import Array, Floats
 from linreg_cli.terms.functions import MILLISECONDS_A_DAY
 
+COMMA, POINT, LINE_FEED = b",.\n"
+
 
 def number_rows(values: Floats, whole: bool = False) -> bytes:
     """From (column, row), a line for each row. With `whole`, 3.0 is written as 3.
 
     JSON's numbers are the shortest that read back the same, and far faster than repr.
     """
-    text = orjson.dumps(np.ascontiguousarray(values.T), option=orjson.OPT_SERIALIZE_NUMPY)
+    if not values.size:
+        return b""
+    cells = values.T.ravel()
+    text = np.frombuffer(orjson.dumps(cells, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)[
+        1:
+    ].copy()
+    text[-1] = COMMA
+    ends = np.flatnonzero(text == COMMA)
+    text[ends[len(values) - 1 :: len(values)]] = LINE_FEED
+    kept = np.ones(len(text), bool)
+    kept[ends[np.flatnonzero(~np.isfinite(cells)), None] - np.arange(1, len("null") + 1)] = False
     if whole:
-        text = text.replace(b".0,", b",").replace(b".0]", b"]")
-    return text[2:-2].replace(b"null", b"").replace(b"],[", b"\n")
+        round_ends = ends[np.flatnonzero(cells == np.rint(cells))]
+        round_ends = round_ends[text[round_ends - 2] == POINT]  # not so in 1e16
+        kept[round_ends - 2] = kept[round_ends - 1] = False
+    return text[kept][:-1].tobytes()
 
 
 def moments(days: Floats) -> Array:

@@ -30,6 +30,8 @@ class ResidualCsv:
         self._write(self._encoded(header) + b"\n")
 
     def prepare(self, columns: list[Cells]) -> bytes:
+        if all(isinstance(each, np.ndarray) and len(each) for each in columns):
+            return number_rows(np.array(columns), whole=True) + b"\n"
         stretches: list[list[bytes]] = []  # each has a piece of every row
         for are_numbers, run in groupby(columns, key=lambda each: isinstance(each, np.ndarray)):
             if are_numbers:

@@ -7,6 +7,7 @@ import lzma
 import os
 import platform
 import tracemalloc
+import zipfile
 
 import pytest
 
@@ -124,3 +125,13 @@ def test_another_machine_may_have_a_true_copy(write, monkeypatch):
     rewrite(path)
     with pytest.raises(DataError, match="on elsewhere"):
         list(file.chunks())
+
+
+def test_a_zip_whose_member_is_damaged(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "data.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("data.csv", FIRST)
+    content = bytearray(path.read_bytes())
+    content[content.index(b"data.csv") + len("data.csv")] = 0xFF  # no such kind of deflate block
+    path.write_bytes(content)
+    with pytest.raises(DataError, match="damaged"):
+        list(TextFile(str(path), "utf-8").chunks())

@@ -19,14 +19,20 @@ DAMAGE = (EOFError, zlib.error, lzma.LZMAError, OSError)  # bz2 raises the last
 
 
 class _GzipDecompressor:
-    """zlib's, with the interface that those of bz2 and lzma share."""
+    """zlib-ng's, which is faster than zlib's, with the interface of bz2's and lzma's."""
 
     def __init__(self) -> None:
-        self._zlib = zlib.decompressobj(wbits=16 + zlib.MAX_WBITS)
+        from zlib_ng import zlib_ng
+
+        self._error: Any = zlib_ng.error
+        self._zlib = zlib_ng.decompressobj(wbits=16 + zlib_ng.MAX_WBITS)
         self.needs_input, self.eof, self.unused_data = True, False, b""
 
     def decompress(self, data: bytes, max_length: int) -> bytes:
-        piece = self._zlib.decompress(self._zlib.unconsumed_tail + data, max_length)
+        try:
+            piece = self._zlib.decompress(self._zlib.unconsumed_tail + data, max_length)
+        except self._error as error:
+            raise EOFError(error) from None
         self.needs_input = len(piece) < max_length
         self.eof, self.unused_data = self._zlib.eof, self._zlib.unused_data
         return piece

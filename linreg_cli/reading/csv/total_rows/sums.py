@@ -116,6 +116,8 @@ def _runs(table: Remembered, below: bool) -> Iterator[_Run]:
     wanted, slack = through + figures if below else above - figures, table.rounding(slice(None), 4)
     least, most = wanted - slack, wanted + slack
     suspects = np.flatnonzero(_meets_any(sum_at_edge, least, most) & np.nan_to_num(figures).any(0))
+    if not len(suspects):
+        return
     # Suspect, edge:
     own, sums = figures[:, suspects, None], sum_at_edge[:, None]
     parts = edges - position[suspects, None] - 1 if below else position[suspects, None] - edges

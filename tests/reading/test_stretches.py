@@ -1,0 +1,99 @@
+"""Workers read a file's stretches for themselves, and hand each other their places."""
+
+import gzip
+import io
+import threading
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from linreg_cli import DataError, fit
+from linreg_cli.reading.csv.stretches import Streamed, stretches
+from linreg_cli.reading.csv.text import TextFile
+from linreg_cli.reading.relay import Relay
+from linreg_cli.running.workers import LocalWorkers
+
+RANDOM = np.random.default_rng(5)
+FRAME = pd.DataFrame(
+    {
+        "x": RANDOM.normal(size=400).round(3),
+        "y": RANDOM.normal(size=400).round(3),
+        # Some run over several lines, and some over several stretches.
+        "note": [
+            ("é,\n" * 400 if at % 97 == 5 else "a\nb" if at % 3 else "c") for at in range(400)
+        ],
+    }
+)
+
+
+def as_saved(ending):
+    return ("\ufeffA title\n\n" + FRAME.to_csv(index=False)).replace("\n", ending).encode()
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_file_and_a_stream_have_the_same_edges(ending, write, small_blocks):
+    content = as_saved(ending)
+    file = TextFile(str(write(content)), "utf-8")
+    stored = [file.read(each.content) for each in stretches(file.text(), 700, ",")]
+    streamed = stretches(Streamed(iter([content[3:]])), 700, ",")
+    assert len(stored) > 10
+    assert stored == [each.content for each in streamed]
+    assert b"".join(stored) == content[3:]
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("name", ["data.csv", "data.csv.gz"])
+def test_rows_keep_their_lines(name, ending, jobs, write, small_blocks):
+    content = as_saved(ending)
+    path = write(gzip.compress(content) if name.endswith(".gz") else content, name)
+    rows = fit(path, y="y", x="x", jobs=jobs, residuals=True).residuals
+    lines = 4 + np.cumsum([0, *(FRAME.note.str.count("\n") + 1)])[:-1]
+    assert rows["line"].tolist() == lines.tolist()
+    assert rows["x"].tolist() == FRAME.x.tolist()
+
+
+def test_a_quote_that_never_closes_is_named_by_its_own_line(write, small_blocks):
+    rows = [f"{at},{at % 7},a\n" for at in range(3000)]
+    rows[2000] = '1,2,"a\n'
+    with pytest.raises(DataError, match="line 2002: a quote opens"):
+        fit(write("x,y,note\n" + "".join(rows)), y="y", x="x", jobs=3)
+
+
+def test_a_footer_longer_than_the_last_block_is_not_half_skipped(write, small_blocks):
+    path = write(FRAME[["x", "y"]].to_csv(index=False))
+    with pytest.raises(DataError, match="--drop-lines N-"):
+        fit(path, y="y", skip_footer=200)
+    top = pd.read_csv(io.StringIO(FRAME[["x", "y"]][:200].to_csv(index=False)))
+    found = fit(path, y="y", drop_lines="202-").coefficients["estimate"]
+    assert found.tolist() == pytest.approx(np.polyfit(top.x, top.y, 1)[::-1])
+
+
+def test_a_relay_goes_round_in_order():
+    relay = Relay("")
+
+    def work(turn):
+        time.sleep(0.002 * (turn % 3 == 0))
+        before = relay.take(turn)
+        relay.hand_on(turn, before + chr(ord("a") + turn))
+        return before
+
+    alphabet = "abcdefghijklmnopqrst"
+    found = LocalWorkers(4).map(work, range(20), [relay])
+    assert list(found) == [alphabet[:turn] for turn in range(20)]
+    assert relay.take(20) == alphabet
+
+
+def test_a_failed_turn_leaves_no_worker_waiting():
+    relay, threads = Relay(0), threading.active_count()
+
+    def work(turn):
+        if turn == 2:
+            raise DataError("the third")
+        relay.hand_on(turn, relay.take(turn))
+
+    with pytest.raises(DataError, match="the third"):
+        list(LocalWorkers(4).map(work, range(20), [relay]))
+    assert threading.active_count() <= threads
