@@ -69,7 +69,8 @@ def print_result(
     from linreg_cli.render import formats, markdown
 
     if output.format == "json":
-        write(formats.as_json(result))
+        for piece in formats.json_pieces(result):
+            write(piece)
     elif output.format == "csv":
         header, body = rows(result)
         text = "".join(formats.as_csv(header, body, output.verbatim))

@@ -12,6 +12,7 @@ from linreg_cli.files.descriptors import ON_WINDOWS, Descriptor, writer
 from linreg_cli.running import forking
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
+FULL_COLLECTION_AFTER = 1000  # lesser ones. At the usual 10, many groups cost seconds in them
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 interrupted = False
@@ -75,4 +76,5 @@ def after_imports() -> None:
         if sys.modules.get("pyarrow") is None:
             sys.modules.pop("pyarrow", None)
         gc.freeze()
+        gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_AFTER)
         gc.enable()

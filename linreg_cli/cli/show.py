@@ -1,5 +1,6 @@
 """linreg show"""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from linreg_cli.cli.groups import Getting, Output, SavedModel, Showing
@@ -54,7 +55,9 @@ def print_fit(
     from linreg_cli.render.pages.fit import findings_of, fit_page
     from linreg_cli.results import Fit, each_fit
 
-    findings = (f"{each.tag}: {each.text}" for each in findings_of(summary))
+    def findings() -> Iterator[str]:
+        yield from (f"{each.tag}: {each.text}" for each in findings_of(summary))
+
     quantities = parse_figures(showing, output)
     if not quantities:
         folds = output.format == "table" and not showing.all_levels
@@ -68,7 +71,7 @@ def print_fit(
 
             return explanation_page(to_explain) + tables
 
-        print_result(summary, output, page, formats.fit_rows, findings, bases_note(summary))
+        print_result(summary, output, page, formats.fit_rows, findings(), bases_note(summary))
         return
     for quantity in quantities:
         quantity.require_terms(summary)
@@ -79,4 +82,4 @@ def print_fit(
         prefix = "".join(f"{printable(level)}\t" for level in levels)
         lines += [prefix + bare_line(value) for value in values]
     write_text("".join(lines))
-    remark(output.quiet, summary.notes, [*findings, *summary.warnings])
+    remark(output.quiet, summary.notes, [*findings(), *summary.warnings])

@@ -61,8 +61,12 @@ class Segments:
 
     def spread(self, per_key: Array) -> Array:
         """Each row's entry: from (keys, columns) to (columns, rows), or what broadcasts to that."""
-        chosen = per_key[self.keys].T
-        return chosen if len(self.keys) == 1 else np.repeat(chosen, self.sizes, axis=-1)
+        return self.for_each_row(per_key[self.keys])
+
+    def for_each_row(self, per_segment: Array) -> Array:
+        """As `spread`, from (segments, columns)."""
+        across = per_segment.T
+        return across if len(self.keys) == 1 else np.repeat(across, self.sizes, axis=-1)
 
     def cross(self, left: Floats, right: Floats, dtype: Any = float) -> Array:
         """`left @ right.T` for each segment: (segments, left columns, right columns).

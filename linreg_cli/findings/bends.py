@@ -23,6 +23,7 @@ MOST_TESTED = 3  # of the bends, the largest
 WANDER = 20  # a fitted curve takes up to this, over the rows, off a random walk's correlation
 
 Powers = dict[int, list[int]]  # for each power, the variables to try it on
+Pairs = list[tuple[int, int]]  # of variables, whose product is tried
 
 
 def powers_to_try(highest: dict[int, int]) -> Powers:
@@ -33,15 +34,21 @@ def powers_to_try(highest: dict[int, int]) -> Powers:
     return dict(sorted(powers.items()))
 
 
-def _bends(powers: Powers, fitted: Floats, variables: Floats) -> Floats:
+def pairs_to_try(highest: dict[int, int]) -> Pairs:
+    return list(combinations(highest, 2)) if len(highest) <= FEW_TO_PAIR else []
+
+
+def _bends(powers: Powers, pairs: Pairs, fitted: Floats, variables: Floats) -> Floats:
     """Bend, row. The arguments are centred, and scaled so that their powers cannot overflow."""
-    columns = np.empty((OF_THE_FITTED + sum(map(len, powers.values())), len(fitted)))
+    columns = np.empty((OF_THE_FITTED + sum(map(len, powers.values())) + len(pairs), len(fitted)))
     np.multiply(np.square(fitted, out=columns[0]), fitted, out=columns[1])
     at = OF_THE_FITTED
     for power, chosen in powers.items():
         values = variables[as_index(chosen)]
         np.multiply(integer_power(values, power - 1), values, out=columns[at : at + len(values)])
         at += len(values)
+    for column, (one, other) in zip(columns[at:], pairs, strict=True):
+        np.multiply(variables[one], variables[other], out=column)
     return columns
 
 
@@ -50,9 +57,9 @@ class Curves(AddedColumns):
     """The bends' sums over every row."""
 
     @staticmethod
-    def of(powers: Powers, residuals: Residuals) -> "Curves":
+    def of(powers: Powers, pairs: Pairs, residuals: Residuals) -> "Curves":
         scaled = residuals.centred * residuals.segments.spread(residuals.projection.inverse_range)
-        columns = _bends(powers, residuals.unit_fitted, scaled)
+        columns = _bends(powers, pairs, residuals.unit_fitted, scaled)
         if residuals.relative_weight is not None:
             columns *= np.sqrt(residuals.relative_weight)
         return Curves.of_columns(residuals, columns)
@@ -110,14 +117,11 @@ def may_be_bent(shares: Floats, df: Ints) -> Flags:
 
 def _new_bends(trial: Trial) -> tuple[Floats, list[int | None]]:
     """What is new in each bend, and its variable if it has just one. Products come last."""
-    powers = powers_to_try(trial.powers)
-    values = within_one(trial.rows.values)
-    bends = _bends(powers, within_one(trial.fitted_values), values)
+    powers, pairs = powers_to_try(trial.powers), pairs_to_try(trial.powers)
+    bends = _bends(powers, pairs, within_one(trial.fitted_values), within_one(trial.rows.values))
     variables = [variable for each in powers.values() for variable in each]
-    pairs = combinations(trial.powers, 2) if len(trial.powers) <= FEW_TO_PAIR else ()
-    products = [values[one] * values[other] for one, other in pairs]
-    along = [*[None] * OF_THE_FITTED, *variables, *[None] * len(products)]
-    return trial.new_in(np.vstack([bends, *products])), along
+    along = [*[None] * OF_THE_FITTED, *variables, *[None] * len(pairs)]
+    return trial.new_in(bends), along
 
 
 def _f_with_uneven_noise(trial: Trial, bend: Floats) -> float:

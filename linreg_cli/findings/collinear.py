@@ -14,13 +14,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, diagonal
+from linreg_cli.exact.moments import Moments
 from linreg_cli.findings.case import Case, Rule
 from linreg_cli.findings.made_columns import links_of, made_among, precision_of
+from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.problem import Problem
+from linreg_cli.inference.coefficients import variance_inflation
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.wording import listed, number, quoted
 
 LARGE_VIF = 10
+NEAR_COPY, HARMLESS_VIF = 0.9, 5  # such a correlation makes a VIF of 5.3
 PRECISE_SHARE, NEGLIGIBLE_MARGIN = 0.1, 0.05
 TANGLED = 0.5  # a partial correlation, as a share of the column's strongest
 
@@ -42,7 +46,7 @@ def _by_design(
     powers = [fitted.problem.columns.columns[at][0][0] for at in columns]
     rows = fitted.sample.rows.values
     raw = np.array([rows[variable] ** power for variable, power in powers])
-    has_a_copy = ((np.abs(correlations) > 0.9).sum(axis=2) > 1).any(axis=0)
+    has_a_copy = ((np.abs(correlations) > NEAR_COPY).sum(axis=2) > 1).any(axis=0)
     designed = np.isin(raw, [0, 1]).all(axis=1) & ~has_a_copy
 
     suspects = np.flatnonzero(large.any(axis=0) & ~designed).tolist()
@@ -51,12 +55,23 @@ def _by_design(
     return designed
 
 
+def _may_be_tangled(estimate: Estimate, columns: list[int]) -> Flags:
+    """For each fit. A VIF among some of a model's columns is at most that among them all."""
+    largest = variance_inflation(estimate)[:, columns].max(axis=1)  # NaN where one has none
+    is_centred = estimate.problem.design.intercept
+    return ~((largest < HARMLESS_VIF) & is_centred)
+
+
 def _find(case: Case) -> Iterator[tuple[int, str]]:
     problem, estimate = case.fitted.problem, case.fitted.estimate
     columns = _data_columns(problem)
     if len(columns) < 2:
         return
-    correlations = problem.moments.correlations_of(columns)
+    doubted = _may_be_tangled(estimate, columns)
+    if not doubted.any():
+        return
+    correlations = np.tile(np.eye(len(columns)), (len(doubted), 1, 1))
+    correlations[doubted] = Moments(problem.moments.matrix[doubted]).correlations_of(columns)
     used = estimate.kept[:, columns]
     by_chance = (problem.rows - 1) / (problem.rows - used.sum(axis=1) - 1).clip(1e-9)  # few rows
     limit = LARGE_VIF * by_chance[:, None] ** 1.5

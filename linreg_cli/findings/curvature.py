@@ -6,7 +6,14 @@ from functools import partial
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
-from linreg_cli.findings.bends import Curves, bend_in, bend_in_all_rows, may_be_bent, powers_to_try
+from linreg_cli.findings.bends import (
+    Curves,
+    bend_in,
+    bend_in_all_rows,
+    may_be_bent,
+    pairs_to_try,
+    powers_to_try,
+)
 from linreg_cli.findings.case import Case, Caveat, Rule
 from linreg_cli.findings.remedies import as_options, terms_that_help, with_log_target
 from linreg_cli.findings.row_order import ALIKE, is_sorted_by_target
@@ -19,7 +26,8 @@ from linreg_cli.residual_pass.totals import Summer
 from linreg_cli.wording import p_value, sentence
 
 FEW_FITS, FEW_COLUMNS = 20, 100  # past either, sums cost less than a trial of every fit
-SMALL_SHARE = 0.1  # of the rows: a trial of so few costs less, however many the columns
+SMALL_SHARE = 0.1  # of the rows: a trial of so few costs less, up to MOST_COLUMNS
+MOST_COLUMNS = 500  # a trial's cost grows as their cube
 NO_CURE = "No power, log or interaction that was tried mends it. See its shape with --plot."
 TOO_FEW_SAMPLED = "Fit this group alone, to have terms tried on all of its rows."
 
@@ -28,10 +36,13 @@ def _summers(estimate: Estimate) -> list[Summer]:
     """The sample alone serves a few fits, however many rows they have."""
     problem, (fits, columns) = estimate.problem, estimate.kept.shape
     share = Sampler.of(estimate, seed=0).share
-    trial_is_cheaper = fits <= FEW_FITS and (columns <= FEW_COLUMNS or share.max() < SMALL_SHARE)
+    most_columns = MOST_COLUMNS if share.max() < SMALL_SHARE else FEW_COLUMNS
+    trial_is_cheaper = fits <= FEW_FITS and columns <= most_columns
     if trial_is_cheaper and not is_thin(problem, share).any():
         return []
-    return [partial(Curves.of, powers_to_try(problem.design.highest_powers()))]
+    highest = problem.design.highest_powers()
+    pairs = pairs_to_try(highest) if columns > MOST_COLUMNS else []  # slight, beside such a model
+    return [partial(Curves.of, powers_to_try(highest), pairs)]
 
 
 def _find(case: Case) -> Iterator[tuple[int, str]]:

@@ -68,18 +68,23 @@ def disagreeing_rows(fitted: Fitted) -> Flags:
         return flagged
     rest = refit(sample.rows.take(judged & ~aside), problem.design)
     own, aside = sample.take(judged), aside[judged]
-    off = _measure(rest, own.rows.compact())
+    segments = Segments(own.fits)
     in_full_fit = np.abs(own.standardised) * fitted.estimate.residual_sd[own.fits]
-    target, segments = problem.encoding.target, Segments(own.fits)
+    off = _measure(rest, own.rows.compact()).with_unpredictable(in_full_fit, segments)
+    distances, sds = off.distances(aside, segments)
+    target = problem.encoding.target
     varies = rest.problem.extents.high[:, target] > rest.problem.extents.low[:, target]
     found = np.zeros(len(aside), bool)
-    for fit, start, end in zip(segments.keys, segments.starts, segments.ends, strict=True):
-        at, rows = rest.problem.index[problem.groups[fit]], slice(start, end)
+    for each in np.flatnonzero(segments.sum(aside & (distances > FAR))):
+        fit, rows = segments.keys[each], slice(segments.starts[each], segments.ends[each])
+        at, count = rest.problem.index[problem.groups[fit]], problem.rows[fit]
         if rest.df[at] >= 2 and varies[at]:
-            each = off.take(rows).with_unpredictable(in_full_fit[rows])
-            distances, sd = each.distances(aside[rows])
-            far = _cut_off(distances, aside[rows], rest.df[at], problem.rows[fit])
-            if each.take(far).change_the_answer(sd, fitted.sample_share[fit], problem.rows[fit]):
+            far = _cut_off(distances[rows], aside[rows], rest.df[at], count)
+            if (
+                off.take(rows)
+                .take(far)
+                .change_the_answer(sds[each], fitted.sample_share[fit], count)
+            ):
                 found[rows] = far
     flagged[judged] = found
     return flagged
@@ -135,29 +140,29 @@ class _Offsets:
     def take(self, rows: Flags | slice) -> "_Offsets":
         return _Offsets(self.size[rows], self.whitened[rows])
 
-    def with_unpredictable(self, in_full_fit: Floats) -> "_Offsets":
+    def with_unpredictable(self, in_full_fit: Floats, segments: Segments) -> "_Offsets":
         """A rare level is set aside whole. The fit's worst row is then judged among its level."""
         unknown = np.isnan(self.size)
-        is_worst = in_full_fit >= np.fmax.reduce(in_full_fit) * (1 - 1e-6)
+        worst = segments.for_each_row(segments.reduce(np.fmax, in_full_fit))
+        is_worst = in_full_fit >= worst * (1 - 1e-6)
         size = np.where(unknown, np.where(is_worst, in_full_fit, 0), self.size)
         return _Offsets(size, np.where(unknown[:, None], 0, self.whitened))
 
-    def distances(self, aside: Flags) -> tuple[Floats, float]:
-        """In standard deviations of the noise at each row; and the usual one.
+    def distances(self, aside: Flags, segments: Segments) -> tuple[Floats, Floats]:
+        """In standard deviations of the noise at each row; and each fit's usual one.
 
         The noise's growth is Glejser's regression of |e| on the columns, less a margin of error.
         """
         leverage = self.leverage
         rest = ~aside & (leverage < FULL_LEVERAGE)
-        sizes = self.size[rest] / np.sqrt(1 - leverage[rest])
-        mean = sizes.mean()
-        growth = self.whitened @ (sizes @ self.whitened[rest]) / mean
+        sizes = np.where(rest, self.size / np.sqrt(1 - leverage), 0)
+        mean = segments.sum(sizes) / segments.sum(rest)
+        slopes = segments.sum(self.whitened.T * sizes) / mean[:, None]
+        growth = (self.whitened.T * segments.for_each_row(slopes)).sum(axis=0)
         growth = np.fmax(1, growth - GROWTH_ERRORS * SIZE_SD * np.sqrt(leverage))
         spread = np.hypot(growth, np.sqrt(leverage) * FAR_IN_LINE_ERRORS / FAR)
-        distances = np.where(aside, self.size / spread, 0)
-        distances[rest] = sizes
-        sd = max(SD_PER_MEAN_SIZE * mean, 1e-12 * self.size.max())
-        return distances / sd, sd
+        sd = np.maximum(SD_PER_MEAN_SIZE * mean, 1e-12 * segments.reduce(np.maximum, self.size))
+        return np.where(aside, self.size / spread, sizes) / segments.for_each_row(sd), sd
 
     def change_the_answer(self, sd: float, sample_share: float, rows: int) -> bool:
         leverage = self.leverage * sample_share  # among all the rest, not just those sampled

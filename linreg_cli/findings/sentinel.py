@@ -68,7 +68,7 @@ def find_sentinels(fitted: Fitted) -> list[Sentinel]:
         *_far_extremes(values, segments, high, counts.at_high),
     ]
     known = {(each.fit, each.variable, each.value) for each in found}
-    variables, rows = np.nonzero(_are_usual_codes(values))
+    variables, rows = np.nonzero(np.isin(values, USUAL_CODES))
     codes = Counter(
         zip(fits[rows].tolist(), variables.tolist(), values[variables, rows].tolist(), strict=True)
     )
@@ -86,6 +86,7 @@ def find_sentinels(fitted: Fitted) -> list[Sentinel]:
 
 
 def _are_usual_codes(values: Floats) -> Flags:
+    """For a few values, sooner than `np.isin`."""
     return USUAL_CODES.take(USUAL_CODES.searchsorted(values), mode="clip") == values
 
 

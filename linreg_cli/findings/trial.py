@@ -73,11 +73,12 @@ class Trial:
 
     def new_in(self, columns: Floats) -> Floats:
         """What the model cannot make of each column, at length 1; or zeros, if it has it all."""
-        weighted = columns * self.root_weight
-        left = weighted - weighted @ self.basis.T @ self.basis
+        left = columns * self.root_weight
+        least = IN_THE_MODEL * np.vecdot(left, left)
+        left -= left @ self.basis.T @ self.basis
         squares = np.vecdot(left, left)
-        is_new = squares > IN_THE_MODEL * np.vecdot(weighted, weighted)
-        return left / np.sqrt(np.where(is_new, squares, np.inf))[:, None]
+        left /= np.sqrt(np.where(squares > least, squares, np.inf))[:, None]
+        return left
 
     def with_directions(self, new: Floats) -> "Trial":
         """`new` is orthonormal, and at right angles to the basis."""

@@ -10,7 +10,8 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from linreg_cli.data.arrays import Flags, Floats
+from linreg_cli.data.arrays import Flags, Floats, Ints, pick, reciprocal
+from linreg_cli.data.rows import chunks
 from linreg_cli.data.segments import Segments
 from linreg_cli.findings.bends import classic_f, p_of_best
 from linreg_cli.findings.case import CLEAR, Case, Caveat, Rule
@@ -26,10 +27,13 @@ from linreg_cli.wording import p_value
 LARGE = 0.125  # how far the residuals' size typically swings, as a share of its mean
 CLEAR_AMONG_SHAPES = 0.01  # laxer than other findings, so that it sees one predictor among many
 FARTHEST = 2.5  # standard deviations: a predictor's long tail counts as lying here
+FLAT = 1e-12  # the variance of a shape that only rounding varies
+TIE = 0.999**2
+CACHED_VALUES = 2**16  # worked on at a time
 
 
 def _centred(values: Floats, segments: Segments) -> Floats:
-    return values - np.repeat(segments.sum(values).T / segments.sizes, segments.sizes, axis=-1)
+    return values - segments.for_each_row(segments.sum(values) / segments.sizes[:, None])
 
 
 def _sizes(standardised: Floats, segments: Segments) -> Floats:
@@ -39,23 +43,37 @@ def _sizes(standardised: Floats, segments: Segments) -> Floats:
     return sizes / np.repeat(segments.sum(sizes) / segments.sizes, segments.sizes) - 1
 
 
-def _along_each(
+def _explained(columns: Floats, sizes: Floats, segments: Segments) -> Floats:
+    """Shape, fit, column: the sizes' squares that a fan along it explains, and then a bow-tie."""
+    rows = segments.sizes[:, None]
+    fans = _centred(columns, segments)
+    to_unit = reciprocal(np.sqrt(segments.sum_of_squares(fans) / rows))
+    fans *= segments.for_each_row(to_unit)
+    fans.clip(-FARTHEST, FARTHEST, out=fans)
+    about_zero, explained = segments.sum_of_squares(fans), []
+    for shape in (fans, np.abs(fans)):
+        squares = about_zero - segments.sum(shape) ** 2 / rows
+        along = segments.sum(shape * sizes)  # the sizes are centred, so the shape need not be
+        explained.append(along**2 / np.where(squares > FLAT * rows, squares, np.inf))
+    return np.array(explained)
+
+
+def _best_shape(
     columns: Floats, sizes: Floats, segments: Segments, worth: float = 1
-) -> tuple[Floats, Floats]:
-    """Fit, shape: the p and the swing, for a fan along each column and then for a bow-tie.
+) -> tuple[Ints, Floats, Floats]:
+    """For each fit: the column that the sizes follow best, its p, and their swing.
 
     `worth` is the share of an independent row's evidence that each row holds.
     """
-    rows = segments.sizes[:, None]
-    centred = _centred(columns, segments)
-    deviation = np.repeat(np.sqrt(segments.sum_of_squares(centred) / rows).T, segments.sizes, -1)
-    fans = np.nan_to_num(centred / deviation).clip(-FARTHEST, FARTHEST)
-    shapes = _centred(np.vstack([fans, np.abs(fans)]), segments)
-    squares = segments.sum_of_squares(shapes)
-    explained = segments.sum(shapes * sizes) ** 2 / np.where(squares > 1e-9, squares, np.inf)
-    f = classic_f(explained / segments.sum_of_squares(sizes)[:, None], rows - 1)
-    p = np.nan_to_num(p_of_best(f * worth, rows - 1, len(shapes)), nan=1)
-    return p, np.sqrt(explained / rows)
+    rows, at_once = segments.sizes, max(1, CACHED_VALUES // segments.rows)
+    parts = [_explained(columns[some], sizes, segments) for some in chunks(len(columns), at_once)]
+    each = np.hstack([*np.concatenate(parts, axis=2)])  # fit, shape and column
+    # A lone predictor ties with the fitted values, and comes first.
+    best = np.argmax(each > TIE * each.max(axis=1, keepdims=True), axis=1)
+    explained = each[np.arange(len(each)), best]
+    f = classic_f(explained / segments.sum_of_squares(sizes), rows - 1)
+    p = np.fmin(p_of_best(f * worth, rows - 1, each.shape[1]), 1)
+    return best % len(columns), p, np.sqrt(explained / rows)
 
 
 def _spread_in(trial: Trial, in_order: bool) -> Symptom:
@@ -72,15 +90,13 @@ def _spread_in(trial: Trial, in_order: bool) -> Symptom:
     # Where neighbouring residuals correlate by r, their sizes do by about r^2.
     alike = max(neighbours_correlation(trial.residuals), 0) ** 2 if in_order else 0
     worth = (1 - alike) / (1 + alike)
-    (p,), (swing,) = _along_each(columns, sizes, segments, worth)
-    along = [*predictors, None] * 2
-    best = int(np.argmax(swing > 0.999 * swing.max()))  # a lone predictor ties with the fitted
+    (best,), (p,), (swing,) = _best_shape(columns, sizes, segments, worth)
     one = Symptom(
-        p=p[best],
-        size=swing[best],
-        is_large=swing[best] >= LARGE,
+        p=p,
+        size=swing,
+        is_large=swing >= LARGE,
         clear=CLEAR_AMONG_SHAPES,
-        along=along[best],
+        along=[*predictors, None][best],
     )
     if one.found:
         return one
@@ -96,14 +112,17 @@ def _spread_in(trial: Trial, in_order: bool) -> Symptom:
 def _seen_in_the_sample(fitted: Fitted, fair: Flags) -> Flags:
     """For all fits at once, so that only these need a trial."""
     problem, seen = fitted.problem, np.zeros(len(fitted.problem.groups), bool)
-    sample = fitted.sample.take(fair & np.isfinite(fitted.sample.standardised))
-    if len(sample.fits):
-        segments, values = Segments(sample.fits), sample.rows.values
-        residuals = raw_residuals(fitted, sample)
-        predictors = values[[*problem.design.highest_powers()]]
-        columns = np.vstack([predictors, values[problem.encoding.target] - residuals])
-        p, swing = _along_each(columns, _sizes(sample.standardised, segments), segments)
-        seen[segments.keys] = ((p < CLEAR_AMONG_SHAPES) & (swing >= LARGE)).any(axis=1)
+    sample = fitted.sample
+    usable = np.flatnonzero(fair & np.isfinite(sample.standardised))
+    if len(usable):
+        variables = [*problem.design.highest_powers(), problem.encoding.target]
+        columns, segments = (
+            pick(sample.rows.values[variables], usable),
+            Segments(sample.fits[usable]),
+        )
+        columns[-1] -= raw_residuals(fitted, sample)[usable]  # which leaves the fitted values
+        _, p, swing = _best_shape(columns, _sizes(sample.standardised[usable], segments), segments)
+        seen[segments.keys] = (p < CLEAR_AMONG_SHAPES) & (swing >= LARGE)
     return seen
 
 

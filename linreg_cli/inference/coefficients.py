@@ -45,11 +45,11 @@ def coefficient_table(
         "p": two_sided_p(t, covariance.df[:, None]),
         "ci_low": value - margin,
         "ci_high": value + margin,
-        "vif": _variance_inflation(estimate),
+        "vif": variance_inflation(estimate),
     }
 
 
-def _variance_inflation(estimate: Estimate) -> Floats:
+def variance_inflation(estimate: Estimate) -> Floats:
     """VIF_j = inverse(X'X)_jj * sum((x_j - mean)^2); about zero where there is no intercept."""
     problem = estimate.problem
     moments = problem.moments

@@ -72,19 +72,19 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
     fitted = case.fitted
     estimate, totals = fitted.estimate, fitted.totals
     return {
+        "findings": findings_of(case),  # first, so that their arrays are gone before the rest come
+        "metrics": by_fit(metrics(estimate, fitted.covariance, totals[AbsoluteErrors])),
+        "diagnostics": by_fit(diagnostics.statistics(estimate, totals)),
         "coefficients": coefficients_of(estimate, fitted.covariance, options.modelling.level),
         "bases": _bases(fitted),
         "joint_tests": _joint_tests(fitted),
         "tests": _tests(fitted, hypotheses, options.modelling.level),
         "anova": _anova(fitted, fitted.problem.design.terms if options.modelling.anova else []),
-        "metrics": by_fit(metrics(estimate, fitted.covariance, totals[AbsoluteErrors])),
         "method": _methods(fitted, options.modelling),
         "penalty": _penalties(fitted, options.modelling),
         "descent": _descents(fitted),
         "validation": _validations(fitted, options.validation),
         "huber": huber_results(case),
-        "diagnostics": by_fit(diagnostics.statistics(estimate, totals)),
-        "findings": findings_of(case),
     }
 
 

@@ -34,6 +34,8 @@ def names_of(folded: Folded) -> set[str]:
 
 
 def without(fit: F, folded: Folded) -> F:
+    if not folded:
+        return fit
     names = names_of(folded)
     return replace(
         fit,

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import orjson
@@ -19,6 +19,7 @@ from linreg_cli.results import (
     Coefficient,
     FileFacts,
     Fit,
+    GroupedFit,
     HypothesisTest,
     Score,
     Summary,
@@ -29,6 +30,7 @@ from linreg_cli.wording import printable, quoted
 
 CsvContent = tuple[list[str], list[list[Any]]]  # a header, and the rows
 TABLES: dict[str, Any] = {"coefficients": Coefficient, "tests": HypothesisTest, "anova": AnovaRow}
+GROUPS_AT_ONCE = 200
 BEYOND_ASCII = re.compile(rb"[\x7f-\xff]+")
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 
@@ -36,6 +38,20 @@ FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 def as_json(result: object) -> bytes:
     text = orjson.dumps(result, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     return text if text.isascii() else BEYOND_ASCII.sub(_json_escape, text)
+
+
+def json_pieces(result: object) -> Iterator[bytes]:
+    """`as_json`, a few groups at a time: the text of them all may take hundreds of MB."""
+    if not isinstance(result, GroupedFit):
+        yield as_json(result)
+        return
+    opening, closing = b'\n  "groups": [', b"\n  ]"  # no string holds a bare line feed
+    before, after = as_json(replace(result, groups=[])).split(opening + b"]")
+    for start in range(0, len(result.groups), GROUPS_AT_ONCE):
+        text = as_json({"groups": result.groups[start : start + GROUPS_AT_ONCE]})
+        yield b"," if start else before + opening
+        yield text[len(b"{" + opening) : text.rindex(closing)]
+    yield closing + after
 
 
 def _json_escape(match: re.Match[bytes]) -> bytes:

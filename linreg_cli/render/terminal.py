@@ -4,12 +4,13 @@ import io
 import os
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import IO
 
 from rich import box
 from rich.cells import cell_len, chop_cells
 from rich.console import Console, detect_legacy_windows
-from rich.segment import Segment
+from rich.segment import Segment, Segments
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -29,6 +30,8 @@ LEAST_TEXT_WIDTH = 14
 UNLIMITED = 1_000_000
 FRACTION = re.compile(r"[.e*)].*")
 WORD = re.compile(r"[^\W\de]")  # a letter that no figure has
+
+Sized = list[tuple[PageColumn, int]]  # columns, each with its width
 
 
 class _Console(Console):
@@ -72,10 +75,10 @@ def show(page: Page, console: Console) -> None:
             _show_remarks(part, console)
         else:
             console.print(Text(printable(part.title), "bold cyan"))
-            for index, table in enumerate(_tables(part, console.width)):
+            for index, columns in enumerate(_tables(part, console.width)):
                 if index:
                     console.print()
-                console.print(table, crop=False)
+                console.print(_heading(columns), Segments(_body(columns, console)), crop=False)
 
 
 def _show_remarks(remarks: Remarks, console: Console) -> None:
@@ -89,10 +92,10 @@ def _show_remarks(remarks: Remarks, console: Console) -> None:
             console.print(Text(" " * GAP if at else "") + line)
 
 
-def _tables(table: PageTable, width: int) -> Iterator[RichTable]:
+def _tables(table: PageTable, width: int) -> Iterator[Sized]:
     """As many side by side as fit; the other columns follow below, with their labels again."""
     columns = [_aligned(column) for column in table.columns]
-    widths = [max(map(cell_len, [column.heading, *column.cells])) for column in columns]
+    widths = [max(map(_width, [column.heading, *column.cells])) for column in columns]
     texts = [at for at, column in enumerate(columns) if not column.numeric]
     if (over := sum(widths) + GAP * (len(widths) - 1) - width) > 0:
         longest = max(texts, key=widths.__getitem__)
@@ -100,16 +103,16 @@ def _tables(table: PageTable, width: int) -> Iterator[RichTable]:
             widths[longest] = max(LEAST_TEXT_WIDTH, widths[longest] - over)
         else:
             for at in range(len(columns)):
-                figures = max(map(cell_len, columns[at].cells)) if columns[at].numeric else 0
+                figures = max(map(_width, columns[at].cells)) if columns[at].numeric else 0
                 widths[at] = min(widths[at], max(figures, LEAST_TEXT_WIDTH, width // 2 - 1))
     labels = list(range(table.labels))
     chosen = list(labels)
     for at in range(table.labels, len(columns)):
         if chosen != labels and sum(widths[i] + GAP for i in chosen) + widths[at] > width:
-            yield _rich_table([(columns[i], widths[i]) for i in chosen])
+            yield [(columns[i], widths[i]) for i in chosen]
             chosen = list(labels)
         chosen.append(at)
-    yield _rich_table([(columns[i], widths[i]) for i in chosen])
+    yield [(columns[i], widths[i]) for i in chosen]
 
 
 def _aligned(column: PageColumn) -> PageColumn:
@@ -125,25 +128,45 @@ def _aligned(column: PageColumn) -> PageColumn:
     return PageColumn(printable(column.heading), cells, numeric=column.numeric, tones=column.tones)
 
 
-def _rich_table(columns: list[tuple[PageColumn, int]]) -> RichTable:
-    """Each column is one tall cell: rich is many times slower with a cell for each figure."""
+def _heading(columns: Sized) -> RichTable:
     total = sum(width for _, width in columns) + GAP * (len(columns) - 1)
     table = RichTable(
         box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False, width=total
     )
-    folded = [[_fold(cell, width) for cell in column.cells] for column, width in columns]
-    heights = [max(map(len, row)) for row in zip(*folded, strict=True)]
-    cells = []
-    for (column, width), own in zip(columns, folded, strict=True):
+    for column, width in columns:
         heading = Text(column.heading, justify="right" if column.numeric else "left")
         table.add_column(heading, width=width, overflow="fold")
-        cells.append(_Lines(column, own, heights, width))
-    table.add_row(*cells)
     return table
 
 
+def _body(columns: Sized, console: Console) -> Iterator[Segment]:
+    """Laid out here: rich takes many times as long over a table of many groups."""
+    widths, gap = [width for _, width in columns], " " * GAP
+    has_tones = any(column.tones for column, _ in columns)
+    for at, cells in enumerate(zip(*(column.cells for column, _ in columns), strict=True)):
+        for line in zip_longest(*map(_fold, cells, widths), fillvalue=""):
+            texts = map(_padded, line, columns)
+            if has_tones:
+                for text, (column, _) in zip(texts, columns, strict=True):
+                    style = console.get_style(STYLES[column.tones[at]]) if column.tones else None
+                    yield from (Segment(text, style), Segment(gap))
+                yield Segment.line()
+            else:
+                yield Segment(gap.join(texts) + "\n")
+
+
+def _padded(text: str, sized: tuple[PageColumn, int]) -> str:
+    column, width = sized
+    padding = " " * (width - _width(text))
+    return padding + text if column.numeric else text + padding
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
+
+
 def _fold(cell: str, width: int) -> list[str]:
-    if cell_len(cell) <= width:
+    if _width(cell) <= width:
         return [cell]
     lines = [""]
     for word in cell.split(" "):
@@ -152,18 +175,3 @@ def _fold(cell: str, width: int) -> list[str]:
         else:
             lines += chop_cells(word, width)
     return lines[1:] or lines
-
-
-class _Lines:
-    def __init__(
-        self, column: PageColumn, cells: list[list[str]], heights: list[int], width: int
-    ) -> None:
-        self._column, self._cells, self._heights, self._width = column, cells, heights, width
-
-    def __rich_console__(self, console: Console, options: object) -> Iterator[Segment]:
-        tones = self._column.tones
-        for at, (lines, height) in enumerate(zip(self._cells, self._heights, strict=True)):
-            style = console.get_style(STYLES[tones[at]]) if tones else None
-            for line in lines + [""] * (height - len(lines)):
-                yield Segment(line.rjust(self._width) if self._column.numeric else line, style)
-                yield Segment.line()

@@ -65,8 +65,10 @@ class Drawn:
                 parts[-2:] = [Sample.joined(parts[-2:])]
 
     def finished(self) -> Sample:
-        sample = Sample.joined(self.parts)
-        return sample.take(sort_order(sample.fits))
+        """It takes the parts' place, since with many small groups it has every row."""
+        self.parts = [sample := Sample.joined(self.parts)]
+        self.parts = [sample := sample.take(sort_order(sample.fits))]
+        return sample
 
 
 @dataclass(frozen=True, kw_only=True)

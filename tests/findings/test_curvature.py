@@ -91,3 +91,11 @@ def test_groups_with_thin_samples_are_judged_on_all_rows():
     bent = {int(g) for g, each in groups.items() if "curvature" in [f.code for f in each.findings]}
     assert len(bent & set(range(20))) >= 19
     assert len(bent) <= 22
+
+
+def test_a_product_is_found_beside_hundreds_of_levels():
+    random = np.random.default_rng(0)
+    x, z, e = random.normal(size=(3, 2100))
+    store = [f"s{at % 510}" for at in range(2100)]
+    frame = pd.DataFrame({"x": x, "z": z, "store": store, "y": x + 0.4 * x * z + e})
+    assert "x*z" in said(frame, "curvature", x="x,z,store")
