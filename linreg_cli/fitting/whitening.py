@@ -64,7 +64,14 @@ class Whitening:
 
     def coordinates(self, gram: Exact, coefficients: Exact) -> Floats:
         """The theta for which coefficients = R @ theta. It is R'G b, since R'G R = I."""
-        return self.polish.mT @ (self.transform.transposed @ (gram @ coefficients)).rounded()
+        rough = self.step_for(gram @ coefficients)
+        if not self.is_tame:
+            return self.polish.mT @ rough
+        # In floats, a huge early theta, such as the target's mean, leaks into the later ones. So
+        # find what is left of b, and then undo P, which being triangular lets nothing through.
+        left = self.step_for(gram @ (coefficients - self.transform @ Exact.of(rough)))
+        on_t = rough + self.polish @ (self.polish.mT @ left)
+        return on_t - (self.polish - np.eye(self.polish.shape[1])) @ on_t
 
 
 def whiten(gram: Exact, wanted: Flags, noise: Floats | None = None) -> Whitening:

@@ -50,3 +50,13 @@ def test_a_repeated_column_is_dropped_from_its_own_fit_alone():
     columns[1, 2] = columns[1, 0] + 3 * columns[1, 1]
     whitening = whiten(gram_of(columns), np.ones((2, 4), bool))
     assert whitening.kept.tolist() == [[True] * 4, [True, True, False, True]]
+
+
+@pytest.mark.parametrize("mean", [0, 300])
+def test_a_huge_coordinate_leaves_the_others_their_digits(mean):
+    columns = np.random.default_rng(0).normal(mean, 1, (1, 3, 100))
+    columns[:, 0] = 1
+    gram, theta = gram_of(columns), np.array([[[1e10], [2.0], [-3.0]]])
+    whitening = whiten(gram, np.ones((1, 3), bool))
+    coefficients = whitening.transform @ (Exact.of(whitening.polish) @ Exact.of(theta))
+    assert whitening.coordinates(gram, coefficients) == pytest.approx(theta, rel=1e-14, abs=0)
