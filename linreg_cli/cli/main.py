@@ -21,6 +21,7 @@ CHECK_FAILED, WRONG_USAGE, OTHER, INTERRUPTED, CLOSED_PIPE = 1, 2, 5, 130, 141
 EXIT_CODES = {UsageError: WRONG_USAGE, DataError: 3, NoFitError: 4}
 SHORTAGES = {
     errno.ENOMEM: "Out of memory. Try fewer --jobs, or a smaller model.",
+    errno.EAGAIN: "The system allows no more processes. Try --jobs 1, or see ulimit -u.",
     errno.EMFILE: "Too many open files. Try fewer --jobs, or raise the limit with ulimit -n.",
 }
 HELP_FLAGS = ["-h", "--help"]

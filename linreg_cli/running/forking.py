@@ -1,19 +1,26 @@
-"""A pool of forked processes. Unlike threads, they never wait for each other's Python code."""
+"""A pool of forked processes. Unlike threads, they never wait for each other's Python code.
 
+The standard library's pools pass every item through a pipe and two more threads. Those take the
+workers' cores, and cost a fifth of the time that parsing does.
+"""
+
+import ctypes
 import mmap
 import os
 import pickle
 import signal
 import sys
-import threading
+import traceback
 from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import suppress
-from itertools import count
+from functools import partial
+from itertools import cycle
 from typing import Any
+
+from linreg_cli.errors import LinregError
 
 MAILBOX_BYTES = 16 << 20  # only the pages that are written take memory
 PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
+PATIENCE = 0.1  # seconds between looks for a killed worker
 
 allowed = False  # a command may fork; a library may not fork its caller
 
@@ -24,97 +31,109 @@ def allow() -> None:
 
 
 def semaphore(value: int) -> Any:
-    from multiprocessing import get_context
+    return _context().Semaphore(value)
 
-    return get_context("fork").Semaphore(value)
+
+def _context() -> Any:
+    from multiprocessing import get_context  # a small fit does without it
+
+    return get_context("fork")
+
+
+class _Mailbox:
+    """Shared memory that carries an item to a worker, and then its result back."""
+
+    def __init__(self) -> None:
+        self.answered = semaphore(0)
+        self._memory = mmap.mmap(-1, MAILBOX_BYTES)
+        self._overflow = os.memfd_create("mailbox")  # slower, but it grows
+
+    def put(self, content: Any) -> None:
+        try:
+            self._memory.seek(0)
+            pickle.dump(content, self._memory, protocol=5)
+        except ValueError:
+            self._memory[0] = 0  # as no pickle starts
+            with open(self._overflow, "wb", closefd=False) as overflow:
+                overflow.seek(0)
+                pickle.dump(content, overflow, protocol=5)
+
+    def get(self) -> Any:
+        if self._memory[0]:
+            return pickle.loads(self._memory)
+        with open(self._overflow, "rb", closefd=False) as overflow:
+            overflow.seek(0)
+            return pickle.load(overflow)
+
+    def close(self) -> None:
+        self._memory.close()
+        os.close(self._overflow)
 
 
 class ForkedPool:
-    """Runs one function, which the workers inherit, on at most `window` items at a time.
-
-    Items and results go by shared memory: a pipe would cost a fifth of the time that parsing does.
-    """
+    """Runs one function, which the workers inherit, on at most `window` items at a time."""
 
     def __init__(self, function: Callable[[Any], Any], workers: int, window: int) -> None:
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
-
-        self._mailboxes = [mmap.mmap(-1, MAILBOX_BYTES) for _ in range(window)]
-        self._turns = count()
-        inherited = function, self._mailboxes, os.getpid()
-        self._pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, inherited)
+        self._function, self._parent = function, os.getpid()
+        self._mailboxes = [_Mailbox() for _ in range(window)]
+        self._turns = cycle(range(window))
+        self._calls, self._caller = os.pipe()  # a byte names the mailbox that has an item
+        self._workers: list[Any] = []
         try:
-            self._start()
+            for _ in range(workers):
+                worker = _context().Process(target=self._serve)
+                worker.start()
+                self._workers.append(worker)
         except BaseException:
             self.close()
             raise
 
-    def _start(self) -> None:
-        """The pool's first thread starts a second. If it cannot, Python 3.11 waits for ever."""
-        settled, usual_hook = threading.Event(), threading.excepthook
-        threading.excepthook = lambda _: settled.set()
-        try:
-            trial = self._pool.submit(os.getpid)
-            trial.add_done_callback(lambda _: settled.set())
-            settled.wait()
-        except RuntimeError:  # no room for the first
-            raise MemoryError from None
-        finally:
-            threading.excepthook = usual_hook
-        if not trial.done() or trial.exception():
-            raise MemoryError
+    def submit(self, item: Any) -> Callable[[], Any]:
+        """Returns a function that waits for the result."""
+        at = next(self._turns)
+        self._mailboxes[at].put(item)
+        os.write(self._caller, bytes([at]))
+        return partial(self._result, self._mailboxes[at])
 
-    def submit(self, item: Any) -> Future[Any]:
-        at = next(self._turns) % len(self._mailboxes)
-        mailbox, result = self._mailboxes[at], Future[Any]()
-
-        def collect(done: Future[list[Any]]) -> None:
-            try:
-                result.set_result(_receive(done.result(), mailbox))
-            except BaseException as error:
-                result.set_exception(error)
-
-        self._pool.submit(_run, at, _send(item, mailbox)).add_done_callback(collect)
-        return result
+    def _result(self, mailbox: _Mailbox) -> Any:
+        while all(worker.exitcode is None for worker in self._workers):
+            if mailbox.answered.acquire(timeout=PATIENCE):
+                result, error = mailbox.get()
+                if error:
+                    raise error
+                return result
+        raise LinregError(
+            "A worker process was killed, perhaps for lack of memory. Try --jobs 1 instead."
+        )
 
     def close(self) -> None:
-        with suppress(RuntimeError):  # its thread never started
-            self._pool.shutdown(cancel_futures=True)
+        """Workers own nothing that needs tidying, so they are simply killed."""
+        for worker in self._workers:
+            worker.kill()
+        for worker in self._workers:
+            worker.join()
         for mailbox in self._mailboxes:
             mailbox.close()
+        os.close(self._calls)
+        os.close(self._caller)
+
+    def _serve(self) -> None:
+        _depend_on(self._parent)
+        while True:
+            mailbox = self._mailboxes[os.read(self._calls, 1)[0]]
+            try:
+                mailbox.put((self._function(mailbox.get()), None))
+            except Exception as error:
+                error.add_note(traceback.format_exc())  # which would not travel with it
+                mailbox.put((None, error))
+            mailbox.answered.release()
 
 
-_function: Callable[[Any], Any]
-_mailboxes: list[mmap.mmap]
-
-
-def _start_worker(function: Callable[[Any], Any], mailboxes: list[mmap.mmap], parent: int) -> None:
-    """It leaves signals to its parent, and dies with it."""
-    import ctypes
-
-    global _function, _mailboxes
-    _function, _mailboxes = function, mailboxes
+def _depend_on(parent: int) -> None:
+    """A worker leaves signals to its parent, and dies with it."""
     for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
         signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
-
-
-def _run(at: int, by_pipe: list[Any]) -> list[Any]:
-    return _send(_function(_receive(by_pipe, _mailboxes[at])), _mailboxes[at])
-
-
-def _send(content: Any, mailbox: mmap.mmap) -> list[Any]:
-    """Returns what is left for the pipe: the content, if it is too large."""
-    mailbox.seek(0)
-    try:
-        pickle.dump(content, mailbox, protocol=5)
-    except ValueError:
-        return [content]
-    return []
-
-
-def _receive(by_pipe: list[Any], mailbox: mmap.mmap) -> Any:
-    return by_pipe[0] if by_pipe else pickle.loads(mailbox)

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cache
 from itertools import chain, islice
@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from linreg_cli.errors import LinregError
 from linreg_cli.reading.relay import Relay
 from linreg_cli.running import forking
 
@@ -59,20 +58,14 @@ class LocalWorkers:
                 raise
 
     def _in_order(
-        self, submit: Callable[[Any], Future[Any]], items: Iterator[Any]
+        self, submit: Callable[[Any], Callable[[], Any]], items: Iterator[Any]
     ) -> Iterator[Any]:
-        pending: deque[Future[Any]] = deque()
-        try:
-            for item in items:
-                pending.append(submit(item))
-                if len(pending) == self.window:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        except BrokenExecutor:
-            raise LinregError(
-                "A worker process was killed, perhaps for lack of memory. Try --jobs 1 instead."
-            ) from None
+        pending: deque[Callable[[], Any]] = deque()
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) == self.window:
+                yield pending.popleft()()
+        yield from (wait() for wait in pending)
 
 
 class _Threads:
@@ -81,8 +74,8 @@ class _Threads:
     def __init__(self, function: Callable[[Any], Any], workers: int) -> None:
         self._function, self._pool = function, ThreadPoolExecutor(workers)
 
-    def submit(self, item: Any) -> Future[Any]:
-        return self._pool.submit(self._function, item)
+    def submit(self, item: Any) -> Callable[[], Any]:
+        return self._pool.submit(self._function, item).result
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

@@ -54,13 +54,17 @@ def test_a_frames_blocks_take_the_spills_files_in_turn(write, spilled, monkeypat
     assert spilled == [0, 1, 2, 3, 0]
 
 
-@pytest.mark.parametrize(("lack", "advice"), [("EMFILE", "ulimit -n"), ("ENOMEM", "Out of memory")])
+@linux_only
+@pytest.mark.parametrize(
+    ("lack", "advice"),
+    [("EMFILE", "ulimit -n"), ("ENOMEM", "Out of memory"), ("EAGAIN", "--jobs 1")],
+)
 def test_a_limit_of_the_system_is_no_bug(linreg, write, small_blocks, monkeypatch, lack, advice):
     def refuse(*_):
         raise OSError(getattr(errno, lack), lack)
 
     monkeypatch.setattr(forking, "allowed", True)
-    monkeypatch.setattr(forking, "ForkedPool", refuse)
+    monkeypatch.setattr(os, "fork", refuse)
     path = write(random_frame(2).to_csv(index=False))
     assert advice in linreg("fit", path, "--y", "y", "--x", "x", "--jobs", 2, code=5).err
 
@@ -161,28 +165,3 @@ def test_a_killed_worker_is_an_error(waiting_fit, tmp_path):
     assert b"worker process was killed" in err
     assert not any(map(is_running, workers))
     assert not list(tmp_path.iterdir())
-
-
-NO_ROOM_FOR_THREADS = """
-import runpy, sys, threading
-room, start = iter(range(int(sys.argv.pop(1)))), threading.Thread.start
-def start_if_room(thread):
-    if next(room, None) is None:
-        raise RuntimeError("can't start new thread")
-    start(thread)
-threading.Thread.start = start_if_room
-runpy.run_module("linreg_cli", run_name="__main__")
-"""
-
-
-@linux_only
-@pytest.mark.parametrize("threads", ["0", "1"])
-def test_no_room_for_the_pools_threads_is_an_error_and_no_hang(threads):
-    command = [sys.executable, "-c", NO_ROOM_FOR_THREADS, threads, "fit", "-", "--y", "y"]
-    rows = b"".join(b"%.9f,%.9f\n" % (i / 7, i % 11 / 3) for i in range(10_000))
-    run = subprocess.run(
-        [*command, "--jobs", "2"], input=b"x,y\n" + rows * 40, capture_output=True, timeout=60
-    )
-    assert (run.returncode, run.stdout) == (5, b"")
-    assert run.stderr.startswith(b"Error: ")
-    assert b"--jobs" in run.stderr
