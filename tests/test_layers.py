@@ -25,7 +25,7 @@ TOP_DOWN = [
     {"reading", "terms"},
     {"exact"},
     {"data", "files", "options", "results"},
-    {"errors", "group_labels", "wording", "version"},
+    {"errors", "group_labels", "structs", "wording", "version"},
 ]
 NUMERICS = ("data", "exact", "fitting", "residual_pass", "inference")
 

@@ -1,7 +1,6 @@
 """The range, sum and count of each column of numbers."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ import numpy as np
 from linreg_cli.data.arrays import Floats, Ints, reciprocal
 from linreg_cli.data.segments import Segments
 from linreg_cli.data.tally import Piece, Tally
+from linreg_cli.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Extents:
     """Gaps are left out. Each array has an entry for each column, or for each key and column."""
 

@@ -1,12 +1,13 @@
 """Encoded rows, and the vocabulary for the columns that a model builds from them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints, pick, sort_order
 from linreg_cli.data.labels import LabelCounts, chosen
+from linreg_cli.structs import keyword_struct, struct
 
 Monomial = tuple[tuple[int, int], ...]  # (variable, power) pairs, multiplied
 Cell = tuple[tuple[int, str], ...]  # (category, level) pairs, all of which a row must have
@@ -14,7 +15,7 @@ Column = tuple[Monomial, Cell]  # the monomial on the cell's rows, and zero on t
 CONSTANT: Column = ((), ())
 
 
-@dataclass(frozen=True)
+@struct
 class Coded:
     """A text column: each row's index into `labels`, or -1 for a gap."""
 
@@ -71,7 +72,7 @@ class Coded:
         return np.array([*(index.get(label, -1) for label in self.labels), -1])[self.codes]
 
 
-@dataclass(frozen=True)
+@struct
 class Origin:
     """Where each row came from."""
 
@@ -88,7 +89,7 @@ class Origin:
         return Origin(*map(np.concatenate, fields))
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Rows:
     values: Floats  # variable, row
     categories: tuple[Coded, ...]

@@ -5,18 +5,18 @@ labels, and the `Tally` lines them up with those of the other blocks.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Ints, as_index
+from linreg_cli.structs import struct
 
 SLAB_VALUES = 2**19  # added at a time, since adding makes three copies of them
 FEW_VALUES = 1000  # flat indices repay the making of them only for more
 
 
-@dataclass(frozen=True)
+@struct
 class Piece:
     """Some entries of a labelled array, to add to a tally.
 

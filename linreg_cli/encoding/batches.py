@@ -15,6 +15,7 @@ from linreg_cli.encoding.folds import fold_of
 from linreg_cli.exact.digits import Scaled
 from linreg_cli.options import Validation
 from linreg_cli.running.passes import Codec, Passes, T
+from linreg_cli.structs import struct
 
 
 @dataclass
@@ -52,7 +53,7 @@ class Batches(Protocol):
         """One pass: apply `work` to each batch, and add the results to a total, in order."""
 
 
-@dataclass(frozen=True)
+@struct
 class EncodedBlocks:
     passes: Passes
     encoder: Codec
@@ -61,7 +62,7 @@ class EncodedBlocks:
         return self.passes.reduce(self.encoder, work, start)
 
 
-@dataclass(frozen=True)
+@struct
 class RowsInMemory:
     rows: Rows
 

@@ -1,7 +1,7 @@
 """From a block's columns to a model's rows: the one encoding that every job replays."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -25,11 +25,12 @@ from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input
 from linreg_cli.running.spill import Packed
+from linreg_cli.structs import keyword_struct
 from linreg_cli.terms.design import Encoding, compared_columns
 from linreg_cli.wording import quoted
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Encoder:
     encoding: Encoding
     numbers: Sequence[str]  # the columns of numbers to read; a prediction needs only some

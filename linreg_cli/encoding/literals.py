@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, TEXT
+from linreg_cli.structs import struct
 from linreg_cli.terms.tree import (
     Arithmetic,
     Column,
@@ -25,7 +25,7 @@ NUMERAL = re.compile(r"[-+]?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")  # 007 is a code
 A_DATE = '"2024-07-01"'
 
 
-@dataclass(frozen=True)
+@struct
 class LiteralBinder:
     is_column: Callable[[str], bool]
     header_name: Callable[[str], str]

@@ -1,7 +1,7 @@
 """Before any row is added up: which columns the options mean, and what each of them holds."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from linreg_cli.encoding.encoder import Encoder
 from linreg_cli.encoding.limits import MOST_COLUMNS, check_size
@@ -15,6 +15,7 @@ from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
 from linreg_cli.reading.dataset import Dataset, Measure
 from linreg_cli.reading.names import Names, names_listed_in
 from linreg_cli.running.passes import Input
+from linreg_cli.structs import keyword_struct
 from linreg_cli.terms.design import Design, Variable, bind, compared_columns
 from linreg_cli.terms.syntax import parse_terms, parse_value, possible_names
 from linreg_cli.terms.tree import Column
@@ -23,7 +24,7 @@ from linreg_cli.wording import listed, quoted
 ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Plan:
     design: Design
     encoder: Encoder

@@ -1,15 +1,15 @@
 """What a saved model has settled, for a refit that must read its data the same way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from linreg_cli.reading.cells.spellings import Respell
 from linreg_cli.reading.dataset import Measure
+from linreg_cli.structs import keyword_struct
 
 Bases = Mapping[tuple[str, int], str]  # the base level, by group and category
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Precedent:
     measures: dict[str, Measure]
     categories: list[str]

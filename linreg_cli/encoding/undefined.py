@@ -1,7 +1,6 @@
 """The error for a row where an expression has no value, with the filter that leaves it out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from linreg_cli.data.rows import Origin
 from linreg_cli.encoding.scope import RowScope
 from linreg_cli.encoding.where import as_conjunct
 from linreg_cli.errors import DataError
+from linreg_cli.structs import keyword_struct
 from linreg_cli.terms.design import Variable
 from linreg_cli.terms.syntax import plain_text
 from linreg_cli.terms.tree import Arithmetic, Call, Column, Comparison, Expression, Number
@@ -19,7 +19,7 @@ LOGS = ("log", "log2", "log10")
 DOMAINS = dict.fromkeys(LOGS, (">", 0)) | {"log1p": (">", -1), "sqrt": (">=", 0), "exp": ("<", 709)}
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Refusal:
     scope: RowScope
     origin: Origin

@@ -1,7 +1,6 @@
 """--where: the filter as typed, and the rows of a block that it removes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from linreg_cli.data.arrays import Flags
 from linreg_cli.encoding.scope import RowScope
 from linreg_cli.options import Reading
 from linreg_cli.reading.source import Block
+from linreg_cli.structs import keyword_struct
 from linreg_cli.terms.design import Variable
 from linreg_cli.terms.syntax import bracketed, parse_value
 from linreg_cli.terms.tokens import IsColumn
@@ -29,7 +29,7 @@ def as_conjunct(where: Variable) -> str:
     return bracketed(where.expression, where.name, Precedence.AND)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class RowFilter:
     condition: Expression
     numbers: Sequence[str]  # a block's columns

@@ -15,7 +15,7 @@ is integers, so no order of blocks, threads or files can change the result.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -29,6 +29,7 @@ from linreg_cli.exact.digits import BITS, Scaled
 from linreg_cli.exact.monomials import degree, digit_matrices
 from linreg_cli.exact.products import CellDigit, ColumnFamily, digit_products, operands
 from linreg_cli.exact.rational import Exact
+from linreg_cli.structs import struct
 
 MOST_CHUNK_ROWS = 2**16  # so that a chunk's sums are at most 2^44 * 2^16, and fit an int64
 LEAST_CHUNK_ROWS = 2**11
@@ -152,7 +153,7 @@ class DigitSums:
         self._bound = 2**LOW_BITS
 
 
-@dataclass(frozen=True)
+@struct
 class _Assembly:
     """How the digits along one axis of S add up to columns.
 

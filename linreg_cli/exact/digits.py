@@ -10,12 +10,12 @@ A column of short decimals is first scaled to integers. So 0.1 counts as 1/10, n
 float, and takes one digit where that float would take three.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints, as_index
+from linreg_cli.structs import struct
 
 BITS = 23
 BASE = float(1 << BITS)
@@ -26,7 +26,7 @@ LEAST_POWER = -1022 // BITS + 1  # below this, BASE**-power is close to overflow
 SAMPLED_ROWS = 16
 
 
-@dataclass(frozen=True)
+@struct
 class Digits:
     """Columns of numbers, each equal to `sum(digits[i] * BASE**(lowest + i)) / 10**places`.
 
@@ -64,7 +64,7 @@ class Digits:
         return Digits(product, self.lowest + factor.lowest, self.places + factor.places)
 
 
-@dataclass(frozen=True)
+@struct
 class Scaled:
     """Columns of short decimals as whole numbers, and the others as they are."""
 

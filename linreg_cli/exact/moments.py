@@ -1,17 +1,17 @@
 """The finished moments of a model's columns, and what follows from them alone."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from linreg_cli.data.arrays import Floats, reciprocal
 from linreg_cli.exact.rational import Exact
+from linreg_cli.structs import struct
 
 EXACT_ZERO = 1e-36  # of the target's length: what descent leaves of a true zero
 
 
-@dataclass(frozen=True)
+@struct
 class Moments:
     """Z.T @ W @ Z for Z = [X y], where X's first column is 1 and W holds the weights."""
 

@@ -4,13 +4,12 @@ Each such column is a monomial in the variables, such as 1, x, x^2 or x*z, writt
 power) pairs. It is multiplied out in digits, since x^2 as a float would already be rounded.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Monomial
 from linreg_cli.exact.digits import Digits, Scaled, split
+from linreg_cli.structs import struct
 
 # (monomial, decimal places, position): a 1 in this digit is worth BASE**position / 10**places
 DigitLabel = tuple[Monomial, int, int]
@@ -18,7 +17,7 @@ _Band = tuple[list[Monomial], Digits]  # monomials with equally many digits, and
 ONE: Monomial = ()
 
 
-@dataclass(frozen=True)
+@struct
 class DigitMatrix:
     """Every digit of every monomial."""
 

@@ -11,7 +11,6 @@ that would be nearly all zeros, so the rows are sorted by cell and each run is m
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import cast
 
@@ -22,13 +21,14 @@ from linreg_cli.data.rows import Cell, Monomial
 from linreg_cli.data.segments import Segments
 from linreg_cli.data.tally import Piece
 from linreg_cli.exact.monomials import DigitLabel, DigitMatrix
+from linreg_cli.structs import struct
 
 FEW_CELLS = 12  # up to this many are written out as dummy columns
 
 CellDigit = tuple[Cell, DigitLabel]  # names one digit of one of the model's columns
 
 
-@dataclass(frozen=True)
+@struct
 class ColumnFamily:
     """Monomials, each of which has a column in each of these cells."""
 
@@ -37,7 +37,7 @@ class ColumnFamily:
     cells: list[Cell]
 
 
-@dataclass(frozen=True)
+@struct
 class Operand:
     """Some of the model's columns, as one side of a matrix product.
 

@@ -3,13 +3,13 @@
 import math
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints, diagonal, pairs, reciprocal
+from linreg_cli.structs import struct
 
 FLINT_FROM_SIZE = 24  # below this, converting a matrix costs more than multiplying it in Python
 FEW_VALUES = 32  # Python converts so many floats sooner than numpy starts to
@@ -17,7 +17,7 @@ MODERATE = 1e20  # a column's length, or its reciprocal
 SPARSE = 0.1  # the share of entries that are not zero, as with a category of many levels
 
 
-@dataclass(frozen=True)
+@struct
 class Exact:
     """The numbers `ints / denominator`, where `ints` holds Python's unbounded integers.
 

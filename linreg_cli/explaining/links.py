@@ -6,7 +6,7 @@ Beside an interaction it is given for each level of the partner, or at a typical
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import product
 from typing import Literal
 
@@ -18,13 +18,14 @@ from linreg_cli.explaining.predictors import ExplainedColumn, Shape, inputs_of, 
 from linreg_cli.fitting.lines import NULL_TOLERANCE
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
+from linreg_cli.structs import keyword_struct, struct
 from linreg_cli.terms.tree import Column, Expression
 
 MOST_CASES = 12  # comparisons of one predictor, over its partners' levels
 CANCELLED = 1e-14  # of its terms: all that rounding leaves of a sum that the model makes zero
 
 
-@dataclass(frozen=True)
+@struct
 class Held:
     """Where a partner stands in both rows."""
 
@@ -34,7 +35,7 @@ class Held:
     value: float | str
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Difference:
     move: Move
     held: tuple[Held, ...]
@@ -46,7 +47,7 @@ class Difference:
         return abs(self.estimate) <= self.margin
 
 
-@dataclass(frozen=True)
+@struct
 class Link:
     predictor: ExplainedColumn
     differences: list[Difference] = field(default_factory=list)

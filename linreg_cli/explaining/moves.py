@@ -1,7 +1,6 @@
 """The changes in a predictor that are worth quoting."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from linreg_cli.explaining.predictors import ExplainedColumn, Shape
 from linreg_cli.model.model import Model
 from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.reading.dataset import Measure
+from linreg_cli.structs import struct
 from linreg_cli.terms.functions import FUNCTIONS
 from linreg_cli.terms.tree import Call
 
@@ -17,7 +17,7 @@ WIDEST_FOR_ONE = 500  # over a wider range, one unit is too small a step to pict
 PLAIN = Measure("number")
 
 
-@dataclass(frozen=True)
+@struct
 class Move:
     """From one value of a predictor to another. With a `step`, any such pair gives the same."""
 

@@ -1,11 +1,11 @@
 """What a reader takes for a model's predictors: `x`, `x^2` and `x:z` are two, and not three."""
 
 from collections import Counter
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from linreg_cli.findings.collinear import joined
 from linreg_cli.model.model import Model
+from linreg_cli.structs import struct
 from linreg_cli.terms.functions import FUNCTIONS
 from linreg_cli.terms.tree import (
     Call,
@@ -33,7 +33,7 @@ class Shape(Enum):
     TANGLED = auto()  # no one comparison is true of it
 
 
-@dataclass(frozen=True)
+@struct
 class ExplainedColumn:
     name: str
     shape: Shape

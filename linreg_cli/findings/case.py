@@ -1,7 +1,7 @@
 """What a finding is given to judge, and what it is made of."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from linreg_cli.data.arrays import Flags
 from linreg_cli.findings.row_names import RowNames
@@ -10,11 +10,12 @@ from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.reading.dataset import Measure
 from linreg_cli.residual_pass.totals import Summer
+from linreg_cli.structs import keyword_struct, struct
 
 CLEAR = 0.002  # a finding's p must be below this; it must also be large enough to matter
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Sentinel:
     """A value that seems to be a code for a gap."""
 
@@ -25,7 +26,7 @@ class Sentinel:
     others: tuple[float, float]  # the range of the other values
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Case:
     fitted: Fitted
     row_names: RowNames  # for the influential rows, and those that Huber's fit trusted least
@@ -39,7 +40,7 @@ class Case:
     found: set[tuple[str, int]] = field(default_factory=set)  # so far: each code with its fit
 
 
-@dataclass(frozen=True)
+@struct
 class Caveat:
     """What a saved finding means for predictions: `predict` and `score` repeat it."""
 
@@ -47,7 +48,7 @@ class Caveat:
     only_for_intervals: bool = False
 
 
-@dataclass(frozen=True)
+@struct
 class Rule:
     code: str
     find: Callable[[Case], Iterator[tuple[int, str]]]  # each fit that has it, with a message

@@ -13,8 +13,6 @@ A row also counts if it alone sets a slope, so that no other row can check it. A
 row, or a 0/1 column with one 1, does not: its coefficient is meant to be that row's.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
@@ -28,6 +26,7 @@ from linreg_cli.findings.refit import refit
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection, Residuals
+from linreg_cli.structs import struct
 
 # These were set by simulation: benchmarks/finding_rates.py.
 FAR, FAR_AMONG_MANY = 10, 10.5  # standard deviations
@@ -126,7 +125,7 @@ def _may_be_far(squares: Floats, leverage: Floats, df: Ints) -> Flags:
     return ~(studentised * np.sqrt(1 + outside) / spread < FAR / 2)
 
 
-@dataclass(frozen=True)
+@struct
 class _Offsets:
     """Rows, as the fit to the rest sees them."""
 

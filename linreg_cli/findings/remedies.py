@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +14,7 @@ from linreg_cli.findings.case import CLEAR, Case
 from linreg_cli.findings.symptom import Symptom, Test
 from linreg_cli.findings.trial import Trial, orthonormal, within_one
 from linreg_cli.fitting.basis import integer_power
+from linreg_cli.structs import struct
 from linreg_cli.wording import quote_name, typed
 
 MOST_TERMS = 3
@@ -24,7 +25,7 @@ LOG_RANGE = 2  # highest over lowest. Over less, as for years, a log is all but 
 NAMED_AS_A_LOG = re.compile(r"(?<![a-zA-Z])(?i:log|ln)(?![a-z])")
 
 
-@dataclass(frozen=True)
+@struct
 class Term:
     text: str  # as --x takes it
     columns: Floats

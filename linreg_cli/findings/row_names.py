@@ -1,19 +1,18 @@
 """Naming rows in a message: by line and label, and as the option that leaves them out."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.rows import Origin
 from linreg_cli.reading.csv.lines import LineRange, drop_flag
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.labels import RowName
+from linreg_cli.structs import keyword_struct
 from linreg_cli.wording import listed, quoted
 
 MOST_NAMED, MOST_DROPPED = 10, 100
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class RowNames:
     sources: list[tuple[str, str]]  # each one's name, and what its rows are counted in
     known: dict[tuple[int, int], RowName]  # by file and line

@@ -14,6 +14,7 @@ from linreg_cli.reading.source import Source
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.residual_pass.totals import SumsByFit
+from linreg_cli.structs import struct
 
 ALIKE = 0.2  # a correlation of neighbours that is large enough to matter
 RESTART = 3  # a sort's restarts are this many times rarer, and longer, than its other steps
@@ -82,7 +83,7 @@ def _nearly_sorted(target: Floats, residuals: Floats) -> bool:
     return abs(np.corrcoef(target, np.arange(len(target)))[0, 1]) > NEARLY_SORTED
 
 
-@dataclass(frozen=True)
+@struct
 class Runs:
     """A column whose top rows lie together, value by value, as a panel's do."""
 

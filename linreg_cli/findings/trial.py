@@ -3,7 +3,7 @@
 Rows are scaled by the root of their weight. Arrays have a row for each column, as everywhere.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,12 +14,13 @@ from linreg_cli.data.segments import Segments
 from linreg_cli.inference.added_columns import IN_THE_MODEL
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.residual_pass.sample import Sample
+from linreg_cli.structs import keyword_struct
 
 MOST_VALUES, ROWS_A_COLUMN = 2**22, 4  # a wide model is tried on fewer rows
 ROUNDING = 1e-10  # of the residuals before a change: any less are no residuals at all
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Trial:
     rows: Rows
     root_weight: Floats

@@ -1,7 +1,7 @@
 """What the first pass adds up: the moments of each group and fold, and their ranges and levels."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 from linreg_cli.data.arrays import pick, sort_order
@@ -14,6 +14,7 @@ from linreg_cli.encoding.limits import check_absorbed_levels, check_digits, chec
 from linreg_cli.exact.digit_sums import BlockSums, DigitSums, block_sums
 from linreg_cli.options import Validation
 from linreg_cli.reading.cells.spellings import Respell
+from linreg_cli.structs import keyword_struct
 from linreg_cli.terms.design import Design
 
 
@@ -22,7 +23,7 @@ def add_up(batches: Batches, design: Design, validation: Validation) -> "FirstPa
     return batches.reduce(work, partial(FirstPass, design, validation.folds))
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class _BatchSums:
     account: Account
     levels: list[Sequence[str]] = field(default_factory=list)

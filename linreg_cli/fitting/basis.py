@@ -5,7 +5,6 @@ and the exact coefficients are mapped to those working columns before they are r
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import comb, prod
@@ -17,6 +16,7 @@ from linreg_cli.data.rows import CONSTANT, Cell, Column, Monomial, Rows
 from linreg_cli.data.segments import Segments
 from linreg_cli.exact.monomials import degree
 from linreg_cli.exact.rational import Exact
+from linreg_cli.structs import struct
 
 CHUNK_VALUES = 2**19  # of a design at a time
 MOST_CENTRED = 8  # variables of one product, since each doubles its working columns
@@ -36,7 +36,7 @@ def lower_monomials(monomial: Monomial, shifted: Collection[int]) -> list[Monomi
     ]
 
 
-@dataclass(frozen=True)
+@struct
 class Basis:
     """The working columns: monomials in the variables less each fit's `centre`."""
 
@@ -130,7 +130,7 @@ class Basis:
         return _Plan(dense, plain_at, as_index(list(plain.values())), others)
 
 
-@dataclass(frozen=True)
+@struct
 class _Plan:
     """Plain variables are copied all at once; the other columns go by their categories."""
 
@@ -140,7 +140,7 @@ class _Plan:
     others: dict[tuple[int, ...], dict[Monomial, dict[Cell, int]]]
 
 
-@dataclass(frozen=True)
+@struct
 class Working:
     """Rows in working columns. For a large category, only each row's own column is held."""
 

@@ -6,13 +6,12 @@ epochs are needed, before a step is taken. With a momentum B, the factors are th
 z^2 - (1 + B - rate * eigenvalue) z + B (Polyak, 1964). Arrays have an entry for each fit.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, reciprocal
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.optimum import Optimum
+from linreg_cli.structs import struct
 
 CONVERGED = 1e-7  # a coefficient's distance from the optimum, relative to its size
 RUNAWAY = 1e60  # a diverging run is followed until it has grown this much
@@ -20,7 +19,7 @@ SWING = 100  # how far past its start momentum is taken to carry a coefficient
 SHARE_OF_RESIDUALS, SHARE_OF_TARGET = 1e-2, 1e-6  # see `distance_from`
 
 
-@dataclass(frozen=True)
+@struct
 class Curvature:
     """Of the loss: the least and the greatest eigenvalue."""
 

@@ -1,15 +1,14 @@
 """The coordinates that --scale names, in which descent takes its steps."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, pairs, reciprocal
 from linreg_cli.exact.moments import Moments
 from linreg_cli.fitting.optimum import Optimum
+from linreg_cli.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Coordinates:
     """For columns Z = X @ to_data. A column that is not kept has zeros throughout."""
 

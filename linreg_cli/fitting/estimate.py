@@ -1,7 +1,6 @@
 """What every way to fit returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +10,10 @@ from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.lines import Lines, lines_of
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening
+from linreg_cli.structs import keyword_struct, struct
 
 
-@dataclass(frozen=True)
+@struct
 class Trace:
     """Where descent was after each epoch. Epoch 0 is the start."""
 
@@ -31,7 +31,7 @@ class Trace:
         return Trace(self.coefficients[:, fits], self.mse[:, fits], val_mse)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class BatchRecord:
     """What is particular to descent in mini-batches."""
 
@@ -43,7 +43,7 @@ class BatchRecord:
     most_epochs: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class DescentRecord:
     """How descent went, for each fit."""
 
@@ -61,19 +61,19 @@ class DescentRecord:
     race: Sequence["Runner"] = ()  # a run for each rate, if there were several
 
 
-@dataclass(frozen=True)
+@struct
 class Runner:
     record: DescentRecord
     mse: Floats  # at its end; infinite where it diverged
 
 
-@dataclass(frozen=True)
+@struct
 class FoldFits:
     lines: Lines  # for each group and then each fold, the fit to the other folds
     diverged: Flags  # for each group: in any of its folds
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class PenaltyPath:
     """One fit at each penalty that was tried, from the largest down."""
 
@@ -84,7 +84,7 @@ class PenaltyPath:
     chosen: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Penalties:
     """For each fit."""
 
@@ -95,7 +95,7 @@ class Penalties:
     path: PenaltyPath | None = None  # where there is one fit, and a picture may need it
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class HuberScale:
     """What Huber's fit has in place of the residuals' SD, for each fit."""
 
@@ -105,7 +105,7 @@ class HuberScale:
     is_loose: Flags  # those inside it leave some coefficient free
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Estimate:
     """A fit that failed keeps no columns, unless its descent diverged."""
 

@@ -1,7 +1,7 @@
 """Fitted lines, and their values on any rows: for predictions, scores and validation alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from linreg_cli.fitting.absorbed.effects import Effects
 from linreg_cli.fitting.basis import Basis, Working
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening
+from linreg_cli.structs import keyword_struct, struct
 
 NULL_TOLERANCE = 1e-9
 
 
-@dataclass(frozen=True)
+@struct
 class Evaluation:
     fitted: Floats
     error: Floats  # the standard error of the fitted mean, if asked for; NaN with effects
@@ -29,7 +30,7 @@ class Evaluation:
         return np.where(self.unseen | self.inestimable, np.nan, target - self.fitted)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Lines:
     """With w a row's working columns, its fitted value is centre[target] + w @ coefficients."""
 

@@ -5,7 +5,6 @@ and the loss in theta is a round bowl. One step of descent at rate 1 then lands 
 bottom, and since the gradient is exact, each further step gains as many digits again.
 """
 
-from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
 
@@ -16,12 +15,13 @@ from linreg_cli.exact.moments import EXACT_ZERO, Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.descent import descend, plain_steps
 from linreg_cli.fitting.whitening import Whitening, whiten
+from linreg_cli.structs import keyword_struct, struct
 
 EXACT_TOLERANCE = 1e-40
 EXACT_EPOCHS = 100  # far more than it takes
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Optimum:
     moments: Moments
     intercept: bool
@@ -32,7 +32,7 @@ class Optimum:
     thetas: list[Floats]  # after each epoch
 
 
-@dataclass(frozen=True)
+@struct
 class _Position:
     """Descent steps in theta. The gradient is taken at b, so a step's rounding does not last."""
 

@@ -1,6 +1,6 @@
 """What every way to fit is given: each group's columns, and their exact cross-products."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from linreg_cli.exact.rational import Exact
 from linreg_cli.first_pass.totals import FirstPass
 from linreg_cli.fitting.absorbed.effects import Absorbed
 from linreg_cli.fitting.basis import Basis
+from linreg_cli.structs import keyword_struct
 from linreg_cli.terms.columns import ModelColumns, model_columns, sorted_groups, sorted_levels
 from linreg_cli.terms.design import Design, Encoding
 from linreg_cli.wording import listed, nearest, quoted
@@ -22,7 +23,7 @@ from linreg_cli.wording import listed, nearest, quoted
 LARGEST_EXPONENT = 280  # floats end at 1e308, and descent needs room on both sides
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Problem:
     """One fit for each group, side by side: the first axis of every array runs over them."""
 

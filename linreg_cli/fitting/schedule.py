@@ -1,7 +1,7 @@
 """Descent as the user asked for it: its coordinates, rate and epochs, and where that ends."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
@@ -14,13 +14,14 @@ from linreg_cli.fitting.descent import StepRule, descend, least_squares_gradient
 from linreg_cli.fitting.estimate import DescentRecord, Trace
 from linreg_cli.fitting.optimum import EXACT_TOLERANCE, Optimum
 from linreg_cli.options import DEFAULT_EPOCHS, Descent
+from linreg_cli.structs import keyword_struct
 
 FLOAT_TOLERANCE = 2.0**-52
 
 Record = Callable[[Floats], None] | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Schedule:
     scale: str = "whiten"
     rate: Floats | float | None = None  # for all fits, or for each

@@ -16,6 +16,7 @@ from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import DescentRecord, Estimate
 from linreg_cli.fitting.lines import Lines
 from linreg_cli.fitting.problem import Problem
+from linreg_cli.structs import struct
 
 
 def with_validation_curve(estimate: Estimate, batches: Batches) -> Estimate:
@@ -57,7 +58,7 @@ class _Factors:
     merge = add
 
 
-@dataclass(frozen=True)
+@struct
 class _FactorHeldOut:
     problem: Problem
     lines: Lines  # of the optimum

@@ -11,7 +11,6 @@ find it as well as fractions would, in far less time.
 Every array's first axis runs over fits.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +18,7 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Floats, diagonal, pairs, reciprocal, row_lengths
 from linreg_cli.exact.long_floats import long_product
 from linreg_cli.exact.rational import Exact, binary_unit, is_moderate
+from linreg_cli.structs import keyword_struct
 
 ALIASED = 1e-14  # a column's residual, as a share of the terms that cancel to give it
 NEAR_IDENTITY = 1e-10
@@ -33,7 +33,7 @@ IN_DOUBT = 0.25  # a column's squared cosines with earlier ones, while it is far
 EMPTY = 1e30
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Whitening:
     transform: Exact  # T: fit, column, column; with zeros for the columns that are not kept
     rounded: Floats  # T, in floats

@@ -1,7 +1,7 @@
 """Does the new data behave like the baseline's? Every check, for every group."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.options import Rules
 from linreg_cli.results import Summary, Verdict, each_fit, good_fits
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, quoted, typed
 
 SUMMERS = (LargestResidual.of,)
@@ -33,7 +34,7 @@ FORMAT_1 = (
 )
 
 
-@dataclass(frozen=True)
+@struct
 class Compared:
     verdicts: list[tuple[str | None, Verdict]]  # each with its group
     notes: list[str]

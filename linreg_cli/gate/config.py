@@ -2,13 +2,14 @@
 
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.files.wildcards import expanded
 from linreg_cli.options import FIT_GROUPS, FitOptions, Rules, Workers, flag, sort_keywords
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, nearest, quoted
 
 GROUPS = (*FIT_GROUPS, Rules)
@@ -24,7 +25,7 @@ TOML_KINDS: dict[
 }
 
 
-@dataclass(frozen=True)
+@struct
 class Check:
     name: str | None
     data: list[str]

@@ -5,7 +5,6 @@ both lines are written about the baseline's mean, and averaged over the levels t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 from math import prod
 
@@ -16,12 +15,13 @@ from linreg_cli.data.rows import CONSTANT, Cell, Monomial
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.gate.evidence import Pair, Side, root_mean_square
+from linreg_cli.structs import keyword_struct
 
 LEAST_OF_A_LEVEL = 5  # rows on each side
 UNDETERMINED = 1e-6
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class TermChange:
     """A prediction, slope or bend; overall, or for some levels."""
 

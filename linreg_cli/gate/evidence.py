@@ -1,6 +1,5 @@
 """What the checks against a baseline look at, and how they give a verdict."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,12 +15,13 @@ from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.results import Fit, Verdict
+from linreg_cli.structs import keyword_struct, struct
 from linreg_cli.terms.design import Encoding
 
 FALSE_ALARMS = 0.005  # of each kind of check, shared among its groups, terms or levels
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Ranges:
     """For each column of numbers."""
 
@@ -35,7 +35,7 @@ def centres(model: Model) -> Floats:
     return model.lines.basis.centre
 
 
-@dataclass(frozen=True)
+@struct
 class Side:
     """One group's fit, in the baseline or in the new data."""
 
@@ -98,7 +98,7 @@ class Side:
         return [{level: round(s * sampled) for level, s in each.items()} for each in shares]
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Pair:
     """A group that both have."""
 

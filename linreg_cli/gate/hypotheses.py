@@ -1,7 +1,6 @@
 """What --test takes: linear equations about coefficients."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
@@ -11,13 +10,14 @@ from linreg_cli.errors import UsageError
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.gate.quantities import QuantityParser, find_term, no_such_term
 from linreg_cli.inference.linear_hypotheses import Hypothesis
+from linreg_cli.structs import struct
 from linreg_cli.terms.tree import ARITHMETIC, Arithmetic, Expression, Negative, Quantity
 from linreg_cli.wording import quoted
 
 Sum = dict[str | None, Fraction]  # each coefficient's weight, and under None the constant
 
 
-@dataclass(frozen=True)
+@struct
 class TypedHypothesis:
     """Each of its sums is said to be zero. They are parsed before any data is read."""
 

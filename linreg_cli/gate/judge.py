@@ -1,7 +1,6 @@
 """A run's verdicts, from a check's assertions, denied findings and baseline."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from linreg_cli.errors import UsageError
@@ -17,10 +16,11 @@ from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.options import Modelling
 from linreg_cli.results import FailedGroup, Fit, Verdict, each_fit
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, nearest, number, quoted
 
 
-@dataclass(frozen=True)
+@struct
 class Gate:
     check: Check
     conditions: list[tuple[Condition, bool]]  # and whether it is asserted

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from linreg_cli.results import (
     Summary,
     good_fits,
 )
+from linreg_cli.structs import struct
 from linreg_cli.terms.parser import Parser
 from linreg_cli.terms.tree import (
     COMPARISONS,
@@ -55,7 +55,7 @@ OF_THE_ANOVA = {f"anova_{name}": name for name in ("ss", "f", "p")}
 FIELDS = OF_A_TERM | OF_A_TEST | OF_THE_ANOVA
 
 
-@dataclass(frozen=True)
+@struct
 class Figure:
     """A quantity, or arithmetic on quantities: what --get prints and a check compares."""
 
@@ -98,7 +98,7 @@ class Figure:
                 raise UsageError(_no_such_row(quantity, fits))
 
 
-@dataclass(frozen=True)
+@struct
 class Condition(Figure):
     """What --assert and --warn take: comparisons, perhaps joined by and, or and not."""
 

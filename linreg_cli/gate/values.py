@@ -6,7 +6,6 @@ clock may run on.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +15,7 @@ from linreg_cli.gate.effects import TermChange
 from linreg_cli.gate.evidence import Pair, judged, normal_quantile
 from linreg_cli.model.baseline import commonest, spread_of
 from linreg_cli.results import Verdict
+from linreg_cli.structs import struct
 from linreg_cli.wording import number
 
 KIND = "values"
@@ -28,7 +28,7 @@ LEAST_LEAD, MOST_LEAD = 0.1, 0.5
 MANY_VALUES = 10  # a column of fewer is a kind of category, whose mix may change
 
 
-@dataclass(frozen=True)
+@struct
 class _Column:
     pair: Pair
     at: int

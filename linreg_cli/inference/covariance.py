@@ -8,7 +8,6 @@ less that of their pairs, each with its own G.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -23,6 +22,7 @@ from linreg_cli.inference.sandwich import RowScores
 from linreg_cli.options import Modelling
 from linreg_cli.residual_pass.residuals import has_residuals
 from linreg_cli.residual_pass.totals import Summer, Totals
+from linreg_cli.structs import keyword_struct
 
 ROUNDING = 1e-10  # of the largest eigenvalue: a negative one within this is zero
 LEAST_SIZE = 1e-60  # of the largest column: near 1e-77, its fourth power underflows in a repair
@@ -30,7 +30,7 @@ ANY_SCALING = 2  # LAPACK's JOBA = 'F': accurate however rows and columns are sc
 CANCELLED = 1e-7  # of a classic error: the root of what rounding leaves of a zero variance
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Covariance:
     """That of the whitened coefficients is `sd**2 * root @ root.T`, for each fit."""
 

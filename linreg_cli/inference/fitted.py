@@ -1,7 +1,7 @@
 """An estimate with what the residual pass found out about it: all that later steps work from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from linreg_cli.data.arrays import Floats
@@ -18,9 +18,10 @@ from linreg_cli.residual_pass.run import run_residual_pass
 from linreg_cli.residual_pass.sample import Drawn, Sample, Sampler
 from linreg_cli.residual_pass.totals import Summer, Totals
 from linreg_cli.residual_pass.validation import Validator
+from linreg_cli.structs import keyword_struct
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Fitted:
     problem: Problem
     estimate: Estimate

@@ -5,7 +5,6 @@ The gaps L b - r and the directions L R are found exactly, so coefficients may c
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -18,9 +17,10 @@ from linreg_cli.fitting.whitening import whiten
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.inference.covariance import Covariance
 from linreg_cli.inference.hypotheses import FTest, wald_test
+from linreg_cli.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Hypothesis:
     """Equations about a model's coefficients, none of which follows from the others."""
 

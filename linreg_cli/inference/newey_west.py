@@ -9,6 +9,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.residual_pass.residuals import Residuals
+from linreg_cli.structs import struct
 
 
 def default_lags(rows: Ints) -> Ints:
@@ -16,7 +17,7 @@ def default_lags(rows: Ints) -> Ints:
     return np.floor(4 * (rows / 100) ** (2 / 9)).astype(np.int64)
 
 
-@dataclass(frozen=True)
+@struct
 class Stretch:
     """Rows that follow each other: their sum, and the scores that their neighbours can reach."""
 

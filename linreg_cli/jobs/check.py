@@ -1,7 +1,6 @@
 """The check job. It fails closed: passing needs data, a converged fit, and every check to hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from linreg_cli.errors import LinregError, UsageError
 from linreg_cli.gate.baseline_options import as_baseline
@@ -14,10 +13,11 @@ from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.saved.file import load_model
 from linreg_cli.results import CheckedRows, CheckResult, Verdict
 from linreg_cli.running.passes import Progress
+from linreg_cli.structs import struct
 from linreg_cli.wording import quoted
 
 
-@dataclass(frozen=True)
+@struct
 class Checked:
     result: CheckResult
     runs: dict[str | None, FitRun]  # by the check's name

@@ -1,7 +1,7 @@
 """One more pass after a fit, which hands on each used row with its residual and influence."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Protocol
 
 from linreg_cli.data.arrays import Floats
@@ -16,6 +16,7 @@ from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.residual_pass.row_figures import FIGURES, RowFigures
 from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import compared_columns
 
 NO_LEVERAGE = (
@@ -24,7 +25,7 @@ NO_LEVERAGE = (
 )
 
 
-@dataclass(frozen=True)
+@struct
 class Dates:
     days: Floats  # since 1970-01-01
 
@@ -32,7 +33,7 @@ class Dates:
 Cells = Floats | Dates | Coded  # of one column
 
 
-@dataclass(frozen=True)
+@struct
 class Headings:
     places: list[str]  # where a row is: any `file`, then `line`
     data: list[str]
@@ -97,7 +98,7 @@ def _of_target(plan: Plan) -> list[str]:
     return encoding.variables[encoding.target].expression.columns()
 
 
-@dataclass(frozen=True)
+@struct
 class _PassedOn:
     """A total that keeps nothing."""
 

@@ -1,7 +1,7 @@
 """A finished run of `fit`, from which its results, its model and its history are made."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -22,10 +22,11 @@ from linreg_cli.model.nesting import nesting_of
 from linreg_cli.model.summary import coefficients_of, summarise
 from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.results import Coefficient, Summary
+from linreg_cli.structs import keyword_struct, struct
 from linreg_cli.wording import quoted
 
 
-@dataclass(frozen=True)
+@struct
 class History:
     """The descent of each group that ran one."""
 
@@ -36,7 +37,7 @@ class History:
     race: list[tuple[float, Trace]]  # each rate's, if there were several
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class FitRun:
     """One that diverged has no results, but it still has its history and its picture."""
 

@@ -1,7 +1,7 @@
 """A fitted model: all that predicting, scoring and drift checks need, and none of the rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,10 +19,11 @@ from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded
 from linreg_cli.reading.dataset import Data, Dataset, Measure
 from linreg_cli.results import Summary
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Encoding, compared_columns
 
 
-@dataclass(frozen=True)
+@struct
 class Conventions:
     """The reading options that say what values mean, and so hold for new data too."""
 
@@ -60,7 +61,7 @@ class Conventions:
         )
 
 
-@dataclass(frozen=True)
+@struct
 class Model:
     """Arrays have an entry for each group that could be fitted. Without --by, there is one."""
 

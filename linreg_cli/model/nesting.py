@@ -5,7 +5,6 @@ it is that other fit without the remaining columns, whatever the files were call
 their rows were ordered. The moments are exact, and a model keeps their remainders by a prime.
 """
 
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -14,13 +13,14 @@ from linreg_cli.data.arrays import Floats, row_lengths
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.hypotheses import shortest_solution
 from linreg_cli.results import Fit
+from linreg_cli.structs import keyword_struct, struct
 
 PRIME = 2**53 - 111  # the largest that a float holds exactly
 CONSTANT, TARGET = 0, -1
 SAME_SHARE = 1e-10  # the order of the rows moves a share by less
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Nesting:
     """What a fit keeps to be compared. Its columns are the constant, the others, and the target."""
 
@@ -34,7 +34,7 @@ class Nesting:
         return sum(map(Fraction, self.rss.tolist()), Fraction(0))
 
 
-@dataclass(frozen=True)
+@struct
 class SavedFit:
     name: str
     fit: Fit

@@ -1,6 +1,5 @@
 """A saved model's prediction, interval and status for each row."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +13,7 @@ from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
 from linreg_cli.options import Predicting
 from linreg_cli.results import Fit, good_fits
+from linreg_cli.structs import struct
 from linreg_cli.terms import chains
 from linreg_cli.terms.design import compared_columns
 from linreg_cli.terms.tree import Column
@@ -27,13 +27,13 @@ OK, EXTRAPOLATED, MISSING, UNSEEN_LEVEL, NO_SOLUTION = range(5)
 SEVERAL, SEVERAL_EXTRAPOLATED, UNBOUNDED, UNBOUNDED_EXTRAPOLATED = range(5, len(STATUSES))
 
 
-@dataclass(frozen=True)
+@struct
 class Predictions:
     values: Floats  # added column, row; NaN where there is none
     status: Ints
 
 
-@dataclass(frozen=True)
+@struct
 class Predictor:
     model: Model
     options: Predicting

@@ -4,7 +4,6 @@ They go through numpy, since a command loads pandas without its support for pyar
 """
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from pyarrow import types
 from linreg_cli.data.arrays import Flags
 from linreg_cli.reading.cells.profiles import DATE, NUMBER, TEXT
 from linreg_cli.reading.typed import Cells
+from linreg_cli.structs import struct
 
 EXACT_DIGITS = 15  # that a float64 always keeps
 NO_FRACTION = re.compile(r"\.0+(?!\d)")  # of a second
@@ -106,7 +106,7 @@ def to_texts(column: Any) -> list[str]:
     return texts
 
 
-@dataclass(frozen=True)
+@struct
 class ArrowRows:
     """A block's `Originals`."""
 

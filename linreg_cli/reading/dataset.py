@@ -1,7 +1,7 @@
 """Several sources as one, matched by column name."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import TracebackType
 from typing import TypeAlias
 
@@ -13,6 +13,7 @@ from linreg_cli.reading.cells.dates import POSIX_FIRST_YEAR, date_text
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Habit
 from linreg_cli.reading.opening import OneInput, is_workbook, open_source
 from linreg_cli.reading.source import Source
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, quoted
 
 Data: TypeAlias = OneInput | Sequence[OneInput]
@@ -20,7 +21,7 @@ FULLY_SAMPLED = 8  # files; past that, the later ones share as many sampled rows
 UNRECORDED = Habit(order=YEAR_LAST, first_year=POSIX_FIRST_YEAR)  # as model format 1 read dates
 
 
-@dataclass(frozen=True)
+@struct
 class Measure:
     """What a column of numbers counts. Two sources can only be mixed where this agrees."""
 

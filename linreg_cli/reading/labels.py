@@ -1,12 +1,13 @@
 """What people call a row: its cell in a column of mostly distinct text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from linreg_cli.structs import struct
 
 MOSTLY_DISTINCT = 0.8
 
 
-@dataclass(frozen=True)
+@struct
 class RowName:
     last_line: int  # a quoted cell may run over several
     label: str = ""

@@ -19,6 +19,7 @@ from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.relay import Relay
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, quoted
 
 R = TypeVar("R")
@@ -42,7 +43,7 @@ class Storage(Enum):
     STREAM = auto()  # only once
 
 
-@dataclass(frozen=True)
+@struct
 class Request:
     """The columns to read, by position."""
 
@@ -57,7 +58,7 @@ class Request:
     removes: Callable[["Block"], Flags] | None = None  # rows that may be totals or have bad cells
 
 
-@dataclass(frozen=True)
+@struct
 class Dialect:
     """How a source is written, as far as it is text."""
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,10 +10,11 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from linreg_cli.errors import DataError, UsageError
+from linreg_cli.structs import struct
 from linreg_cli.wording import counted, quoted
 
 
-@dataclass(frozen=True)
+@struct
 class Table:
     name: str
     header: list[str]

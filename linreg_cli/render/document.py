@@ -4,21 +4,22 @@ All text is plain: each output escapes it in its own way.
 """
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Literal
 
+from linreg_cli.structs import struct
 from linreg_cli.wording import number
 
 Tone = Literal["plain", "strong", "quiet", "pass", "warn", "fail"]
 
 
-@dataclass(frozen=True)
+@struct
 class Paragraph:
     text: str
     tone: Tone = "plain"
 
 
-@dataclass(frozen=True)
+@struct
 class PageColumn:
     heading: str
     cells: list[str]
@@ -27,7 +28,7 @@ class PageColumn:
     tones: list[Tone] | None = None
 
 
-@dataclass(frozen=True)
+@struct
 class PageTable:
     """The first `labels` columns name the rows, and repeat if the table has to be split."""
 
@@ -37,14 +38,14 @@ class PageTable:
     labels: int = 1
 
 
-@dataclass(frozen=True)
+@struct
 class Remark:
     tag: str
     text: str
     tone: Tone = "plain"
 
 
-@dataclass(frozen=True)
+@struct
 class Remarks:
     title: str
     items: list[Remark]

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby, takewhile
 
 from linreg_cli.explaining.predictors import predictors_of
@@ -24,6 +24,7 @@ from linreg_cli.render.pictures.panels import (
 )
 from linreg_cli.results import CheckResult, GroupedFit
 from linreg_cli.scenes.scene import Scene
+from linreg_cli.structs import keyword_struct, struct
 from linreg_cli.version import __version__
 from linreg_cli.wording import counted, listed
 
@@ -31,13 +32,13 @@ MOST_COLUMNS = 8
 NAMED_IN_HEADING = 3
 
 
-@dataclass(frozen=True)
+@struct
 class Picture:
     address: str
     description: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Section:
     """One fit, in the page's order: its last parts are for the person who ran it."""
 

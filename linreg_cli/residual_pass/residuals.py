@@ -4,7 +4,6 @@ Rows are scaled by the root of their weight, columns are whitened, and residuals
 their standard deviation, so that no sum made from them cancels or overflows.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,12 +16,13 @@ from linreg_cli.fitting.absorbed.effects import Effects
 from linreg_cli.fitting.basis import Basis, Working, chunk_rows
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.whitened import Factored, Whitened, WrittenOut
+from linreg_cli.structs import keyword_struct
 
 FULL_LEVERAGE = 1 - 1e-10
 MOST_FACTORED_VIF = 1000
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Projection:
     """As much of an estimate as a worker needs to find the residuals. Arrays go by fit."""
 

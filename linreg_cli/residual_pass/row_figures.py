@@ -1,7 +1,6 @@
 """Each fitted row's own figures, in the order of the file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,12 +9,13 @@ from linreg_cli.data.rows import chunks
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection, Residuals
+from linreg_cli.structs import keyword_struct
 
 FIGURES = ("fitted", "residual", "studentised", "leverage", "cook")
 ROUNDING = 1e-13  # of the residuals' sum of squares
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class RowFigures:
     projection: Projection
     index: Mapping[str, int]  # each group's fit

@@ -10,6 +10,7 @@ from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.residuals import Projection, Residuals
 from linreg_cli.residual_pass.totals import Summer, SumsByFit, Total, Totals
 from linreg_cli.running.passes import changed_while_read
+from linreg_cli.structs import struct
 
 
 def run_residual_pass(
@@ -30,7 +31,7 @@ def run_residual_pass(
     return totals
 
 
-@dataclass(frozen=True)
+@struct
 class SumResiduals:
     """The work on one batch."""
 

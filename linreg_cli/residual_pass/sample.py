@@ -11,12 +11,13 @@ from linreg_cli.exact.digit_sums import DigitSums, block_sums
 from linreg_cli.exact.digits import Scaled
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Residuals
+from linreg_cli.structs import keyword_struct
 from linreg_cli.terms.design import Design
 
 MOST_ROWS, MOST_VALUES, LEAST_OF_A_GROUP = 20_000, 1_000_000, 40
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Sample:
     """Once it is finished, it is sorted by fit, and in row order within one."""
 
@@ -71,7 +72,7 @@ class Drawn:
         return sample
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Sampler:
     """Its arrays go by fit."""
 

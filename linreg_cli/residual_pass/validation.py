@@ -1,7 +1,6 @@
 """The three ways to validate, as totals of the residual pass."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.data.rows import Rows
@@ -11,9 +10,10 @@ from linreg_cli.options import Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import Summer
+from linreg_cli.structs import keyword_struct
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Validator:
     options: Validation
     lines: Lines  # that predict the held-out rows, or each fold

@@ -4,7 +4,6 @@ Z = A'w, for the working columns w and the whitening A. A category's dummies mak
 zeros, but Z is full, so with many levels it is cheaper to sum over w and to apply A to the sums.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Protocol
@@ -14,6 +13,7 @@ import numpy as np
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.segments import Segments
 from linreg_cli.fitting.basis import Working
+from linreg_cli.structs import keyword_struct, struct
 
 
 class Whitened(Protocol):
@@ -31,7 +31,7 @@ class Whitened(Protocol):
         """S @ S.T for each fit, where S = Z * residuals."""
 
 
-@dataclass(frozen=True)
+@struct
 class WrittenOut:
     values: Floats
     segments: Segments
@@ -47,7 +47,7 @@ class WrittenOut:
         return self.segments.cross(scores, scores)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Factored:
     """For a single fit. Its rounding grows with the VIFs, not with their roots as otherwise."""
 

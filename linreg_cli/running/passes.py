@@ -1,7 +1,6 @@
 """Passes over the data: each applies a function to every block, and adds up the results."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
@@ -10,6 +9,7 @@ from linreg_cli.errors import DataError
 from linreg_cli.reading.source import Block, Request, Source, Storage
 from linreg_cli.running.spill import Packed, Spill, Ticket
 from linreg_cli.running.workers import LocalWorkers
+from linreg_cli.structs import struct
 
 SMALL = 16 << 20  # bytes of a file
 
@@ -42,7 +42,7 @@ class Passes(Protocol):
     def reduce(self, codec: Codec, work: Work, start: Callable[[], T]) -> T: ...
 
 
-@dataclass(frozen=True)
+@struct
 class Input:
     source: Source
     request: Request

@@ -5,7 +5,6 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,18 +12,19 @@ import orjson
 
 from linreg_cli.data.arrays import Array
 from linreg_cli.reading.csv.text import temporary_space
+from linreg_cli.structs import struct
 
 MEMORY_BYTES = 16 << 20
 DISK_SHARE = 0.5  # of the free space, for data that could be parsed again instead
 
 
-@dataclass(frozen=True)
+@struct
 class Packed:
     header: Any  # that JSON can hold
     arrays: list[Array]
 
 
-@dataclass(frozen=True)
+@struct
 class OnDisk:
     file: int
     offset: int

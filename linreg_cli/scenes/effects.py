@@ -7,7 +7,7 @@ plot (Larsen and McCleary, 1972), lifted to the target's own level.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 
@@ -26,6 +26,7 @@ from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.scenes.curves import in_order, is_crowded, series_code, sweep
 from linreg_cli.scenes.scene import MOST_CURVES, Axis, Curve, Effect
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Variable
 from linreg_cli.terms.functions import FUNCTIONS
 from linreg_cli.terms.tree import Call
@@ -34,7 +35,7 @@ MOST_EFFECTS = 6
 AVERAGED_VALUES = 2**23  # of working columns, for one curve
 
 
-@dataclass(frozen=True)
+@struct
 class _Predictor:
     axis: Axis
     set_to: Callable[[Rows, Floats], Rows]  # the rows, at these places along the axis

@@ -1,6 +1,5 @@
 """The fit as it stood after any epoch, for an animation."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,9 +12,10 @@ from linreg_cli.model.fit_run import FitRun
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.scenes.curves import grid_along_axis
 from linreg_cli.scenes.scene import MOST_CURVES, commonest
+from linreg_cli.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class FitReplay:
     run: FitRun
     drawn: Sample

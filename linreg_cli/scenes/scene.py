@@ -1,7 +1,7 @@
 """What a picture of a fit shows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.fitting.estimate import PenaltyPath, Trace
 from linreg_cli.results import RowCounts, Summary
+from linreg_cli.structs import keyword_struct, struct
 
 if TYPE_CHECKING:
     from linreg_cli.model.model import Model
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 MOST_CURVES = 12
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Points:
     """A seeded sample of the fitted rows that keeps the flagged ones, on the fitted scale."""
 
@@ -34,7 +35,7 @@ class Points:
     series: Ints  # an index into the scene's `series`, or -1
 
 
-@dataclass(frozen=True)
+@struct
 class Axis:
     """The one predictor to draw against: numbers, dates (in days), or codes into `levels`."""
 
@@ -44,7 +45,7 @@ class Axis:
     levels: list[str] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Curve:
     """A fitted line with its confidence band, which is NaN where it is withheld."""
 
@@ -57,7 +58,7 @@ class Curve:
     best: Floats | None  # the optimum's line, if descent stopped short of it
 
 
-@dataclass(frozen=True)
+@struct
 class Effect:
     """One predictor's partial effect, with a curve for each group."""
 
@@ -66,7 +67,7 @@ class Effect:
     component: Floats  # for each point: its curve's value
 
 
-@dataclass(frozen=True)
+@struct
 class Surface:
     """The MSE over the intercept and the one slope."""
 
@@ -101,7 +102,7 @@ class Surface:
         return self.optimum[0] + lift - tilt * self.mean, self.optimum[1] + tilt
 
 
-@dataclass(frozen=True)
+@struct
 class Lane:
     """One rate's run in a race."""
 
@@ -120,7 +121,7 @@ class Replay(Protocol):
         """For each of the scene's points."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Trail:
     """The descent of each group that is shown."""
 
@@ -135,7 +136,7 @@ class Trail:
     was_chosen: bool  # the user named one of descent's options
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Scene:
     name: str | None  # of a config file's check
     target: str

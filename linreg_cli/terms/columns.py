@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from itertools import product
 
@@ -11,6 +10,7 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Ints
 from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.group_labels import group_levels
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import BoundTerm, Design, Levels, Powers, multiplied
 
 MOST_SHOWN_LEVELS = 12  # besides the base; a category with more is taken for a nuisance
@@ -64,7 +64,7 @@ def count_columns(design: Design, levels: Sequence[int], with_bases: bool = Fals
     return design.intercept + sum(math.prod(map(width, term)) for term in design.terms)
 
 
-@dataclass(frozen=True)
+@struct
 class ModelColumns:
     """The columns that any of the fits has. The first is the constant, wanted or not."""
 

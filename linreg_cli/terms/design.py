@@ -1,7 +1,7 @@
 """A model's terms, bound to the data's columns: all that can be known before reading the rows."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import product
 
@@ -9,6 +9,7 @@ from linreg_cli.data.arrays import Floats
 from linreg_cli.data.rows import Monomial
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.exact.digit_sums import Parts
+from linreg_cli.structs import struct
 from linreg_cli.terms import chains
 from linreg_cli.terms.functions import FUNCTIONS
 from linreg_cli.terms.syntax import Factor, Term, bracketed
@@ -16,7 +17,7 @@ from linreg_cli.terms.tree import Call, Column, Expression, Precedence
 from linreg_cli.wording import quote_name, quoted
 
 
-@dataclass(frozen=True)
+@struct
 class Variable:
     expression: Expression  # its columns are named as the header has them
     name: str  # as the user typed it
@@ -44,7 +45,7 @@ def compared_columns(variables: Iterable[Variable]) -> list[str]:
     return list(dict.fromkeys(name for each in derived for name in each.level_columns()))
 
 
-@dataclass(frozen=True)
+@struct
 class Encoding:
     """The frozen recipe that turns columns into variables, for fitting and predicting alike."""
 
@@ -94,13 +95,13 @@ class Encoding:
                     )
 
 
-@dataclass(frozen=True)
+@struct
 class Powers:
     variable: int
     names: tuple[tuple[int, str], ...]  # for each power
 
 
-@dataclass(frozen=True)
+@struct
 class Levels:
     category: int
     name: str = field(compare=False)
@@ -127,7 +128,7 @@ def categories_of(term: BoundTerm) -> tuple[int, ...]:
     return tuple(sorted(factor.category for factor in term if isinstance(factor, Levels)))
 
 
-@dataclass(frozen=True)
+@struct
 class Design:
     encoding: Encoding
     terms: list[BoundTerm]

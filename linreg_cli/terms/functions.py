@@ -1,18 +1,18 @@
 """The functions of the expression language. A new one is a line in FUNCTIONS."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
+from linreg_cli.structs import struct
 
 MILLISECONDS_A_DAY = 86_400_000
 MOST_DAYS = 3_000_000  # from 1970 to past the year 9999
 THURSDAY = 4  # the weekday of 1970-01-01
 
 
-@dataclass(frozen=True)
+@struct
 class Function:
     apply: Callable[[Floats], Floats]
     # A value that `apply` could not have given is first moved to the nearest that it could.

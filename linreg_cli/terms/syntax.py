@@ -10,10 +10,10 @@ Outside all brackets, `*` crosses terms and `+` is refused. parser.py has the re
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 
 from linreg_cli.errors import UsageError
+from linreg_cli.structs import struct
 from linreg_cli.terms.chains import unchain
 from linreg_cli.terms.parser import MOST_POWER, Parser, no_column
 from linreg_cli.terms.tokens import DIGITS, IsColumn, Tokens
@@ -33,7 +33,7 @@ RESERVED = ("and", "or", "not", "in", "pi")
 NUMERAL = re.compile(rf"[-+]?{DIGITS}%?")
 
 
-@dataclass(frozen=True)
+@struct
 class Factor:
     value: Expression
     text: str  # the value as typed

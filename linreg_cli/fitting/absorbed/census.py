@@ -1,7 +1,7 @@
 """Which levels there are, how they meet, and which rows are alone in theirs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from linreg_cli.encoding.batches import Batch, Batches
 from linreg_cli.encoding.limits import check_absorbed_levels
 from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 from linreg_cli.fitting.absorbed.pairs import LevelPairs, RowPairs
+from linreg_cli.structs import keyword_struct
 
 NONE_YET, SEVERAL = -2, -1  # in place of a cluster's number
 
@@ -48,7 +49,7 @@ class _Keys:
         self.add(later.keys)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class BlockCensus:
     """Its arrays go by the levels that the block has."""
 

@@ -9,6 +9,7 @@ from linreg_cli.data.rows import Rows
 from linreg_cli.data.segments import Segments
 from linreg_cli.exact.moments import Moments
 from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
+from linreg_cli.structs import keyword_struct
 
 UNDETERMINED = 1e-6  # a sum of `slack`, which is about 1 in size where it is not zero
 
@@ -58,7 +59,7 @@ class Effects:
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Absorbed:
     """Arrays go by fit, unless they say otherwise."""
 

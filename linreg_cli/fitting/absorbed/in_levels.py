@@ -1,16 +1,17 @@
 """The rows that are left once those that are alone in a level are dropped."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from linreg_cli.encoding.batches import Batch, Batches
 from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 from linreg_cli.running.passes import T
+from linreg_cli.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class InLevels:
     """The batches, without the rows that are outside these levels."""
 

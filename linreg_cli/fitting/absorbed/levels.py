@@ -1,7 +1,7 @@
 """The levels of all the absorbed columns, numbered in one run. Each fit has levels of its own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Ints
 from linreg_cli.data.known_labels import Labels
 from linreg_cli.data.rows import Rows
+from linreg_cli.structs import struct
 
 SPARSE_KEYS = 4  # with more possible keys than this for each level, a search replaces a table
 
 
-@dataclass(frozen=True)
+@struct
 class AbsorbedFactor:
     """An absorbed column. A level's key is `fit * len(labels) + its label's number`."""
 
@@ -44,7 +45,7 @@ class AbsorbedFactor:
         return places
 
 
-@dataclass(frozen=True)
+@struct
 class AbsorbedLevels:
     factors: Sequence[AbsorbedFactor]
 

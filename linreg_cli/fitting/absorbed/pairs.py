@@ -1,6 +1,5 @@
 """How the levels of different factors meet: the rows, and the weight, that each pair shares."""
 
-from dataclasses import dataclass
 from itertools import combinations
 from math import prod
 
@@ -10,12 +9,13 @@ from scipy import sparse
 from linreg_cli.data.arrays import Array, Floats, Ints
 from linreg_cli.encoding.limits import check_level_pairs
 from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
+from linreg_cli.structs import struct
 
 LEAST_WAITING = 2**21  # keys: adding to a sparse matrix copies it, so they are added many at once
 LARGEST_TABLE = 2**23  # pairs
 
 
-@dataclass(frozen=True)
+@struct
 class RowPairs:
     """For each two factors, each row's key: its flat index into (earlier level, later level)."""
 

@@ -1,7 +1,6 @@
 """A pass that adds up, for each level, what its effects so far leave of each column."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -23,12 +22,13 @@ from linreg_cli.fitting.absorbed.pairs import RowPairs
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.running.passes import changed_while_read
+from linreg_cli.structs import keyword_struct, struct
 from linreg_cli.terms.design import Design
 
 FAR_FROM_ZERO = 16  # in ranges of the variable
 
 
-@dataclass(frozen=True)
+@struct
 class _OfBlock:
     levels: Ints  # those that it has
     sums: Floats  # column, level
@@ -85,7 +85,7 @@ def sum_what_is_left(
     return batches.reduce(work, partial(LevelSums, levels, *work.shape, None))
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class _Summing:
     design: Design
     basis: Basis

@@ -4,7 +4,6 @@ Theta holds the whitened coefficients and then the scale. It is exact, so a star
 has put 1e30 away leaves no rounding behind. The sums and the steps are floats.
 """
 
-from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
 
@@ -19,6 +18,7 @@ from linreg_cli.fitting.huber.sums import HuberSums, Point, SumHuber
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening
 from linreg_cli.options import Validation
+from linreg_cli.structs import keyword_struct, struct
 
 ARRIVED = 1e-9  # a Newton move, as a share of the scale for each row; the next is far smaller
 NEAR = 10  # in the same unit: a longer move leaves the rows that are inside behind
@@ -26,7 +26,7 @@ PATIENCE = 3  # epochs before a gradient within its rounding, or a vanishing sca
 SHORTER, RETRIES = 1 / 3, 3  # a Newton move that did not lower the loss is tried at this length
 
 
-@dataclass(frozen=True)
+@struct
 class Start:
     """Of least squares."""
 
@@ -35,7 +35,7 @@ class Start:
     rss: Exact
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Reached:
     """For each fit."""
 

@@ -15,6 +15,7 @@ from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.options import Validation
+from linreg_cli.structs import keyword_struct
 
 K = 1.345  # with normal noise, the fit is then 95% as efficient as least squares
 ROUNDING = 2.0**-51  # of a residual, as a share of the terms that cancel to give it
@@ -58,7 +59,7 @@ class HuberSums:
             values[fits] = getattr(other, name)[fits]
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Point:
     """For each fit. A row's fitted value is `offset + working columns @ coefficients`."""
 
@@ -67,7 +68,7 @@ class Point:
     scale: Floats
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class SumHuber:
     """The work on one batch. With folds, a group has a fit for each, to the rows of the others."""
 

@@ -5,7 +5,7 @@ and the weights w have a mean of 1. Fits have rows of their own, so they descend
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -27,6 +27,7 @@ from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.schedule import Schedule, trace_of
 from linreg_cli.options import FitOptions
 from linreg_cli.running.passes import Progress
+from linreg_cli.structs import keyword_struct
 
 LEG = 64  # steps between looks at whether descent has run away
 RUNAWAY = 1e20  # times the first MSE, at which it is stopped
@@ -55,7 +56,7 @@ def fit_in_mini_batches(
         return fit_least_squares(problem, replace(schedule, epochs=epochs), mini_batches.run)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class MiniBatches:
     problem: Problem
     store: RowStore

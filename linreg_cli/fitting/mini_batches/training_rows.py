@@ -1,7 +1,6 @@
 """One fit's stored rows, dealt out as the gradients of an epoch's batches."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +8,12 @@ import numpy as np
 from linreg_cli.data.arrays import Floats
 from linreg_cli.fitting.descent import least_squares_gradient
 from linreg_cli.fitting.mini_batches.row_store import FOLD, TARGET, WEIGHT, RowStore
+from linreg_cli.structs import keyword_struct
 
 Gradient = Callable[[Floats], Floats]
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class TrainingRows:
     """Each row is held as [z y] times the root of its weight."""
 

@@ -19,12 +19,13 @@ from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.optimum import Optimum, find_optimum
 from linreg_cli.fitting.penalised.proximal import varying
+from linreg_cli.structs import keyword_struct
 
 TIE = 1e-12  # the SDs are rounded, so two columns that pull this nearly alike are level
 ROUNDS_A_COLUMN, LEAST_ROUNDS = 4, 50
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Objective:
     moments: Moments
     kept: Flags  # fit, column

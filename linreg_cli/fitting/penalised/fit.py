@@ -1,6 +1,6 @@
 """A penalised fit: choose the penalty if asked, descend to near its optimum, and finish exactly."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from linreg_cli.fitting.penalised.search import choose
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening, whiten
 from linreg_cli.options import Modelling
+from linreg_cli.structs import keyword_struct
 from linreg_cli.wording import counted
 
 TOLERANCE = 1e-10
@@ -39,7 +40,7 @@ NOT_OPTIMAL = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class _Solution:
     coefficients: Exact
     kept: Flags

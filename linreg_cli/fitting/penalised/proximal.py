@@ -5,7 +5,6 @@ Whitening would mix the columns, and so lose the lasso's zeros. Here theta has t
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 
@@ -16,6 +15,7 @@ from linreg_cli.exact.moments import Moments
 from linreg_cli.fitting.coordinates import standard_coordinates
 from linreg_cli.fitting.descent import descend, least_squares_gradient
 from linreg_cli.fitting.whitening import ALIASED
+from linreg_cli.structs import keyword_struct
 
 MOST_EPOCHS = 5000
 NEWTON_EPOCHS = 3  # one arrives, and the others mend its rounding
@@ -27,7 +27,7 @@ def varying(moments: Moments) -> Flags:
     return (lengths > 4 * ALIASED * moments.lengths)[:, :-1]
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Standardised:
     """The slopes' problem, for a target of size 1. An intercept is left at zero."""
 

@@ -5,7 +5,6 @@ error on the fold that is left comes from that fold's moments.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from linreg_cli.fitting.penalised.tail import (
     three_figures,
 )
 from linreg_cli.options import AUTO, Modelling
+from linreg_cli.structs import keyword_struct
 
 CANDIDATES = 101
 LASSO_DECADES, WIDE_LASSO_DECADES = 5, 3  # with more columns than rows, less is seldom better
@@ -35,7 +35,7 @@ SETTLED = 0.01  # a gradient's distance from the optimum's, as a share of the la
 VALUES_AT_ONCE, LEAST_AT_ONCE = 20_000, 4  # of theta; and of its penalties
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class _Tried:
     """Each array is: path, fit, penalty. The last path has the least ridge."""
 

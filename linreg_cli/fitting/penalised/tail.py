@@ -7,7 +7,7 @@ step is a tenth of the last, and is solved exactly.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.penalised.active_set import Objective, finish
+from linreg_cli.structs import keyword_struct
 
 MOST_DECADES = 60
 MATERIAL = 1e-3  # a smaller share of an error is not worth a step
@@ -32,7 +33,7 @@ def three_figures(penalties: Floats) -> Floats:
     return np.strings.mod("%.3g", penalties).astype(float)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class PathEnd:
     """Where descent in floats has left each fit. Errors are MSEs, for a target of size 1."""
 
@@ -53,7 +54,7 @@ class PathEnd:
         return replace(own, ridge=penalty)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Step:
     """For the `fits` that took it."""
 

@@ -11,11 +11,12 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.model.backwards.roots import Curve
+from linreg_cli.structs import keyword_struct
 
 MissAndMargin = Callable[[Floats, Ints], tuple[Floats, Floats]]
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Inversion:
     miss: Curve  # fitted(x) - y
     miss_and_margin: MissAndMargin | None  # with t * error(x), if an interval is wanted

@@ -1,7 +1,7 @@
 """A model read backwards: the value of one predictor at which it predicts a row's target."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -28,6 +28,7 @@ from linreg_cli.model.prediction import (
 )
 from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.reading.names import loose
+from linreg_cli.structs import struct
 from linreg_cli.terms import chains
 from linreg_cli.terms.functions import FUNCTIONS
 from linreg_cli.terms.tree import Call, Column, Expression
@@ -38,7 +39,7 @@ FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999
 SECONDS_A_DAY = 86_400
 
 
-@dataclass(frozen=True)
+@struct
 class Solver(Predictor):
     @cached_property
     def unknown(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Protocol
 
 from linreg_cli.options import Reading
@@ -10,10 +10,11 @@ from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.numbers import is_currency
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, Format, Habit, Profile
 from linreg_cli.reading.cells.values import MARK_NAMES
+from linreg_cli.structs import struct
 from linreg_cli.wording import quoted
 
 
-@dataclass(frozen=True)
+@struct
 class ColumnType:
     """What a source says of one of its columns."""
 

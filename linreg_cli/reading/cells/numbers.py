@@ -2,7 +2,6 @@
 
 import io
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from linreg_cli.data.arrays import Array, Floats, Ints
 from linreg_cli.reading.cells.shapes import LONGEST_VALUE
+from linreg_cli.structs import struct
 
 CURRENCY = r"[A-Z]{0,2}[$¢-¥₠-⃀฿]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|Rs\.?"
 UNIT = r"(?:[a-z]+/)?(?:[ckm]?m|ft|in)9|(?:[^\W\d_]|[%‰°℃℉/²³·]){1,12}\.?"
@@ -30,7 +30,7 @@ BODY = {
 DROP, COPY = 0, 1  # in a template; any other byte stands for itself
 
 
-@dataclass(frozen=True)
+@struct
 class Numeral:
     """What one shape says."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +12,7 @@ from linreg_cli.reading.cells import calendars, dates
 from linreg_cli.reading.cells.gaps import ACCOUNTING_ZERO, Gaps
 from linreg_cli.reading.cells.numbers import Numeral, is_currency, numeral
 from linreg_cli.reading.cells.shapes import as_cells, byte_matrix, shape_of
+from linreg_cli.structs import struct
 
 NUMBER, DATE, TEXT, EMPTY = "number", "date", "text", "empty"
 NEARLY = "nearly"  # a cell such as `<0.5` or `1.2.3`: a bad number among numbers, else text
@@ -28,7 +28,7 @@ PART_OF_A_DATE = re.compile(  # 2024.01 or 2024.1; 24.12; 01.24
 THOUSANDS_AND_CENTS = re.compile(r"9\D999[.,]99(?!9)")
 
 
-@dataclass(frozen=True)
+@struct
 class Habit:
     """How a column was written. A model keeps it, for new cells that could be read two ways."""
 
@@ -46,7 +46,7 @@ class Habit:
             raise ValueError("no such first year")
 
 
-@dataclass(frozen=True)
+@struct
 class Format:
     """How one column of one file is read."""
 

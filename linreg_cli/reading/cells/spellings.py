@@ -12,6 +12,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, quoted
 
 WIDE = re.compile("[\uff00-\uffef]+")  # full NFKC would also make 10² into 102
@@ -212,7 +213,7 @@ def _some(phrases: list[str]) -> str:
     return "; ".join(phrases[:SHOWN] + more)
 
 
-@dataclass(frozen=True)
+@struct
 class KnownLevels:
     """Finds the level that a spelling means, once the levels are settled."""
 

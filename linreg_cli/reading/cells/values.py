@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from linreg_cli.reading.cells.gaps import DASH, Gaps
 from linreg_cli.reading.cells.numbers import Numeral, numeral, values_of
 from linreg_cli.reading.cells.profiles import DATE, Format
 from linreg_cli.reading.cells.shapes import LONGEST_VALUE, as_cells, byte_matrix, shape_of, shapes
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, printable, quote_name, quoted, typed
 
 MARK_NAMES = {".": "point", ",": "comma"}
 INFINITY = re.compile(r"\s*[-+]?(inf(inity)?|∞)\s*", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@struct
 class BadCell:
     row: int
     problem: str  # starts with the cell's value, and ends with the mend
@@ -30,7 +31,7 @@ class BadCell:
         return replace(self, line=int(lines[self.row]))
 
 
-@dataclass(frozen=True)
+@struct
 class Values:
     values: Floats
     bad: BadCell | None = None

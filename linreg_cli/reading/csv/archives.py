@@ -9,9 +9,10 @@ import io
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+
+from linreg_cli.structs import struct
 
 PIECE_BYTES = 1 << 16
 ZSTD_BYTES = 1 << 10  # which unpack to 32 MiB at most
@@ -61,7 +62,7 @@ class _ZstdDecompressor:
         return piece
 
 
-@dataclass(frozen=True)
+@struct
 class _Format:
     decompressor: Callable[[], Any]
     allows_padding: Callable[[int, bool], bool]  # so many zeros after a stream; was it the last?

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.numbers import numeral
 from linreg_cli.reading.cells.profiles import is_value
 from linreg_cli.reading.cells.shapes import shape_of
+from linreg_cli.structs import struct
 
 MOST_NOTES = 500
 CAPTION = re.compile(r"#(?![\w/!])|[*†‡©¹²³\x1a]|```|//|\+?--|==|[^\W\d][\w .]*:(\s|$)")
 ROW_COUNT = re.compile(r"\(?\d[\d,.]* (rows?|records?)( \w+)*\.?\)?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@struct
 class Columns:
     """As much of a layout as the rules need."""
 

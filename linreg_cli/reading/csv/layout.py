@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from linreg_cli.errors import DataError
@@ -15,6 +14,7 @@ from linreg_cli.reading.csv.lines import drop_flag
 from linreg_cli.reading.csv.margins import describes_columns, has_row_names
 from linreg_cli.reading.csv.records import ALIGNED, LONGEST_RECORD, too_long
 from linreg_cli.reading.csv.text import TextFile, require_text, undecodable
+from linreg_cli.structs import struct
 from linreg_cli.wording import counted, listed, quoted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", ALIGNED: "spaces"}
@@ -25,7 +25,7 @@ SAMPLE_ROWS, SAMPLE_CELLS = 1000, 20_000
 SEPARATOR_LINE = re.compile(rb'"?sep=([\t -/:-@[-`{-~])"?[,;\t]*\n', re.IGNORECASE)  # Excel's
 
 
-@dataclass(frozen=True)
+@struct
 class Layout:
     sep: str
     header_line: int | None
@@ -46,7 +46,7 @@ def separator_name(sep: str) -> str:
     return SEPARATORS.get(sep, quoted(sep))
 
 
-@dataclass(frozen=True)
+@struct
 class _Head:
     """The whole lines at a file's start."""
 

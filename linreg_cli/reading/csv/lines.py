@@ -2,17 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Ints
 from linreg_cli.options import TO_THE_END
+from linreg_cli.structs import struct
 
 LineRange = tuple[int, int]  # its first and its last line
 
 
-@dataclass(frozen=True)
+@struct
 class DroppedLines:
     ranges: Sequence[LineRange]
     may_add: bool  # --drop-lines takes one file only

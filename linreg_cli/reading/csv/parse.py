@@ -3,7 +3,6 @@
 import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -24,12 +23,13 @@ from linreg_cli.reading.cells.values import BadCell, read_values
 from linreg_cli.reading.csv.records import Records
 from linreg_cli.reading.names import Names
 from linreg_cli.reading.source import Block, Request
+from linreg_cli.structs import struct
 from linreg_cli.wording import quoted
 
 FEW_NUMBERS = 100  # distinct ones in the first rows; more make a measurement
 
 
-@dataclass(frozen=True)
+@struct
 class BlockParser:
     """pandas reads the `direct` columns as numbers, and gives the others as bytes."""
 

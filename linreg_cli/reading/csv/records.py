@@ -8,6 +8,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Array, Flags, Ints
 from linreg_cli.errors import DataError
+from linreg_cli.structs import struct
 
 LONGEST_RECORD = 16 << 20
 ALIGNED = " "  # as a separator: any run of spaces and tabs
@@ -110,7 +111,7 @@ def unclosed(name: str, line: int) -> DataError:
     )
 
 
-@dataclass(frozen=True)
+@struct
 class Records:
     data: bytes
     sep: str

@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -30,13 +29,14 @@ from linreg_cli.reading.csv.records import (
 from linreg_cli.reading.csv.second_table import find_second_table
 from linreg_cli.reading.csv.text import require_text
 from linreg_cli.reading.names import loose
+from linreg_cli.structs import struct
 from linreg_cli.wording import counted, quoted
 
 MOST_SUSPECTS = 20  # of a block's odd lines, at each of its ends
 LONG_CELLS = "Some quoted cells run over several lines."
 
 
-@dataclass(frozen=True)
+@struct
 class RowRules:
     name: str  # of the file
     layout: Layout

@@ -2,12 +2,12 @@
 
 import os
 import platform
-from dataclasses import dataclass
 
 from linreg_cli.errors import DataError
+from linreg_cli.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Stamp:
     size: int
     modified_ns: int

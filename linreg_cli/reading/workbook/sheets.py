@@ -3,7 +3,6 @@
 import os
 import zlib
 from contextlib import ExitStack
-from dataclasses import dataclass
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
@@ -21,6 +20,7 @@ from linreg_cli.reading.foreign import ZIP
 from linreg_cli.reading.names import loose
 from linreg_cli.reading.workbook import limits
 from linreg_cli.reading.workbook.markup import ods_merged_down, uncalculated_formulas
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, printable, quoted
 
 DAMAGE = (CalamineError, BadZipFile, ParseError, zlib.error, EOFError, OSError)
@@ -28,7 +28,7 @@ MALFORMED = (KeyError, ValueError, RuntimeError)  # a part is missing, or zipfil
 ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
 
 
-@dataclass(frozen=True)
+@struct
 class Sheet:
     """Rows and columns count from 1, as the spreadsheet shows them."""
 

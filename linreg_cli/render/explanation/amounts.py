@@ -1,7 +1,6 @@
 """Amounts in a sentence: few digits, in the column's own units."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.reading.dataset import Measure
 from linreg_cli.render.cells import date_cells
 from linreg_cli.results import Fit
+from linreg_cli.structs import keyword_struct
 from linreg_cli.terms.tree import Call
 
 DIGITS, MOST_DIGITS = 3, 8
@@ -68,7 +68,7 @@ def value_text(value: float, measure: Measure) -> str:
     return with_unit(figure, "%" if unit == POINTS else unit)
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_struct
 class Target:
     """How a difference on the fitted scale is told."""
 

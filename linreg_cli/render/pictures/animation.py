@@ -5,7 +5,7 @@ The charts are drawn once. Each frame paints only what moves over a copy of them
 
 import io
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -33,6 +33,7 @@ from linreg_cli.render.pictures.panels import headline, obstacle
 from linreg_cli.render.pictures.ruler import Ruler
 from linreg_cli.render.pictures.sheet import LARGE
 from linreg_cli.scenes.scene import MOST_CURVES, Scene
+from linreg_cli.structs import struct
 from linreg_cli.wording import number
 
 WIDTH, DPI, COLOURS = 720, 90, 128
@@ -42,7 +43,7 @@ NOWHERE = np.empty(0)
 HERE = Look(INK, "o")
 
 
-@dataclass(frozen=True)
+@struct
 class _Stage:
     still: Chart
     moving: Callable[[int], list[Layer]]  # after an epoch

@@ -1,11 +1,12 @@
 """What a chart is made of, whether it ends up in a file or a terminal. All text is plain."""
 
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 
 from rich.cells import cell_len, set_cell_size
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.render.pictures.ruler import Ruler
+from linreg_cli.structs import struct
 from linreg_cli.wording import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, less the faint yellow.
@@ -15,7 +16,7 @@ INK, GREY, FAINT = "#1f2933", "#6b7580", "#b4bcc4"
 SHAPES = "os^DvP"  # in matplotlib's codes, as are "*" and "X"; "ring" is a hollow circle
 
 
-@dataclass(frozen=True)
+@struct
 class Look:
     colour: str = BLUE
     shape: str = "o"
@@ -31,7 +32,7 @@ def look_of(index: int) -> Look:
 GUIDE = Look(GREY, dashed=True)
 
 
-@dataclass(frozen=True)
+@struct
 class Layer:
     x: Floats
     y: Floats
@@ -39,7 +40,7 @@ class Layer:
     label: str = ""  # for the legend
 
 
-@dataclass(frozen=True)
+@struct
 class Dots(Layer):
     """Rows of data."""
 
@@ -47,21 +48,21 @@ class Dots(Layer):
     sizes: Floats | float = 1.0
 
 
-@dataclass(frozen=True)
+@struct
 class Line(Layer):
     """NaN breaks it."""
 
     thin: bool = False
 
 
-@dataclass(frozen=True)
+@struct
 class Area(Layer):
     """A translucent polygon."""
 
     outlined: bool = False
 
 
-@dataclass(frozen=True)
+@struct
 class Marks(Layer):
     """Points that stand out. The first few may have a text, shown where there is room."""
 
@@ -69,7 +70,7 @@ class Marks(Layer):
     texts: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@struct
 class Chart:
     title: str
     x: Ruler

@@ -5,7 +5,7 @@ The drawing libraries see only positions from 0 to 1, so 1e300 and timestamps ca
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from linreg_cli.data.arrays import Floats
 from linreg_cli.reading.cells.dates import date_text
+from linreg_cli.structs import struct
 
 Kind = Literal["linear", "log", "whole", "log_whole", "date", "names"]
 Ticks = list[tuple[float, str]]
@@ -31,7 +32,7 @@ CALENDAR_STEPS = (  # numpy's unit, how many of it, and about how many seconds t
 )
 
 
-@dataclass(frozen=True)
+@struct
 class Ruler:
     label: str
     low: float  # this and `high` are logarithms for the log kinds

@@ -1,7 +1,5 @@
 """The rows as coloured dots, and the flagged ones among them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats
@@ -18,13 +16,14 @@ from linreg_cli.render.pictures.chart import (
     short,
 )
 from linreg_cli.scenes.scene import MOST_CURVES, Scene, commonest
+from linreg_cli.structs import struct
 from linreg_cli.wording import number
 
 RAMP = ("#440154", "#3b528b", "#21918c", "#5ec962", "#d8c21a")  # viridis, with a darker end
 MOST_LABELLED = 8
 
 
-@dataclass(frozen=True)
+@struct
 class Series:
     label: str
     look: Look

@@ -3,7 +3,6 @@
 Matplotlib's own layout engines draw everything several times over, and give up on long names.
 """
 
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
@@ -13,6 +12,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from linreg_cli.render.pictures.chart import INK, Chart
+from linreg_cli.structs import struct
 
 POINTS_PER_INCH = 72
 SMALL, NORMAL, LARGE = 8.5, 9.5, 11.5
@@ -54,7 +54,7 @@ def wrapped(text: str, width: float, size: float = SMALL, bold: bool = False) ->
     return lines
 
 
-@dataclass(frozen=True)
+@struct
 class Box:
     left: float
     bottom: float

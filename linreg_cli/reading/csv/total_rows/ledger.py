@@ -1,19 +1,20 @@
 """What is remembered of a file of any size: its columns' sums, and the rows that may be totals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.extents import Extents
 from linreg_cli.reading.csv.records import Records
+from linreg_cli.structs import struct
 
 EDGE = 12  # rows at either end, where a block of summary statistics may stand
 FIRST_ROWS, LAST_ROWS, MOST_ROWS = 100, 50, 400
 STANDS_OUT = 8  # times the size of an ordinary row
 
 
-@dataclass(frozen=True)
+@struct
 class Entries:
     """Some of a table's rows, in order. Of a small table, all of them."""
 
@@ -34,7 +35,7 @@ class Entries:
         return Entries(**{name: np.concatenate(both, axis=-1) for name, both in pairs})
 
 
-@dataclass(frozen=True)
+@struct
 class Ledger:
     entries: Entries
     rows: int

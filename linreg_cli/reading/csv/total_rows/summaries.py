@@ -1,6 +1,5 @@
 """Rows at either end of a table that hold its columns' sums, means and other statistics."""
 
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -10,6 +9,7 @@ from linreg_cli.reading.csv.total_rows.chance import CERTAIN, DOUBTFUL
 from linreg_cli.reading.csv.total_rows.ledger import EDGE, Ledger
 from linreg_cli.reading.csv.total_rows.sums import chance_of_sum
 from linreg_cli.reading.csv.total_rows.table import Remembered
+from linreg_cli.structs import struct
 
 COMPUTED = ("mean", "sd", "population sd")
 COARSEST = 0.02  # of an unlabelled statistic: the most that its rounding may be
@@ -18,7 +18,7 @@ UNEXPLAINED = 10  # a factor on the odds, for each row of the block that no stat
 ANY_STATISTIC = 100  # a factor for an unlabelled mean, which lies just where most data does
 
 
-@dataclass(frozen=True)
+@struct
 class Summary:
     entries: list[int]
     odds: float

@@ -9,6 +9,7 @@ from linreg_cli.data.arrays import Flags, Floats
 from linreg_cli.reading.csv.total_rows.chance import DOUBTFUL, chance_in_a_series
 from linreg_cli.reading.csv.total_rows.ledger import EDGE
 from linreg_cli.reading.csv.total_rows.table import Remembered
+from linreg_cli.structs import struct
 
 NEAR = 0.06  # a total may be this far off, as when a row was removed after it was typed
 PRECISE = 100  # steps in a figure whose exact match counts, even if the row's others do not match
@@ -58,7 +59,7 @@ def find_grand_total(table: Remembered) -> list[int]:
     return [entry] if odds < DOUBTFUL else []
 
 
-@dataclass(frozen=True)
+@struct
 class _Run:
     """An entry, and the rows next to it that add up to it."""
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +11,7 @@ from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.reading.csv.records import split_cells
 from linreg_cli.reading.csv.total_rows.chance import chance_of_match
 from linreg_cli.reading.csv.total_rows.ledger import Ledger
+from linreg_cli.structs import struct
 
 # A label never makes a total: it only lets less precise arithmetic count.
 LABELLED, MENTIONED, HOLLOW = 1e-4, 0.005, 0.05  # factors on the odds
@@ -30,7 +30,7 @@ LABEL_BYTES = 200  # of a row's start
 PLACES = 10.0 ** np.arange(13)
 
 
-@dataclass(frozen=True)
+@struct
 class Remembered:
     ledger: Ledger
     label: np.ndarray  # each entry's first filled cell
