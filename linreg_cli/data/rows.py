@@ -101,6 +101,8 @@ class Rows:
         return self.values.shape[1]
 
     def take(self, rows: Array | slice) -> "Rows":
+        if not isinstance(rows, slice) and rows.dtype == bool:
+            rows = np.flatnonzero(rows)  # once, and not for each array
         values, origin = pick(self.values, rows), self.origin.take(rows)
         return self._recoded(lambda text: text.take(rows), values, origin)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints
-from linreg_cli.structs import struct
+from linreg_cli.structs import keyword_struct
 
 EXACT_ROWS = 512  # a product of two digits is at most 2^44, and a float is exact up to 2^53
 LONG_SEGMENT = 256  # from this mean length, a Python loop over segments beats padding them
@@ -14,7 +14,7 @@ FEW_COLUMNS = 4  # are multiplied one at a time: a matrix product first copies b
 PANEL = 48  # columns of a triangular matrix that are multiplied at once
 
 
-@struct
+@keyword_struct
 class _Tiling:
     """Short segments, cut and padded into tiles of one length, so that one call multiplies all."""
 
@@ -22,6 +22,8 @@ class _Tiling:
     counts: Ints  # (segments,): how many tiles each takes
     firsts: Ints  # (segments,): each one's first tile
     slots: Ints  # (rows,): where each lies, with the tiles laid end to end
+    rows: Ints  # (slots,): the row in each; in the padding, the segment's last
+    is_real: Floats  # (slots,): 1, or 0 in the padding
 
 
 class Segments:
@@ -103,16 +105,23 @@ class Segments:
         counts = -(-self.sizes // length)
         firsts = np.cumsum(counts) - counts
         slots = np.arange(self.rows) + np.repeat(firsts * length - self.starts, self.sizes)
-        return _Tiling(length=length, counts=counts, firsts=firsts, slots=slots)
+        is_real = np.zeros(counts.sum() * length, np.int64)
+        is_real[slots] = 1
+        return _Tiling(
+            length=length,
+            counts=counts,
+            firsts=firsts,
+            slots=slots,
+            rows=is_real.cumsum() - 1,
+            is_real=is_real.astype(float),
+        )
 
     def _tiled(self, values: Floats) -> Floats:
         """From (columns, rows) to (tiles, columns, length), padded with zeros."""
         tiling = self._tiling
-        tiles, length = tiling.counts.sum(), tiling.length
-        padded = np.zeros((len(values), tiles * length))
-        for target, source in zip(padded, values, strict=True):
-            target[tiling.slots] = source
-        return padded.reshape(len(values), tiles, length).swapaxes(0, 1)
+        padded = values.take(tiling.rows, axis=1)
+        padded *= tiling.is_real
+        return padded.reshape(len(values), tiling.counts.sum(), tiling.length).swapaxes(0, 1)
 
 
 def _product(left: Floats, right: Floats) -> Floats:

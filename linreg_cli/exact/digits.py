@@ -137,8 +137,10 @@ def split(numbers: Scaled) -> list[tuple[Ints, Digits]]:
     counts = highest - lowest + 1
     for count in set(counts.tolist()):
         columns = np.flatnonzero(counts == count)
-        if count == 1 and len(columns) == len(scaled) and not highest.any():
-            return [(columns, Digits(scaled[None], lowest, places))]  # each is its own digit
+        if count == 1 and not highest[columns].any():  # each is its own digit
+            own = scaled[None, as_index(columns.tolist())]
+            bands.append((columns, Digits(own, lowest[columns], places[columns])))
+            continue
         digits = np.empty((count, len(columns), scaled.shape[1]))
         # The remainder is kept in digits[0], and what is left of it at the end is that digit.
         # The indices are all valid: "clip" only spares the copy that numpy's default mode makes.

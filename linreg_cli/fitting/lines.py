@@ -48,9 +48,9 @@ class Lines:
         """Each row under the line that `fits` names for it."""
         fitted, error = np.empty(len(rows)), np.full(len(rows), np.nan)
         unseen, inestimable = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
-        order = np.arange(len(rows))[sort_order(fits)]
+        order = sort_order(fits)
         for chunk in chunks(len(rows), self.basis.chunk_rows):
-            at = order[chunk]
+            at = chunk if isinstance(order, slice) else order[chunk]
             some, segments = rows.take(at), Segments(fits[at])
             centre = segments.spread(self.basis.centre)
             working = self.basis.expand(some, some.values - centre)

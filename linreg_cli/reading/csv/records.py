@@ -19,15 +19,26 @@ Spans = tuple[Ints, Ints]  # where quoted cells open and close; the last may not
 
 
 def quoted_spans(data: bytes, sep: str) -> Spans:
-    """A quote opens only at the start of a cell, so the one in `12" pipe` is text.
-
-    A run of evenly many quotes changes nothing. An odd run at a cell's start flips the state,
-    and any other odd run leaves us outside: it either closes a cell or is text.
-    """
+    """A quote opens only at the start of a cell, so the one in `12" pipe` is text."""
     if b'"' not in data:
         return np.empty(0, np.int64), np.empty(0, np.int64)
     text = np.frombuffer(data, np.uint8)
-    firsts = lasts = np.flatnonzero(text == QUOTE)
+    quotes = np.flatnonzero(text == QUOTE)
+    # Mostly they alternate: a doubled quote closes its cell, and opens it again at once.
+    opens, closes = quotes[::2], quotes[1::2]
+    previous = np.where(opens == 0, LINE_FEED, text.take(opens - 1))
+    is_first = (previous == LINE_FEED) | (previous == ord(sep))
+    if not (is_first | (previous == QUOTE)).all():
+        return _irregular_spans(text, quotes, sep)
+    is_last = np.append(is_first[1:], True)[: len(closes)]
+    return opens.compress(is_first), closes.compress(is_last)
+
+
+def _irregular_spans(text: Array, quotes: Ints, sep: str) -> Spans:
+    """A run of evenly many quotes changes nothing. An odd run at a cell's start flips the state,
+    and any other odd run leaves us outside: it either closes a cell or is text.
+    """
+    firsts = lasts = quotes
     joined = np.diff(firsts) == 1
     if joined.any():
         firsts, lasts = firsts[np.r_[True, ~joined]], lasts[np.r_[~joined, True]]
@@ -43,8 +54,6 @@ def quoted_spans(data: bytes, sep: str) -> Spans:
     flips = (previous == LINE_FEED) | (previous == ord(sep))
     if sep == ALIGNED:
         flips |= previous == TAB
-    if flips[::2].all():  # every quote opens or closes, as in most files
-        return firsts[::2], lasts[1::2]
     index = np.arange(len(flips))
     inside = (index - np.maximum.accumulate(np.where(flips, -1, index))) % 2 == 1
     return firsts[inside], lasts[np.r_[False, inside[:-1]]]

@@ -56,7 +56,7 @@ from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
 # A block's cost in time has a part for each column, and its cost in memory one for each row.
-CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 8: 3, 64: 4, 512: 8}
+CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 6: 3, 64: 6, 512: 8}
 
 
 class CsvSource(Source):

@@ -59,12 +59,13 @@ class Ledger:
         end = max(start, end)
         inner = inner or Extents.of(numbers[:, start:end])
         whole = inner.merged(Extents.of(np.hstack([numbers[:, :start], numbers[:, end:]])))
-        filled = numbers if (whole.count == rows).all() else np.nan_to_num(numbers)
+        filled = numbers if (whole.count == rows).all() else np.where(np.isnan(numbers), 0, numbers)
 
         at, size = _notable_rows(filled, np.maximum(inner.high, -inner.low), first, last)
         above = np.empty((len(numbers), 0))
         if len(at):
-            above = filled[:, : at[-1] + 1].cumsum(axis=1)[:, at] - filled[:, at]
+            from_each = np.add.reduceat(filled, at, axis=1)[:, :-1]  # to the next
+            above = np.column_stack([filled[:, : at[0]].sum(axis=1), from_each]).cumsum(axis=1)
         text = np.array([records.raw(row) for row in at.tolist()], object)
         entries = Entries(
             figures=numbers[:, at],
@@ -76,7 +77,7 @@ class Ledger:
             removed=np.zeros(len(at), bool),
             removed_by_text=np.zeros(len(at), bool),
         )
-        squares = np.einsum("ij,ij->i", filled, filled)
+        squares = np.vecdot(filled, filled)
         return Ledger(
             entries=entries,
             rows=rows,
