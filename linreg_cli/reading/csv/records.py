@@ -56,7 +56,7 @@ def _irregular_spans(text: Array, quotes: Ints, sep: str) -> Spans:
         flips |= previous == TAB
     index = np.arange(len(flips))
     inside = (index - np.maximum.accumulate(np.where(flips, -1, index))) % 2 == 1
-    return firsts[inside], lasts[np.r_[False, inside[:-1]]]
+    return firsts[inside], lasts[np.r_[False, inside][:-1]]
 
 
 class Counter:
