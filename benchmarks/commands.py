@@ -14,13 +14,16 @@ from answers import Answer, last_number
 HERE = Path(__file__).resolve().parent
 LINREG = shutil.which("linreg", path=Path(sys.executable).parent) or shutil.which("linreg")
 
-# Each Python peer is named after the package that it needs.
+BARE = "the parser alone"
+
+# Each other Python peer is named after the package that it needs.
 PEER_SCRIPTS = {
     "statsmodels": "with_statsmodels.py",
     "scikit-learn": "with_sklearn.py",
     "polars-ds": "with_polars_ds.py",
     "pandas": "with_pandas.py",
     "numpy": "with_numpy.py",
+    BARE: "with_bare_parser.py",
 }
 R_SCRIPTS = {"R": "with_r.R", "fixest": "with_fixest.R"}
 DATA_SUFFIXES = (".csv", ".csv.gz", ".npy", ".parquet", ".xlsx")
@@ -66,6 +69,8 @@ def version(tool: str) -> str | None:
         return LINREG and (printed(LINREG, "--version") or "unknown").split()[-1]
     if tool in R_SCRIPTS:
         return shutil.which("Rscript") and printed(*peer(tool, "versions").arguments)
+    if tool == BARE:
+        return version("pandas") if sys.platform == "linux" else None
     try:
         return importlib.metadata.version(tool)
     except importlib.metadata.PackageNotFoundError:

@@ -196,6 +196,7 @@ class BlockParser:
             keep_default_na=False,
             na_values=self.gap_spellings,
             low_memory=False,
+            nrows=len(records) + 1,  # or pandas first counts the cores, to read in parallel
             **settings,
         )
 
