@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
+from linreg_cli.cli.process import before_command
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PICTURE_SUFFIXES, check_report_name
 from linreg_cli.options import PICTURE_PANELS, Group, flag, option, panel_names
@@ -120,6 +121,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             name: group(**{f.name: _value(f, given.pop(f.name)) for f in fields(group)})
             for name, group in groups.items()
         }
+        before_command()
         command(**given, **built)
 
     flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from importlib.util import LazyLoader, find_spec, module_from_spec
 
 from linreg_cli.files.descriptors import ON_WINDOWS, Descriptor, writer
 from linreg_cli.running import forking
@@ -68,6 +69,20 @@ def _before_imports() -> None:
     gc.disable()  # importing pandas would set off dozens of collections, which find nothing
     # pandas loads pyarrow wherever that is installed, at a cost of 50 ms and 25 MB.
     sys.modules.setdefault("pyarrow", None)  # type: ignore[arg-type]
+
+
+def before_command() -> None:
+    """scipy touches all of numpy, and so would load two large parts that no fit uses."""
+    if gc.isenabled():  # the process was not prepared, so it is not ours
+        return
+    import numpy
+
+    for name in ("f2py", "testing"):
+        if (spec := find_spec(f"numpy.{name}")) and spec.loader and spec.name not in sys.modules:
+            spec.loader = LazyLoader(spec.loader)
+            module = sys.modules[spec.name] = module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(numpy, name, module)
 
 
 def after_imports() -> None:
