@@ -85,7 +85,7 @@ class Block:
     texts: list[Coded]
     lines: Ints
     file: int = 0
-    index: int = 0  # among the blocks of its file
+    index: int = 0  # among the blocks of its file; none is skipped, or two could share a spill file
     first_row: int = 0  # among the data rows of its file
     rows_before: int = 0  # in the files before its own
     notes: list[str] = field(default_factory=list)

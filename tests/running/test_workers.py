@@ -54,6 +54,13 @@ def test_a_frames_blocks_take_the_spills_files_in_turn(write, spilled, monkeypat
     assert spilled == [0, 1, 2, 3, 0]
 
 
+def test_a_row_longer_than_a_block_skips_none_of_the_spills_files(write, spilled, small_blocks):
+    rows = [f"{at},{at % 7},{'a' * (2000 if at % 100 == 50 else 1)}\n" for at in range(600)]
+    fit(write("x,y,note\n" + "".join(rows)), "y", "x", se="hc3", jobs=1)
+    assert len(spilled) > 10
+    assert spilled == list(range(len(spilled)))
+
+
 @linux_only
 @pytest.mark.parametrize(
     ("lack", "advice"),

@@ -112,18 +112,19 @@ class CsvSource(Source):
     def map_blocks(
         self, request: Request, work: Callable[[Block], R], mapper: Mapper
     ) -> Iterator[R]:
-        parser, cutter, rows_above = self._parser(request), self._cutter(), Relay(0)
+        parser, cutter = self._parser(request), self._cutter()
+        above = Relay((0, 0))  # the blocks and the rows above a stretch
         whole, last = WholeFile(), list[Stretch]()
 
         def read(stretch: Stretch) -> tuple[Block, Evidence] | None:
-            raw = cutter.cut(stretch)
-            found = raw and self._rules.data_rows(raw, keep_empty=request.every_row)
-            first_row = rows_above.take(stretch.turn)
-            rows_above.hand_on(stretch.turn, first_row + (len(found[0]) if found else 0))
-            if not (raw and found):
+            if (raw := cutter.cut(stretch)) is None:
+                above.hand_on(stretch.turn, above.take(stretch.turn))
                 return None
-            block, evidence = self._parse(parser, raw, *found)
-            block.index, block.first_row = stretch.turn, first_row
+            records, notes = self._rules.data_rows(raw, keep_empty=request.every_row)
+            blocks, rows = above.take(stretch.turn)
+            above.hand_on(stretch.turn, (blocks + 1, rows + len(records)))
+            block, evidence = self._parse(parser, raw, records, notes)
+            block.index, block.first_row = blocks, rows
             return block, evidence
 
         def finish(block: Block) -> R:
@@ -137,7 +138,7 @@ class CsvSource(Source):
             return (done[1], finish(done[0])) if (done := read(stretch)) else None
 
         all_but_last = _all_but_last(self._stretches(to_write_back=request.every_row), last)
-        done = mapper(read_and_work, all_but_last, [cutter.relay, rows_above])
+        done = mapper(read_and_work, all_but_last, [cutter.relay, above])
         for evidence, result in filter(None, done):
             whole.add_ledger(evidence.ledger)
             self._review(evidence, whole, parser)
