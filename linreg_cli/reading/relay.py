@@ -16,6 +16,7 @@ class Relay(Generic[T]):
         self._value, self._most_bytes = value, most_bytes
         self._memory: mmap.mmap | None = None
         self._ready: list[Any] = []  # a semaphore for each turn that can be under way
+        self._is_abandoned = False
 
     def share(self, turns: int, semaphore: Callable[[int], Any]) -> None:
         """Before workers start. A fork shares the memory, of which only the used pages are real."""
@@ -27,7 +28,7 @@ class Relay(Generic[T]):
         if self._memory is None:
             return self._value
         self._ready[turn % len(self._ready)].acquire()
-        if self._memory[-1]:
+        if self._is_abandoned:
             raise CancelledError
         return pickle.loads(self._memory)
 
@@ -40,8 +41,7 @@ class Relay(Generic[T]):
             self._ready[(turn + 1) % len(self._ready)].release()
 
     def abandon(self) -> None:
-        """A turn has failed, or will never be taken, so the later ones must stop waiting."""
-        if self._memory is not None:
-            self._memory[-1] = True
+        """A turn has failed, or will never be taken, so the later threads must stop waiting."""
+        self._is_abandoned = True
         for each in self._ready:
             each.release()

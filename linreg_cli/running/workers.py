@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cache
 from itertools import chain, islice
@@ -44,18 +44,13 @@ class LocalWorkers:
             return
         for relay in relays:
             relay.share(self.window, forking.semaphore if forks else threading.Semaphore)
-        pool = (
-            forking.ForkedPool(quiet, self.count, self.window)
-            if forks
-            else _Threads(quiet, self.count)
-        )
+        pool: forking.ForkedPool | _Threads
+        if forks:
+            pool = forking.ForkedPool(quiet, self.count, self.window)
+        else:
+            pool = _Threads(quiet, self.count, relays)
         with closing(pool):
-            try:
-                yield from self._in_order(pool.submit, items)
-            except BaseException:
-                for relay in relays:
-                    relay.abandon()
-                raise
+            yield from self._in_order(pool.submit, items)
 
     def _in_order(
         self, submit: Callable[[Any], Callable[[], Any]], items: Iterator[Any]
@@ -69,16 +64,37 @@ class LocalWorkers:
 
 
 class _Threads:
-    """As `ForkedPool`."""
+    """As `ForkedPool`. But a thread cannot be killed, so none may be left waiting for a relay."""
 
-    def __init__(self, function: Callable[[Any], Any], workers: int) -> None:
-        self._function, self._pool = function, ThreadPoolExecutor(workers)
+    def __init__(
+        self, function: Callable[[Any], Any], workers: int, relays: Sequence[Relay[Any]]
+    ) -> None:
+        self._function, self._relays = function, relays
+        self._pool = ThreadPoolExecutor(workers)
+        self._latest: Future[Any] | None = None
 
     def submit(self, item: Any) -> Callable[[], Any]:
-        return self._pool.submit(self._function, item).result
+        self._latest = self._pool.submit(self._run, item, self._latest)
+        return self._latest.result
 
     def close(self) -> None:
+        if self._latest and not self._latest.done():
+            self._abandon_relays()
         self._pool.shutdown(cancel_futures=True)
+
+    def _run(self, item: Any, previous: Future[Any] | None) -> Any:
+        try:
+            return self._function(item)
+        except BaseException:
+            # Here and not in `close`, which a caller that holds a traceback may never reach.
+            if previous:
+                previous.exception()  # waits, since the earlier items' results are still wanted
+            self._abandon_relays()
+            raise
+
+    def _abandon_relays(self) -> None:
+        for relay in self._relays:
+            relay.abandon()
 
 
 @cache

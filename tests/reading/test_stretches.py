@@ -4,6 +4,7 @@ import gzip
 import io
 import threading
 import time
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -97,3 +98,21 @@ def test_a_failed_turn_leaves_no_worker_waiting():
     with pytest.raises(DataError, match="the third"):
         list(LocalWorkers(4).map(work, range(20), [relay]))
     assert threading.active_count() <= threads
+
+
+def test_no_thread_waits_for_a_failed_turn_that_the_caller_never_reaches():
+    """Python would wait for that thread at its exit."""
+    relay, ended = Relay(0), threading.Event()
+
+    def work(turn):
+        if turn == 1:
+            raise DataError("the second")
+        try:
+            relay.hand_on(turn, relay.take(turn))
+        finally:
+            if turn == 2:
+                ended.set()
+
+    with closing(LocalWorkers(2).map(work, range(20), [relay])) as results:
+        next(results)
+        assert ended.wait(30)
