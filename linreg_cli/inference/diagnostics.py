@@ -1,14 +1,14 @@
 """The textbook tests of a linear fit's assumptions, as R's lmtest has them. Each has its sums."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import special
 
 from linreg_cli.data.arrays import Floats, Ints
 from linreg_cli.fitting.estimate import Estimate
-from linreg_cli.inference.added_columns import IN_THE_MODEL, left_over
+from linreg_cli.inference import reset
+from linreg_cli.inference.added_columns import left_over
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import Summer, SumsByFit, Totals
 from linreg_cli.results import DIAGNOSTICS
@@ -17,8 +17,13 @@ from linreg_cli.results import DIAGNOSTICS
 def summers(estimate: Estimate) -> list[Summer]:
     if estimate.huber or estimate.penalties:
         return []
-    ramsey = partial(Ramsey.of, estimate.problem.design.intercept)
-    return [ResidualPowers.of, ramsey, BreuschPagan.of, DurbinWatson.of, LargestCook.of]
+    return [
+        ResidualPowers.of,
+        reset.summer(estimate),
+        BreuschPagan.of,
+        DurbinWatson.of,
+        LargestCook.of,
+    ]
 
 
 def statistics(estimate: Estimate, totals: Totals) -> dict[str, Floats]:
@@ -26,7 +31,7 @@ def statistics(estimate: Estimate, totals: Totals) -> dict[str, Floats]:
         return dict.fromkeys(DIAGNOSTICS, np.full(len(estimate.df), np.nan))
     powers = totals[ResidualPowers]
     tests = {
-        "reset_p": totals[Ramsey].p(powers.second, estimate.df),
+        "reset_p": reset.p_values(estimate, totals, powers.second),
         "breusch_pagan_p": totals[BreuschPagan].test(powers, estimate.rank)[0],
         "jarque_bera_p": powers.jarque_bera_p(),
         "durbin_watson": totals[DurbinWatson].squared_steps / powers.second,
@@ -72,51 +77,6 @@ class ResidualPowers(SumsByFit):
         skew = (third - 3 * mean * second + 2 * mean**3) / variance**1.5
         kurtosis = (fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4) / variance**2
         return np.exp(-self.rows * (skew**2 + (kurtosis - 3) ** 2 / 4) / 12)
-
-
-@dataclass
-class Ramsey(SumsByFit):
-    """RESET: the F test for adding z, the square and the cube of the fitted values."""
-
-    projections: Floats  # fit, column, 2: W'z
-    products: Floats  # fit, 2, 2: z'z
-    with_residuals: Floats  # fit, 2: z'e
-
-    @staticmethod
-    def of(intercept: bool, residuals: Residuals) -> "Ramsey":
-        segments, fitted, weight = (
-            residuals.segments,
-            residuals.unit_fitted,
-            residuals.relative_weight,
-        )
-        if weight is not None or not intercept:  # here, centring would change the test
-            projection = residuals.projection
-            centre = (projection.basis.centre * projection.inverse_range)[:, projection.target]
-            fitted = (fitted + segments.spread(centre)) * (1 if weight is None else np.sqrt(weight))
-        powers = np.empty((2, len(fitted)))
-        np.multiply(np.square(fitted, out=powers[0]), fitted, out=powers[1])
-        return Ramsey(
-            fits=segments.keys,
-            projections=residuals.whitened.cross(powers),
-            products=segments.cross(powers, powers),
-            with_residuals=segments.cross(residuals.scaled[None], powers)[:, 0],
-        )
-
-    def p(self, rss: Floats, df: Ints) -> Floats:
-        """The square is added first, and then what is new in the cube."""
-        square, cube = left_over(self.products[:, [0, 1], [0, 1]], self.projections).T
-        shared = self.products[:, 0, 1] - np.vecdot(
-            self.projections[..., 0], self.projections[..., 1]
-        )
-        slope = shared / square
-        new_in_cube = cube - slope * shared
-        new_in_cube = np.where(new_in_cube > IN_THE_MODEL * cube, new_in_cube, np.inf)
-        first, second = self.with_residuals.T
-        gain = first**2 / square + (second - slope * first) ** 2 / new_in_cube
-        f = gain / 2 / ((rss - gain).clip(0) / (df - 2))
-        return np.where(
-            np.isfinite(square) | np.isfinite(cube), special.fdtrc(2, df - 2, f), np.nan
-        )
 
 
 @dataclass
