@@ -184,10 +184,52 @@ def test_a_formula_that_was_never_calculated_is_not_zero(tmp_path):
             sheet.write_formula("C7", "=SUM(C2:C6)", None, result[1])
         return path
 
-    with pytest.raises(DataError, match="line 7, column 'x': its formula has never been"):
+    with pytest.raises(DataError, match="line 7, column 'x': its formula shows 0"):
         fit(written([0, 0]), "y", "x")
     assert line(written([0, 0]), drop_lines="7") == [1, 2]
-    assert line(written([0, 1])) == [1, 2]
+    with pytest.raises(DataError, match="line 7, column 'x'"):
+        fit(written([0, 1]), "y", "x")
+    assert line(written([0, 1]), zero="0") == [1, 2]
+
+
+@pytest.mark.parametrize("mode", ["auto", "manual"])
+@pytest.mark.parametrize(("x", "place"), [("a", 4), ("b", 3), ("cat(c)", 5)])
+def test_a_result_that_is_lacking_among_others_is_not_zero(tmp_path, x, place, mode):
+    with xlsxwriter.Workbook(path := tmp_path / "b.xlsx") as made:
+        made.set_calc_mode(mode)
+        sheet = made.add_worksheet()
+        for at, row in enumerate(TABLE):
+            sheet.write_row(at, 0, [*row, *(["a", "b", "c"] if at == 0 else [at, at, "no"])])
+        sheet.write_formula("C2", "=A2", None, 1.125)
+        sheet.write_formula("C4", "=A4")
+        sheet.write_array_formula("D2:D6", "{=A2:A6}", None, 1.125)
+        sheet.write_formula("E5", '="yes"')
+    with pytest.raises(DataError, match=f"line {place}, column '.': its formula shows 0"):
+        fit(path, "y", x)
+    assert line(path) == [1, 2]
+
+
+@pytest.mark.parametrize("kind", ["shared", "merged", "ods"])
+def test_a_text_counts_toward_the_limit_each_time_it_repeats(tmp_path, monkeypatch, kind):
+    text, path = "a" * 30_000, tmp_path / "b.xlsx"
+    if kind == "ods":
+        cell = ods_cell(text, 'table:number-columns-repeated="50"')
+        rows = [[*map(ods_cell, row), cell] for row in TABLE]
+        path = ods_book(tmp_path / "b.ods", A=ods_rows(rows))
+    else:
+        with xlsxwriter.Workbook(path) as made:
+            sheet = made.add_worksheet()
+            sheet.write_row(0, 0, ["x", "y", "note"])
+            for at in range(1, 51):
+                sheet.write_row(at, 0, [at, 2 * at + 1, text if kind == "shared" else None])
+            if kind == "merged":
+                sheet.merge_range("C2:C51", text)
+        assert line(path) == [1, 2]
+    monkeypatch.setattr(limits, "MOST_BYTES", 1 << 20)
+    if kind != "merged":  # it must be refused before the library copies it to each cell
+        monkeypatch.delattr("linreg_cli.reading.workbook.sheets.Sheet")
+    with pytest.raises(DataError, match="text comes to over 1 MiB"):
+        fit(path, "y", "x")
 
 
 def test_an_option_for_another_format_is_not_passed_over(book, iris):

@@ -14,6 +14,10 @@ MOST_CELLS = 25_000_000  # from A1 to the last row and column that have a value
 
 # A cell that closes itself has only a format.
 XLSX_CELL = re.compile(rb""" r=["']([A-Za-z]+)(\d+)[^>]*+(?<!/)>""")
+SHARED_STRINGS = "xl/sharedstrings.xml"
+SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
+SHARED_CELL = re.compile(rb""" t=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d+)""")
+SHARED_CELL_BYTES = len('<c t="s"><v>0</v></c>')
 
 
 def require_size(size: int, name: str) -> None:
@@ -21,6 +25,15 @@ def require_size(size: int, name: str) -> None:
         raise DataError(
             f"{name} unpacks to {size >> 20:,} MiB, and the limit for a workbook is "
             f"{MOST_BYTES >> 20} MiB. Save the sheet as CSV, which has no limit."
+        )
+
+
+def require_text(size: int, name: str) -> None:
+    """A workbook stores a text once, however many cells repeat it."""
+    if size > MOST_BYTES:
+        raise DataError(
+            f"{name} has cells whose text comes to over {MOST_BYTES >> 20} MiB, the limit for a "
+            "workbook. Delete any long text that its cells repeat, or save the sheet as CSV."
         )
 
 
@@ -34,8 +47,10 @@ def require_extent(rows: int, columns: int, name: str) -> None:
 
 
 def check_xlsx_sheet(archive: ZipFile, sheet: str, name: str) -> None:
+    member = xlsx_member(archive, sheet)
+    _check_shared_strings(archive, member, name)
     rows = columns = 0
-    for piece in pieces(archive, xlsx_member(archive, sheet)):
+    for piece in pieces(archive, member):
         if cells := XLSX_CELL.findall(piece):
             letters, digits = zip(*cells, strict=True)
             rows = max(rows, *map(int, set(digits)))
@@ -43,9 +58,32 @@ def check_xlsx_sheet(archive: ZipFile, sheet: str, name: str) -> None:
             require_extent(rows, columns, name)
 
 
+def _check_shared_strings(archive: ZipFile, member: str, name: str) -> None:
+    sizes, total = _shared_string_sizes(archive), 0
+    if max(sizes) * (archive.getinfo(member).file_size // SHARED_CELL_BYTES) <= MOST_BYTES:
+        return
+    for piece in pieces(archive, member, cut_before=b" t="):
+        total += sum(sizes[at] for at in map(int, SHARED_CELL.findall(piece)) if at < len(sizes))
+        require_text(total, name)
+
+
+def _shared_string_sizes(archive: ZipFile) -> list[int]:
+    """In bytes, with their markup."""
+    sizes = [0]  # of what comes before the first
+    for member in (each for each in archive.namelist() if each.lower() == SHARED_STRINGS):
+        for piece in pieces(archive, member):
+            rest_of_last, *later = map(len, SHARED_STRING.split(piece))
+            sizes[-1] += rest_of_last
+            sizes += later
+    return sizes[1:] or [0]
+
+
 def check_ods(archive: ZipFile, name: str) -> None:
     """All its sheets are loaded at once."""
     widths: dict[int, int] = {}
-    for sheet, row, columns, _ in ods_values(archive):
+    text = 0
+    for sheet, rows, columns, _, text_bytes in ods_values(archive):
         widths[sheet] = max(widths.get(sheet, 0), columns.stop - 1)
-        require_extent(row, widths[sheet], name)
+        require_extent(rows.stop - 1, widths[sheet], name)
+        if text_bytes:
+            require_text(text := text + text_bytes * len(rows) * len(columns), name)

@@ -1,7 +1,7 @@
 """A sheet as a source: CSV text with a line for each of its rows, so that their numbers hold."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -16,9 +16,10 @@ from linreg_cli.reading.cells.profiles import MONTH, NUMBER, Habit
 from linreg_cli.reading.cells.shapes import shape_of
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.csv.text import TextFile
-from linreg_cli.reading.source import Dialect, Storage, not_applied
+from linreg_cli.reading.source import Block, Dialect, Mapper, R, Request, Storage, not_applied
+from linreg_cli.reading.workbook.limits import require_text
 from linreg_cli.reading.workbook.sheets import Sheet, load_sheet
-from linreg_cli.wording import quoted
+from linreg_cli.wording import printable, quoted
 
 LINE_BREAKS = re.compile(r"[\r\n\0]+")
 TEXT_OPTIONS = ("sep", "encoding")
@@ -31,7 +32,7 @@ class WorkbookSource(CsvSource):
     ) -> None:
         sheet = load_sheet(path, options.sheet)
         self._text, self._is_told = _SheetText(options.decimal or "."), bool(options.decimal)
-        content = b"\n".join([*self._text.lines(sheet), b""])
+        content = _joined(self._text.lines(sheet), printable(path))
         file = TextFile(path, "utf-8", content, dropped=options.dropped_lines)
         file.notes = [*sheet.notes, *not_applied(options, TEXT_OPTIONS, "a workbook")]
         if line := self._text.first_merged:
@@ -43,6 +44,8 @@ class WorkbookSource(CsvSource):
         self.storage = Storage.FILE  # its text travels to a worker with it
         first_column = sheet.cells.start[1] + 1 if sheet.cells.start else 1
         self._uncalculated = [(line, column - first_column) for line, column in sheet.uncalculated]
+        if "0" in options.zero:
+            self._uncalculated = []
 
     def dialect(self) -> Dialect:
         return replace(super().dialect(), sep=None)
@@ -53,14 +56,22 @@ class WorkbookSource(CsvSource):
         if not self._is_told:
             self._refuse_doubtful_texts(set(habits))
 
+    def map_blocks(
+        self, request: Request, work: Callable[[Block], R], mapper: Mapper
+    ) -> Iterator[R]:
+        if not request.lenient:
+            self._refuse_uncalculated(set(request.texts))
+        return super().map_blocks(request, work, mapper)
+
     def _refuse_uncalculated(self, used: set[int]) -> None:
         below_header = (cell for cell in self._uncalculated if cell[0] >= self.layout.data_line)
         for line, at in below_header:
             if at in used and not self._rules.dropped.has(np.array([line]))[0]:
                 raise DataError(
                     f"{self.name}, line {line}, column {quoted(self.names.columns[at])}: its "
-                    "formula has never been calculated. Recalculate the workbook in a spreadsheet "
-                    "program and save it, or leave out rows of totals with --drop-lines."
+                    "formula shows 0, as one does that has never been calculated. Recalculate the "
+                    "workbook in a spreadsheet program and save it, or leave out rows of totals "
+                    "with --drop-lines. If every such result is truly 0, add --zero 0."
                 )
 
     def _refuse_doubtful_texts(self, used: set[int]) -> None:
@@ -75,6 +86,14 @@ class WorkbookSource(CsvSource):
                     f"{quoted(cell)} is stored as text, and can be read two ways. Name its "
                     "decimal mark with --decimal . or --decimal , and run again."
                 )
+
+
+def _joined(lines: Iterable[bytes], name: str) -> bytes:
+    kept, size = [], 0
+    for line in lines:
+        require_text(size := size + len(line), name)
+        kept.append(line)
+    return b"\n".join([*kept, b""])
 
 
 class _SheetText:
