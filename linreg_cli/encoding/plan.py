@@ -13,6 +13,7 @@ from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.reading.cells.levels import normal_level
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT
 from linreg_cli.reading.dataset import Dataset, Measure
+from linreg_cli.reading.date_levels import spell_alike
 from linreg_cli.reading.names import Names, names_listed_in
 from linreg_cli.running.passes import Input
 from linreg_cli.structs import keyword_struct
@@ -149,6 +150,9 @@ def make_plan(
         validation=options.splitting,
         counts_spellings=True,
         takes_where=precedent is None,
+    )
+    spell_alike(
+        dataset, [name for name in encoder.texts if not (precedent and name in precedent.respell)]
     )
     return Plan(
         design=design,

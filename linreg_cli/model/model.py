@@ -18,6 +18,7 @@ from linreg_cli.model.nesting import Nesting
 from linreg_cli.options import Modelling, Reading
 from linreg_cli.reading.cells.spellings import KnownLevels, Respell, unpadded
 from linreg_cli.reading.dataset import Data, Dataset, Measure
+from linreg_cli.reading.date_levels import spell_as
 from linreg_cli.results import Summary
 from linreg_cli.structs import struct
 from linreg_cli.terms.design import Encoding, compared_columns
@@ -182,4 +183,6 @@ class Model:
         numeric = [name for name in columns if dataset.holds_numbers(name)]
         if not self.conventions.match_levels:
             return dict.fromkeys(numeric, unpadded)
+        for name, own in columns.items():
+            spell_as(dataset, name, own)
         return {name: KnownLevels(levels, name in numeric) for name, levels in columns.items()}

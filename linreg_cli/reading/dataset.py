@@ -8,7 +8,7 @@ from typing import TypeAlias
 from linreg_cli.data.arrays import Floats
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.options import Reading
-from linreg_cli.reading.cells.calendars import YEAR_LAST
+from linreg_cli.reading.cells.calendars import YEAR_LAST, first_year
 from linreg_cli.reading.cells.dates import POSIX_FIRST_YEAR, date_text
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Habit
 from linreg_cli.reading.opening import OneInput, is_workbook, open_source
@@ -88,6 +88,17 @@ class Dataset:
             by_position = {source.names.position(name): habit for name, habit in habits.items()}
             source.expect(by_position)
             source.settle(by_position)
+        for name, habit in habits.items():
+            if len(self.sources) > 1 and not habit.first_year and self.kind(name) == DATE:
+                self._share_century(name, habit)
+
+    def _share_century(self, name: str, habit: Habit) -> None:
+        """Two-digit years lie in one run over all the files, as they would in one file."""
+        places = {source: source.names.position(name) for source in self.sources}
+        years = {year for source, at in places.items() for year in source.column(at).short_years}
+        if years and (first := first_year(years)):
+            for source, at in places.items():
+                source.expect({at: replace(habit, first_year=first)})
 
     def kind(self, name: str) -> str:
         kinds = (source.column(source.names.position(name)).kind for source in self.sources)

@@ -14,7 +14,7 @@ from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType
-from linreg_cli.reading.cells.profiles import Habit
+from linreg_cli.reading.cells.profiles import Format, Habit
 from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.labels import RowName
 from linreg_cli.reading.names import Names
@@ -126,6 +126,9 @@ class Source(Protocol):
     def settle(self, positions: Iterable[int]) -> None:
         """Look further down, where the first rows leave one of these columns' types in doubt."""
         return
+
+    def name_dates_in_iso(self, position: int) -> Format:
+        """From here on, for this column's levels. Returns how its dates are read."""
 
     def cells_in_order(self, position: int) -> Sequence[str]:
         """A column's first cells."""

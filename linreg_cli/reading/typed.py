@@ -86,6 +86,9 @@ class TypedSource(Source):
     def settle(self, positions: Iterable[int]) -> None:
         self._strings.settle(filter(self._holds_strings, positions))
 
+    def name_dates_in_iso(self, position: int) -> Format:
+        return self._typed_format(position) or self._strings.name_dates_in_iso(position)
+
     def cells_in_order(self, position: int) -> Sequence[str]:
         return strings(self._head(position))
 

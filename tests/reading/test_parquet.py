@@ -207,3 +207,47 @@ def test_a_timestamp_is_one_level_in_csv_and_parquet(linreg, write, tmp_path, fo
     )
     for path in (text, stored):
         assert "40 rows: 40 ok" in linreg("predict", model, path).err
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y", "%d-%b-%Y", "%B %d, %Y", "%Y/%m/%d"])
+def test_a_date_is_one_level_however_each_file_writes_it(linreg, write, tmp_path, form):
+    days = [date(2024, 1, 2 + 18 * (n % 2)) for n in ROWS]
+
+    def written(form, name):
+        rows = (f'"{day.strftime(form)}",{y}\n' for day, y in zip(days, Y, strict=True))
+        return write("t,y\n" + "".join(rows), name)
+
+    pq.write_table(pa.table({"t": days, "y": Y}), stored := tmp_path / "data.parquet")
+    text, model = written(form, "a.csv"), tmp_path / "model.json"
+    first, second = np.mean(Y[::2]), np.mean(Y[1::2])
+    for other in (written("%m/%d/%Y", "b.csv"), stored):
+        both = fit([text, other], "y", "cat(t)")
+        estimates = dict(zip(both.coefficients.term, both.coefficients.estimate, strict=True))
+        assert estimates == pytest.approx({"(intercept)": first, "t[2024-01-20]": second - first})
+    both.save(model)
+    assert "40 rows: 40 ok" in linreg("predict", model, text).err
+    assert list(fit([stored, text], "y", "cat(t)", by="t").groups) == ["2024-01-02", "2024-01-20"]
+    assert fit([text, text], "y", "cat(t)").bases == {"t": days[0].strftime(form)}
+
+
+def test_a_level_whose_date_has_two_readings_is_asked_about(write, tmp_path):
+    days = [date(2024, 2, 1), date(2024, 2, 3)]
+    pq.write_table(pa.table({"t": days, "y": [1, 5]}), stored := tmp_path / "data.parquet")
+    files = [stored, write("t,y\n01/02/2024,3\n03/02/2024,7\n")]
+    with pytest.raises(DataError, match="--date-format %d/%m/%Y"):
+        fit(files, "y", "cat(t)")
+    told = fit(files, "y", "cat(t)", date_format="%d/%m/%Y")
+    assert told.coefficients.estimate.tolist() == [2, 4]
+
+
+@pytest.mark.parametrize("files", [1, 2])
+@pytest.mark.parametrize(
+    "spellings",
+    [("2/1/2024", "02/01/2024", "20/01/2024"), ("2 Jan 24", "2 January 24", "20 Jan 24")],
+)
+def test_two_spellings_of_a_date_are_one_level(write, spellings, files):
+    one, other, later = spellings
+    parts = [f"{one},1\n{later},5\n", f"{other},3\n{later},7\n"]
+    texts = parts if files == 2 else ["".join(parts)]
+    paths = [write("t,y\n" + text, f"{at}.csv") for at, text in enumerate(texts)]
+    assert fit(paths, "y", "cat(t)").coefficients.estimate.tolist() == [2, 4]

@@ -178,6 +178,9 @@ BIRTHS = [date(year, 3, 15) for year in range(1950, 1999, 4)]
         ([date(year, 12, 31) for year in range(2015, 2024)], "%d/%m/%y", ()),
         ([date(2022 + at // 12, at % 12 + 1, 1) for at in range(30)], "%y/%m/%d", ()),
         (BIRTHS, "%m/%d/%y", ()),
+        (series(date(1950, 1, 20), 160, 40), "%d/%m/%y", ()),
+        (series(date(1941, 1, 20), 160, 60), "%d-%b-%y", ()),
+        (series(date(2030, 1, 20), 160, 60), "%d-%b-%y", ()),
         (BIRTHS, "%d-%b-%y", ()),
         (BIRTHS, "%y%m%d", ("--date-format", "%y%m%d")),
         (series(date(1950, 1, 1), 5, 3500), "%d/%m/%y", ()),
@@ -188,6 +191,14 @@ def test_two_digit_years(dates, pattern, flags, linreg):
     done = run(linreg, table([each.strftime(pattern) for each in dates]), *flags)
     assert reads_as(done, days(dates))
     assert f"{min(dates)} to {max(dates)}" in " ".join(done.json["notes"])
+
+
+@pytest.mark.parametrize("years", [(1932, 1935, 1955, 1975), (2024, 2036, 2045, 2052)])
+def test_two_digit_years_run_on_from_file_to_file(years, linreg, write):
+    rows = [f"15-Mar-{year % 100},{year}\n" for year in years]
+    files = [write("x,y\n" + "".join(rows[at : at + 2]), f"{at}.csv") for at in (0, 2)]
+    notes = linreg("fit", *files, "--y", "y", "--x", "x", "--format", "json").json["notes"]
+    assert f"{years[0]}-03-15 to {years[-1]}-03-15" in " ".join(notes)
 
 
 def test_years_that_fill_a_century_are_refused(linreg):

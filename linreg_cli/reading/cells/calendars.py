@@ -15,6 +15,7 @@ from linreg_cli.reading.cells.dates import (
 
 YEAR_LAST = "year last"
 A_QUARTER, A_YEAR = 92, 366  # days
+LONG_PAST = 40  # a run of years that starts at 40 or later starts in the 1900s
 SORTED_ON_PURPOSE = 8  # so many dates are not in order by chance
 
 
@@ -62,13 +63,13 @@ def first_year(years: Collection[int]) -> int | None:
 
     None if they leave no stretch free, so that nothing shows where the century turns.
     """
-    if not any(40 <= year < POSIX_FIRST_YEAR % 100 for year in years):
+    if not any(LONG_PAST <= year < POSIX_FIRST_YEAR % 100 for year in years):
         return POSIX_FIRST_YEAR
     ordered = np.sort([year + 100 if year < POSIX_FIRST_YEAR % 100 else year for year in years])
     stretches = np.diff(ordered, prepend=ordered[-1] - 100)  # free years before each
     at = int(stretches.argmax())
     if stretches[at] <= 2:
         return None
-    if at == 0 or ordered[at] < 100:
+    if ordered[at] < 100 or (at == 0 and ordered[0] < 100 + LONG_PAST):
         return POSIX_FIRST_YEAR
     return 1800 + int(ordered[at]) - (int(stretches[at]) - 1) // 2

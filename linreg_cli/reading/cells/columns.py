@@ -24,6 +24,7 @@ class ColumnType:
     assumed: str | None = None  # in reading it as numbers, such as "with a decimal comma"
     a_word: str = ""  # a cell that is not a number, to quote
     habit: Habit = field(default_factory=Habit)
+    short_years: frozenset[int] = frozenset()  # those of its dates that have two digits
 
 
 class CellSampler(Protocol):
@@ -44,6 +45,7 @@ class TextColumns:
         self.gaps = Gaps(options.na, options.zero)
         self._profiles: dict[int, Profile] = {}
         self.later_marks: dict[int, str] = {}  # decimal marks that showed only during the reading
+        self.iso_levels: set[int] = set()  # columns whose dates, as levels, are named in ISO form
         self._used: set[int] = set()
         self._witnesses: list[Profile] | None = None  # until a profile learns more
 
@@ -52,7 +54,14 @@ class TextColumns:
         assumed, habit = self._assumed(form, profile), self._habit(form, profile)
         if mark := self.later_marks.get(position):
             habit = replace(habit, decimal=mark)
-        return ColumnType(form.kind, form.unit, assumed=assumed, a_word=profile.a_word, habit=habit)
+        return ColumnType(
+            form.kind,
+            form.unit,
+            assumed=assumed,
+            a_word=profile.a_word,
+            habit=habit,
+            short_years=frozenset(profile.short_years(form.order)),
+        )
 
     def _habit(self, form: Format, profile: Profile) -> Habit:
         if form.kind == DATE:
@@ -66,6 +75,11 @@ class TextColumns:
             self.profile(position).habit = habit
         self._used.update(habits)
         self._witnesses = None
+
+    def name_dates_in_iso(self, position: int) -> Format:
+        self.settle([position])
+        self.iso_levels.add(position)
+        return self.format(position)
 
     def profile(self, position: int) -> Profile:
         if position not in self._profiles:
@@ -105,7 +119,12 @@ class TextColumns:
             order = profile.order
             first_year = profile.first_year(order)
             return Format(
-                kind, self.options.decimal, order=order, plain=False, first_year=first_year
+                kind,
+                self.options.decimal,
+                order=order,
+                plain=False,
+                first_year=first_year,
+                iso_levels=position in self.iso_levels,
             )
         decimal = self.options.decimal or profile.decimal or self._decimal_elsewhere(profile)
         grouped = bool(decimal and profile.marks - {decimal})

@@ -149,6 +149,12 @@ def date_text(days: float) -> str:
     return str(moment).replace("T", " ").removesuffix(" 00:00:00")
 
 
+def iso_level(days: float) -> str:
+    """As the level of a Parquet file's date or timestamp is spelt."""
+    moment = np.datetime64(round(days * MICROSECONDS_A_DAY), "us").item()
+    return str(moment).removesuffix(" 00:00:00")
+
+
 def _month(name: str | None) -> int:
     months = enumerate(MONTHS.split(), 1)
     return next((at for at, month in months if name in (month, month[:3], month[:4])), 0)

@@ -15,8 +15,9 @@ from linreg_cli.options import Reading
 from linreg_cli.reading.cells import dates
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.profiles import DATE, NUMBER, NUMBERS_IN_A_CODE, TEXT, Format
+from linreg_cli.reading.cells.shapes import as_cells
 from linreg_cli.reading.cells.spellings import unpadded
-from linreg_cli.reading.cells.values import BadCell, as_category, cell_numeral
+from linreg_cli.reading.cells.values import BadCell, as_category, cell_numeral, read_values
 from linreg_cli.wording import quoted
 
 MONTH_AND_DIGITS = re.compile(rf"^({'|'.join(m[:3] for m in dates.MONTHS.split())})(?=-\d)", re.I)
@@ -35,6 +36,12 @@ def read_levels(
 ) -> Coded:
     """Levels are trimmed and in one Unicode form; among numbers, 2007.0 is 2007."""
     absent = {"", *gaps.tokens}
+    if form.iso_levels and len(texts):
+        days = read_values(as_cells(list(texts)), "", form, options, gaps).values
+        texts = [
+            text if np.isnan(day) else dates.iso_level(day)
+            for text, day in zip(texts, days, strict=True)
+        ]
 
     def level(text: str) -> str | None:
         text = normal_level(text, False)

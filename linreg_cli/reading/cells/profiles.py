@@ -59,6 +59,7 @@ class Format:
     dash_may_be_zero: bool = False
     point_in_doubt: bool = False  # it began with numbers like 950, so a 1.200 may be thousands
     may_be_months: bool = False  # 11.2023, where nothing says that it is not a number
+    iso_levels: bool = False  # as levels, its dates are named in ISO form
 
 
 @lru_cache(maxsize=4096)
@@ -269,6 +270,9 @@ class Profile:
     def has_short_years(self) -> bool:
         return bool(self._short_dates or self._short_years)
 
-    def first_year(self, order: str | None) -> int | None:
+    def short_years(self, order: str | None) -> set[int]:
         years = {parts[0 if order == dates.YEAR_FIRST else 2] for parts in self._short_dates}
-        return self.habit.first_year or calendars.first_year(years | self._short_years)
+        return years | self._short_years
+
+    def first_year(self, order: str | None) -> int | None:
+        return self.habit.first_year or calendars.first_year(self.short_years(order))

@@ -12,7 +12,7 @@ from linreg_cli.data.arrays import Floats
 from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
-from linreg_cli.reading.cells.profiles import NUMBER, Habit
+from linreg_cli.reading.cells.profiles import NUMBER, Format, Habit
 from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
 from linreg_cli.reading.csv.cuts import Cutter
@@ -93,6 +93,9 @@ class CsvSource(Source):
 
     def settle(self, positions: Iterable[int]) -> None:
         self.cells.settle(positions)
+
+    def name_dates_in_iso(self, position: int) -> Format:
+        return self.cells.name_dates_in_iso(position)
 
     def dialect(self) -> Dialect:
         return Dialect(self.layout.sep, self.cells.decimal_mark(), self.layout.header_line)
