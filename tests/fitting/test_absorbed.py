@@ -296,3 +296,24 @@ def test_a_level_that_changes_cluster_between_files_is_not_nested(linreg, write,
     df = theirs.df_resid if moves else len(frame) - 2  # fixest leaves nested effects out of k
     expected = theirs.bse["x"] * np.sqrt(theirs.df_resid / df)
     assert figures(ours, "std_error") == approx([expected], rel=1e-10)
+
+
+def cohorts():
+    frame = panel(rows=400, firms=8).rename(columns={"firm": "age"})
+    return frame.assign(born=frame.year - frame.age, both=frame.year + frame.shop)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    "absorbed", ["age,year,born", "shop,born,part,age,year", "age,year,born,shop,both"]
+)
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
+def test_a_tie_among_three_columns_takes_no_degree_of_freedom(absorbed, weighted):
+    frame, names = cohorts(), absorbed.split(",")
+    options = {"absorb": absorbed, "weights": "w" if weighted else None}
+    groups = linreg_cli.fit(frame, "y", "x", by="kind", **options).groups
+    found = [(frame, linreg_cli.fit(frame, "y", "x", **options).summary)]
+    for rows, ours in found + [(rows, groups[kind]) for kind, rows in frame.groupby("kind")]:
+        theirs = with_dummies(without_lone_rows(rows, names), "x", names, weighted)
+        assert ours.metrics["df"] == theirs.df_resid
+        assert ours.coefficients[0].std_error == approx(theirs.bse["x"])

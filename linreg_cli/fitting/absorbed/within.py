@@ -73,7 +73,6 @@ def _less_effects(
     problem: Problem, batches: Batches, levels: AbsorbedLevels, raw: LevelSums, census: LevelCensus
 ) -> Problem:
     fits, (pairs, _) = len(problem.groups), census.pairs.totals()
-    ranks = Ranks(levels, pairs, fits)
     solver = EffectSolver(levels, census.weights, pairs)
     effects = solver.solve(raw.sums, raw.lengths)
     for _ in range(MOST_CORRECTIONS):
@@ -94,10 +93,12 @@ def _less_effects(
     if fits == 1:
         change = to_model.rounded()[0, 1:]
         shares = between_shares(levels, raw.sums, census.weights, change, problem.moments)
+    slack = solver.slack()
+    ranks = Ranks(levels, census.weights, pairs, slack, fits)
     df = ranks.of(np.ones(ranks.counts.shape, bool))
     absorbed = Absorbed(
         effects=Effects(
-            levels=levels, values=np.vstack([np.zeros(len(levels)), effects]), slack=solver.slack()
+            levels=levels, values=np.vstack([np.zeros(len(levels)), effects]), slack=slack
         ),
         weights=census.weights,
         counts=ranks.counts.T,
