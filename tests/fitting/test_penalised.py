@@ -340,3 +340,14 @@ def test_a_baseline_sees_a_change_of_units(linreg, iris, write, tmp_path, way):
     options = ("--baseline", model, "--format", "json")
     checks = linreg("check", write(in_mm.to_csv(index=False)), *options, code=1).json["checks"]
     assert "values" in {each["kind"] for each in checks if each["status"] == "fail"}
+
+
+@pytest.mark.parametrize(("noise", "most_steps"), [(0, 6), (1e-5, 2)])
+def test_a_wide_lassos_path_ends_soon(noise, most_steps):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(24, 40))
+    y = X[:, 0] - 2 * X[:, 1] + noise * random.normal(size=len(X))
+    estimate = run_descent(frame_of(X, y), FitOptions(modelling=Modelling("y", lasso="auto")))
+    assert len(estimate.penalties.path.penalties) <= 101 + most_steps
+    slopes = estimate.coefficients.rounded()[0, 1:, 0]
+    assert slopes == pytest.approx([1, -2, *[0] * 38], abs=3 * noise + 1e-13)

@@ -3,7 +3,10 @@
 The powers of a year are so nearly alike that a ridge of 1e-12 still flattens their curve, and on
 the way down to it the cross-validated error may stay level for several decades. So a path goes on
 while that error is falling, and also while the penalty holds the fit back by more than noise. Each
-step is a tenth of the last, and is solved exactly.
+step is a tenth of the last, or less where nothing can lie between, and is solved exactly.
+
+With no more rows than columns, a lasso's path ends once it keeps more columns than half the rows.
+Past there it is fitting noise, and each column that comes in costs an exact solve in every fold.
 """
 
 from collections.abc import Iterator
@@ -17,7 +20,7 @@ from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.penalised.active_set import Objective, finish
 from linreg_cli.structs import keyword_struct
 
-MOST_DECADES = 60
+MOST_STEPS, LONGEST_STRIDE = 60, 4  # the stride is in decades
 MATERIAL = 1e-3  # a smaller share of an error is not worth a step
 NOISE = 4  # times the residuals' variance: the squares that a slope with a t of 2 explains
 ROUNDING = 1e-30  # an MSE, for a target of size 1
@@ -72,20 +75,41 @@ def follow_tail(end: PathEnd, fits: Ints) -> Iterator[Step]:
     penalty, error = getattr(end.objective, end.searched)[fits], end.error[fits]
     coefficients = end.coefficients[fits]
     by_training = coefficients[:, None].repeat(folds, axis=1)  # fit, fold, column
-    for _ in range(MOST_DECADES):
+    stride = np.ones(len(fits))
+    for _ in range(MOST_STEPS):
         if not going.any():
             return
         fits, near_limit, last_error = fits[going], near_limit[going], error[going]
-        penalty = three_figures(penalty[going] / 10)
+        stride = stride[going]
+        penalty = three_figures(penalty[going] / 10**stride)
         objective = end.objective_at(fits, penalty)
         whole, met = finish(objective, coefficients[going])
+        coefficients = whole.coefficients.rounded()[:, :, 0]
+        met &= ~_fits_noise(end, fits, coefficients)
+        if not met.any():
+            return
         squares, by_training = _cross_validate(objective, end.by_fold[fits], by_training[going])
         unit = _unit_of_squares(end, fits)
         error = np.where(met, squares.over(unit), np.inf)
-        coefficients = whole.coefficients.rounded()[:, :, 0]
         yield Step(fits=fits, penalty=penalty, error=error, coefficients=coefficients)
         held_back = objective.moments.rss_at(whole.coefficients).over(unit) > near_limit
         going = met & (error > ROUNDING) & (held_back | is_falling(last_error, error))
+        stride = _next_stride(last_error / 100**stride, error)
+
+
+def _fits_noise(end: PathEnd, fits: Ints, coefficients: Floats) -> Flags:
+    rows = end.rows[fits]
+    is_wide_lasso = (end.objective.kept[fits].sum(axis=1) >= rows) & (end.searched == "lasso")
+    return is_wide_lasso & (np.count_nonzero(coefficients, axis=1) > rows / 2)
+
+
+def _next_stride(expected: Floats, error: Floats) -> Floats:
+    """An error that is all the penalty's doing falls with its square, as `expected`.
+
+    Whatever else is in the error shows as the difference, so the path may stride down to that.
+    """
+    other_share = np.abs(error - expected) / error
+    return np.nan_to_num(np.floor(-np.log10(other_share) / 2)).clip(1, LONGEST_STRIDE)
 
 
 def _unit_of_squares(end: PathEnd, fits: Ints) -> Exact:
