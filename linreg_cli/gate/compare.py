@@ -24,7 +24,7 @@ from linreg_cli.model.model import Model
 from linreg_cli.options import Rules
 from linreg_cli.results import Summary, Verdict, each_fit, good_fits
 from linreg_cli.structs import struct
-from linreg_cli.wording import listed, quoted, typed
+from linreg_cli.wording import counted, listed, quoted, typed
 
 SUMMERS = (LargestResidual.of,)
 FORMAT_1 = (
@@ -75,6 +75,13 @@ def compare(baseline: Model, run: FitRun, rules: Rules) -> Compared:
     if not any(verdict.kind in ("drift", FEW_ROWS) for _, verdict in found):
         fault = "No group has enough rows in both the baseline and this data."
         found.append((None, Verdict(ENOUGH_ROWS, "fail", None, fault, kind=FEW_ROWS)))
+    held_out = baseline.summary.rows.held_out
+    if held_out and any(verdict.status == "fail" for _, verdict in found):
+        notes.append(
+            f"The baseline never saw the {counted(held_out, 'row')} that --holdout kept aside, so "
+            "even its own file can differ from it. For a baseline of all the rows, fit it again "
+            "without --holdout."
+        )
     return Compared([(label, _excused(verdict, rules)) for label, verdict in found], notes)
 
 

@@ -194,3 +194,15 @@ def test_a_target_of_zeros_passes_its_own_baseline(linreg, write, tmp_path):
     path, model = write(sample(0).assign(y=0).to_csv(index=False)), tmp_path / "model.json"
     linreg("fit", path, "--y", "y", "--save", model)
     assert failed(linreg("check", path, "--baseline", model, "--format", "json")) == []
+
+
+def test_a_failure_says_if_the_baseline_never_saw_some_rows(linreg, write, tmp_path):
+    frame, model = sample(0), tmp_path / "model.json"
+    fitted = fit(frame, "y", "x,g", holdout=0.2, residuals=True).residuals.index
+    frame.loc[frame.index.difference(fitted)[0], "y"] = 99999
+    path = write(frame.to_csv(index=False))
+    fit(path, "y", "x,g", holdout=0.2).save(model)
+    run = linreg("check", path, "--baseline", model, "--format", "json", code=1)
+    assert "never saw the 60 rows that --holdout kept aside" in run.json["notes"][0]
+    fit(path, "y", "x,g").save(model)
+    linreg("check", path, "--baseline", model)

@@ -177,3 +177,10 @@ def test_score_is_on_the_fits_own_scale(write, small_blocks, no_intercept):
     peer = WLS(np.log(NOISY.y), x, NOISY.w).fit()
     found = result.score(write(NOISY.to_csv(index=False)))
     assert_allclose([found["r2"], found["mse"]], [peer.rsquared, peer.ssr / NOISY.w.sum()])
+
+
+def test_score_needs_no_clusters(linreg, write, tmp_path):
+    """The fitted rows lie 1 above and below y = 2x, and the row with no cluster 4 above."""
+    path = write("x,y,c\n1,3,a\n1,1,b\n2,5,b\n2,3,a\n3,10,\n")
+    linreg("fit", path, "--y", "y", "--x", "x", "--cluster", "c", "--save", model := tmp_path / "m")
+    assert linreg("score", model, path, "--get", "rows", "--get", "mse").out.split() == ["5", "4.0"]
