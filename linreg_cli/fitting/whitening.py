@@ -6,7 +6,8 @@ the exact G, and the result, which is far better conditioned, is factorised agai
 give the identity to ten digits. It is Cholesky QR with reorthogonalisation, done on the moments.
 
 Most data is tame: T is small, so few digits cancel in T'G T. Floats with some spare digits then
-find it as well as fractions would, in far less time.
+find it as well as fractions would, in far less time. A column that simply repeats others leaves
+the rest tame, and only its own remainder is found with fractions.
 
 Every array's first axis runs over fits.
 """
@@ -107,7 +108,7 @@ def whiten(gram: Exact, wanted: Flags, noise: Floats | None = None) -> Whitening
                 null_space=null_space,
             )
         else:  # refine T
-            step = _shortened(np.where(kept[:, None, :], _gram_schmidt(cosines), 0), lengths)
+            step = _shortened(np.where(kept[:, None, :], _gram_schmidt(cosines)[0], 0), lengths)
             transform = step if transform is None else transform @ step
         current = transform.transposed @ (gram @ transform)
     raise ArithmeticError("whitening did not settle")
@@ -123,11 +124,20 @@ def _whiten_tame(
     """
     unit = np.where(kept, binary_unit(sizes), 0)
     high, low = (part * pairs(unit) for part in gram.in_two_floats())
-    scaled = np.where(kept[:, None, :], _gram_schmidt(high), 0)
-    lost_bits = int(np.frexp(np.vecdot(scaled.mT, scaled.mT).max())[1])
-    transform = scaled * unit[:, :, None]
-    if lost_bits > TAME_BITS or (ALIASED * _cancelled(transform, sizes, noise) > 0.5).any():
+    rough, resolved = _gram_schmidt(high, least_share=2.0**-TAME_BITS)
+    suspects, kept = kept & ~resolved, kept & resolved
+    scaled = np.where(kept[:, None, :], rough, 0)
+    if (ALIASED * _cancelled(scaled * unit[:, :, None], sizes, noise) > 0.5).any():
         return None
+    if suspects.any():  # tame only if each is aliased outright
+        fits = suspects.any(axis=1)
+        relations, lengths = _remainders(gram[fits], rough[fits], unit[fits], kept[fits])
+        cancelled = _cancelled(relations, sizes[fits], noise[fits])
+        if (lengths > ALIASED * cancelled).any():
+            return None
+        null_space = null_space.copy()
+        null_space[fits] += relations * reciprocal(cancelled)[:, None, :]
+    lost_bits = int(np.frexp(np.vecdot(scaled.mT, scaled.mT).max())[1])
     for _ in range(TAME_ROUNDS):
         scaled = _on_grid(scaled)
         upper = np.triu(long_product(high, low, scaled, lost_bits + SPARE_BITS))
@@ -147,6 +157,28 @@ def _whiten_tame(
             )
         scaled = scaled @ polish
     return None
+
+
+def _remainders(gram: Exact, rough: Floats, unit: Floats, kept: Flags) -> tuple[Floats, Floats]:
+    """V, where X @ V[:, j] is column j less its projection on the earlier kept ones; and lengths.
+
+    They are zero for a column that is kept, or has no `unit`. `rough` holds a first V and T, on
+    the scaled columns. Each round takes T T'G V from V, with G V exact, since all of it cancels.
+    """
+    left_out = (unit > 0) & ~kept
+    at = np.flatnonzero(left_out.any(axis=0))
+    transform, scale = np.where(kept[:, None, :], rough, 0), unit[:, :, None]
+    scaled = _on_grid(np.where(left_out[:, None, at], rough[:, :, at], 0))
+    is_earlier = np.arange(kept.shape[1])[:, None] < at
+    for _ in range(TAME_ROUNDS):
+        products = (gram @ Exact.of(scaled * scale)).rounded() * scale
+        scaled = _on_grid(scaled - transform @ np.where(is_earlier, transform.mT @ products, 0))
+    relations, lengths = np.zeros_like(rough), np.zeros_like(unit)
+    relations[:, :, at] = scaled * scale
+    exact = Exact.of(scaled * scale)
+    squares = exact * (gram @ exact)
+    lengths[:, at] = Exact(squares.ints.sum(axis=1), squares.denominator).sqrt()
+    return relations, lengths
 
 
 def _cancelled(transform: Floats, sizes: Floats, noise: Floats) -> Floats:
@@ -177,10 +209,11 @@ def _safe_to_drop(suspects: Flags, transform: Floats, cosines: Floats) -> Flags:
     return suspects & ~((np.triu(transform, 1) != 0) & in_doubt[:, :, None]).any(axis=1)
 
 
-def _gram_schmidt(cosines: Floats) -> Floats:
+def _gram_schmidt(cosines: Floats, least_share: float = 0) -> tuple[Floats, Flags]:
     """X @ result[:, j] is column j less its projection on the earlier ones, scaled to length 1.
 
     Where that remainder is lost in rounding, it is left unscaled, and later columns ignore it.
+    So too if its square is under `least_share` of its terms'. The flags mark the other columns.
     """
     result, trusted = np.zeros_like(cosines), np.zeros_like(cosines)
     squares = diagonal(cosines)
@@ -188,12 +221,13 @@ def _gram_schmidt(cosines: Floats) -> Floats:
         earlier = trusted[:, :j, :j]
         projections = cosines[:, None, j, :j] @ earlier
         remainder = squares[:, j] - np.square(projections).sum(axis=(1, 2))
-        resolved = remainder > UNRESOLVED
         result[:, :j, j] = -(earlier @ projections.mT)[:, :, 0]
         result[:, j, j] = 1
+        terms = result[:, : j + 1, j]
+        resolved = remainder > np.maximum(UNRESOLVED, least_share * np.vecdot(terms, terms))
         result[:, : j + 1, j] /= np.sqrt(np.where(resolved, remainder, 1))[:, None]
         trusted[resolved, : j + 1, j] = result[resolved, : j + 1, j]
-    return result
+    return result, diagonal(trusted) != 0
 
 
 def _shortened(step: Floats, lengths: Floats) -> Exact:

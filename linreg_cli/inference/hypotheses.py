@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
+from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.fitting.whitening import whiten
 from linreg_cli.inference.covariance import Covariance
@@ -83,16 +84,22 @@ def _beyond_the_rest(estimate: Estimate, columns: list[int]) -> tuple[Floats, Fl
 
     A region adds nothing to its states, although it is the states that are reported as aliased.
     """
-    rest, whitening = (
-        estimate.problem.columns.wanted & ~estimate.failed[:, None],
-        estimate.whitening,
-    )
+    rest = estimate.problem.columns.wanted & ~estimate.failed[:, None]
     rest[:, columns] = False
-    if not (rest & ~estimate.kept).any():
+    repeats_these = estimate.whitening.null_space[:, columns].any(axis=1)
+    if not (rest & repeats_these).any():
         return _directions(estimate, columns)
-    gram = estimate.problem.moments.xtx
-    smaller = whiten(gram, rest, estimate.problem.moments.noise_of_x)
-    reached = whitening.coordinates(gram, smaller.transform) @ smaller.polish  # orthonormal columns
+    moments, at = estimate.problem.moments, np.flatnonzero(rest.any(axis=0))
+    noise = None if moments.noise is None else moments.noise[:, :, at]
+    smaller = whiten(moments.xtx[:, at[:, None], at], rest[:, at], noise)
+    if (smaller.kept.sum(axis=1) == estimate.rank).all():  # they reach everything
+        return np.zeros((len(rest), 1, rest.shape[1])), np.zeros((len(rest), 1), bool)
+    on_all = np.zeros((*rest.shape, len(at)), object)
+    on_all[:, at] = smaller.transform.ints
+    reached = estimate.whitening.coordinates(
+        moments.xtx, Exact(on_all, smaller.transform.denominator)
+    )
+    reached = reached @ smaller.polish  # orthonormal columns
     projection = np.eye(rest.shape[1]) * estimate.kept[:, None, :] - reached @ reached.mT
     _, sizes, directions = np.linalg.svd(projection, hermitian=True)
     directions[rest[:, 0], :, 0] = 0  # the constant is among the rest

@@ -60,3 +60,31 @@ def test_a_huge_coordinate_leaves_the_others_their_digits(mean):
     whitening = whiten(gram, np.ones((1, 3), bool))
     coefficients = whitening.transform @ (Exact.of(whitening.polish) @ Exact.of(theta))
     assert whitening.coordinates(gram, coefficients) == pytest.approx(theta, rel=1e-14, abs=0)
+
+
+@pytest.mark.parametrize("regions_first", [False, True])
+def test_regions_of_whole_stores_leave_the_rest_tame(regions_first):
+    store = np.random.default_rng(0).integers(120, size=3000)
+    stores, regions = store == np.arange(1, 120)[:, None], store % 4 == np.arange(1, 4)[:, None]
+    dummies = [regions, stores] if regions_first else [stores, regions]
+    columns = np.vstack([np.ones(3000), *dummies])
+    gram = gram_of(columns[None])
+    whitening = whiten(gram, np.ones((1, 123), bool))
+    assert whitening.is_tame
+    # Either way, the last three columns are the last store of each region, or the regions.
+    assert np.flatnonzero(~whitening.kept[0]).tolist() == [120, 121, 122]
+    assert distance_from_orthonormal(gram, whitening) < 5e-16
+    relations = whitening.null_space[0, :, 120:]
+    assert np.abs(columns.T @ relations).max() < 1e-17
+    assert np.count_nonzero(relations, axis=0).tolist() == [31, 31, 31]  # a region and its stores
+
+
+@pytest.mark.parametrize(("gap", "is_kept"), [(0, False), (1e-6, True), (1, True)])
+def test_a_column_that_all_but_repeats_another_is_kept(gap, is_kept):
+    columns = np.random.default_rng(0).integers(10**5, size=(1, 4, 20)).astype(float)
+    columns[0, 2] = columns[0, 1]
+    columns[0, 2, 0] += gap
+    gram = gram_of(columns)
+    whitening = whiten(gram, np.ones((1, 4), bool))
+    assert whitening.kept.tolist() == [[True, True, is_kept, True]]
+    assert distance_from_orthonormal(gram, whitening) < 5e-16
