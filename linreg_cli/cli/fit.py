@@ -4,6 +4,7 @@ import typer
 
 from linreg_cli.cli.groups import Data, Files, Output, Pictures, Showing
 from linreg_cli.cli.output import working
+from linreg_cli.cli.process import keep_until_exit
 from linreg_cli.cli.show import parse_figures, print_fit
 from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validation, Workers
 
@@ -45,6 +46,7 @@ def command(
         with working(output.quiet) as progress:
             trace = artefacts.need_trace
             run = run_fit(data or [], options, progress, trace, pictures.hue, row_sink=row_sink)
+        keep_until_exit(run)
         for quantity in quantities:
             quantity.require_terms(run.summary)
         artefacts.write({None: run})

@@ -17,6 +17,7 @@ FULL_COLLECTION_AFTER = 1000  # lesser ones. At the usual 10, many groups cost s
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 interrupted = False
+_kept: list[object] | None = None  # a list only in a process that ends with its command
 
 
 def _interrupt(number: int, _: object) -> None:
@@ -28,6 +29,8 @@ def _interrupt(number: int, _: object) -> None:
 
 
 def prepare() -> None:
+    global _kept
+    _kept = []
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
     _before_imports()
     for name in STOP_SIGNALS:  # caught so that drafts are removed, unless ignored, as by nohup
@@ -47,6 +50,12 @@ def prepare() -> None:
             mallopt(M_MMAP_THRESHOLD, 32 << 20)
             mallopt(M_TRIM_THRESHOLD, 256 << 20)
             mallopt(M_ARENA_MAX, 1)  # so that what one thread frees, another can use
+
+
+def keep_until_exit(value: object) -> None:
+    """Freeing the results of many groups, one by one, would take a twentieth of their time."""
+    if _kept is not None:
+        _kept.append(value)
 
 
 def _reopen_streams() -> None:

@@ -52,24 +52,28 @@ class Extents:
 
 
 COMBINE = (np.minimum, np.maximum, np.add, np.add)  # for each field
-START = (np.inf, -np.inf, 0, 0)
 
 
 class ExtentsByKey:
+    """In two tallies and not four, since each looks every key up."""
+
     def __init__(self) -> None:
-        self._tallies = [Tally(2, float, *each) for each in zip(COMBINE, START, strict=True)]
+        self._least = Tally(3, float, np.minimum, np.inf)  # key, (low, -high), column
+        self._sums = Tally(3)  # key, (total, count), column
 
     def add(self, keys: Sequence[Hashable], extents: Extents) -> None:
-        for tally, values in zip(self._tallies, vars(extents).values(), strict=True):
-            tally.add(Piece([keys, range(values.shape[1])], values))
+        labels = [keys, range(2), range(extents.low.shape[1])]
+        self._least.add(Piece(labels, np.stack([extents.low, -extents.high], axis=1)))
+        self._sums.add(Piece(labels, np.stack([extents.total, extents.count], axis=1)))
 
     def merge(self, later: "ExtentsByKey") -> None:
-        for tally, other in zip(self._tallies, later._tallies, strict=True):
-            tally.add(other.piece())
+        self._least.add(later._least.piece())
+        self._sums.add(later._sums.piece())
 
     def rename(self, rename: Callable[[Any], Hashable]) -> None:
-        for tally in self._tallies:
-            tally.rename(0, rename)
+        self._least.rename(0, rename)
+        self._sums.rename(0, rename)
 
     def of(self, keys: Sequence[Hashable]) -> Extents:
-        return Extents(*(tally.rows(keys) for tally in self._tallies))
+        least, sums = self._least.rows(keys), self._sums.rows(keys)
+        return Extents(least[:, 0], -least[:, 1], sums[:, 0], sums[:, 1])

@@ -14,7 +14,7 @@ class Labels:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
-        self._numbering = Numbering(names)
+        self._numbering = Numbering.of_texts(names)
         self._latest: tuple[Sequence[str], Ints] = [], np.array([-1])
 
     def __len__(self) -> int:

@@ -1,7 +1,8 @@
 """Labels by the hundred thousand, such as IDs, where a Python string for each costs too much."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -29,10 +30,13 @@ class ByteLabels(Sequence[str]):
         return len(self.cells)
 
     def __getitem__(self, at: Any) -> Any:
-        return self._strings[at]
+        return ByteLabels(self.cells[at]) if isinstance(at, slice) else self._strings[at]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._strings)
+
+    def __reduce__(self) -> tuple[type, tuple[Array]]:
+        return ByteLabels, (self.cells,)
 
     def __contains__(self, label: object) -> bool:
         return isinstance(label, str) and bool((self.cells == label.encode()).any())
@@ -46,7 +50,7 @@ class ByteLabels(Sequence[str]):
         return total
 
 
-def chosen(labels: Sequence[str], at: Ints) -> Sequence[str]:
+def chosen(labels: Sequence[Any], at: Ints) -> Sequence[Any]:
     if isinstance(labels, ByteLabels):
         return ByteLabels(labels.cells[at])
     return [labels[each] for each in at.tolist()]
@@ -57,38 +61,81 @@ def factorize(keys: Ints) -> tuple[Ints, Ints]:
     return pd.factorize(keys)
 
 
-class Numbering:
+class Numbering(Mapping[Any, int]):
     """Gives each label a number, in the order in which they turn up.
 
     A dict has the last word. Before it, a table of hashes answers for most `ByteLabels` at once.
     """
 
-    def __init__(self, labels: Sequence[str] = ()) -> None:
-        self.numbers = dict(zip(labels, range(len(labels)), strict=True))
-        self._table = _HashTable(_cells_of(labels)) if len(labels) > MANY_LABELS else None
+    def __init__(self, labels: Sequence[Any] = ()) -> None:
+        """These are distinct. They cost nothing until some label is looked up."""
+        self._first, self._count = labels, len(labels)
+        self._table: _HashTable | None = None
         self._missed: list[tuple[Ints, Array]] = []  # the numbers and cells that the table lacks
         self._misses = 0
+        if isinstance(labels, ByteLabels):
+            self._note_missed(np.arange(len(labels)), labels)
+
+    @staticmethod
+    def of_texts(labels: Sequence[str]) -> "Numbering":
+        """Ready for look-ups, so that each worker need not make it so."""
+        numbering = Numbering(labels)
+        numbering.find([])  # which makes the dict
+        if len(labels) > MANY_LABELS:
+            numbering._table = _HashTable(_cells_of(labels))
+        return numbering
+
+    @cached_property
+    def _numbers(self) -> dict[Any, int]:
+        return dict(zip(self._first, range(len(self._first)), strict=True))
+
+    @property
+    def labels(self) -> Sequence[Any]:
+        return self._first if len(self._first) == self._count else list(self._numbers)
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return self._count
 
-    def find(self, labels: Sequence[str]) -> Ints:
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.labels)
+
+    def __getitem__(self, label: Any) -> int:
+        return self._numbers[label]
+
+    def find(self, labels: Sequence[Any]) -> Ints:
         """-1 for a label that has no number."""
-        found, missing = self._quickly(labels)
-        found[missing] = [self.numbers.get(label, -1) for label in chosen(labels, missing)]
+        if not (self._table and isinstance(labels, ByteLabels) and len(labels)):
+            return np.fromiter(map(self._numbers.get, labels, repeat(-1)), np.int64, len(labels))
+        found = self._table.find(labels)
+        missing = np.flatnonzero(found < 0)
+        found[missing] = [self._numbers.get(label, -1) for label in chosen(labels, missing)]
         return found
 
-    def add(self, labels: Sequence[str]) -> Ints:
+    def add(self, labels: Sequence[Any]) -> Ints:
+        """The numbers of these distinct labels. A new one takes the next that is free."""
+        if not isinstance(labels, ByteLabels):
+            return self._add_to_dict(labels)
         if self._misses > max(MANY_LABELS, len(self) // 8):  # so that making it anew pays
             self._renew_table()
-        (found, missing), numbers = self._quickly(labels), self.numbers
-        found[missing] = [
-            numbers.setdefault(each, len(numbers)) for each in chosen(labels, missing)
-        ]
-        if isinstance(labels, ByteLabels) and len(missing):
-            self._missed.append((found[missing], labels.cells[missing]))
-            self._misses += len(missing)
+        found = self._table.find(labels) if self._table and labels else np.full(len(labels), -1)
+        if len(missing := np.flatnonzero(found < 0)):
+            missed = ByteLabels(labels.cells[missing])
+            found[missing] = self._add_to_dict(missed)
+            self._note_missed(found[missing], missed)
         return found
+
+    def _add_to_dict(self, labels: Sequence[Any]) -> Ints:
+        numbers = self._numbers
+        try:
+            found = list(map(numbers.__getitem__, labels))
+        except KeyError:
+            found = [numbers.setdefault(label, len(numbers)) for label in labels]
+        self._count = len(numbers)
+        return np.array(found, np.int64)
+
+    def _note_missed(self, numbers: Ints, labels: ByteLabels) -> None:
+        self._missed.append((numbers, labels.cells))
+        self._misses += len(labels)
 
     def _renew_table(self) -> None:
         known = [(np.arange(len(self._table.cells)), self._table.cells)] if self._table else []
@@ -97,12 +144,6 @@ class Numbering:
         for numbers, some in known:
             cells[numbers] = some
         self._table, self._missed, self._misses = _HashTable(cells), [], 0
-
-    def _quickly(self, labels: Sequence[str]) -> tuple[Ints, Ints]:
-        found = np.full(len(labels), -1)
-        if self._table and isinstance(labels, ByteLabels) and len(labels):
-            found = self._table.find(labels)
-        return found, np.flatnonzero(found < 0)
 
 
 def _cells_of(labels: Sequence[str]) -> Array:
@@ -145,21 +186,15 @@ class LabelCounts:
     """How many rows have each label."""
 
     def __init__(self, labels: Sequence[str], counts: Ints) -> None:
-        self._labels, self._counts = labels, counts
-        self._numbering: Numbering | None = None  # made only once there is something to add
+        self._numbering, self._counts = Numbering(labels), counts
 
     def __len__(self) -> int:
         return len(self._counts)
 
     def add(self, later: "LabelCounts") -> None:
-        if self._numbering is None:
-            self._numbering, self._labels = Numbering(self._labels), ()
-        at = self._numbering.add(later._all_labels())
+        at = self._numbering.add(later._numbering.labels)
         self._counts = np.pad(self._counts, (0, len(self._numbering) - len(self._counts)))
         self._counts[at] += later._counts
 
     def by_label(self) -> dict[str, int]:
-        return dict(zip(self._all_labels(), self._counts.tolist(), strict=True))
-
-    def _all_labels(self) -> Sequence[str]:
-        return self._labels if self._numbering is None else list(self._numbering.numbers)
+        return dict(zip(self._numbering, self._counts.tolist(), strict=True))

@@ -6,7 +6,7 @@ from dataclasses import field
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints, pick, sort_order
-from linreg_cli.data.labels import LabelCounts, chosen
+from linreg_cli.data.labels import LabelCounts, Numbering, chosen
 from linreg_cli.structs import keyword_struct, struct
 
 Monomial = tuple[tuple[int, int], ...]  # (variable, power) pairs, multiplied
@@ -69,6 +69,8 @@ class Coded:
 
     def lookup(self, index: Mapping[str, int]) -> Ints:
         """Each row's entry in `index`, or -1."""
+        if isinstance(index, Numbering):
+            return np.append(index.find(self.labels), -1)[self.codes]
         return np.array([*(index.get(label, -1) for label in self.labels), -1])[self.codes]
 
 

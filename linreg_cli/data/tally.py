@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from linreg_cli.data.arrays import Array, Ints, as_index
+from linreg_cli.data.arrays import Array, Ints
+from linreg_cli.data.labels import Numbering
 from linreg_cli.structs import struct
 
 SLAB_VALUES = 2**19  # added at a time, since adding makes three copies of them
-FEW_VALUES = 1000  # flat indices repay the making of them only for more
 
 
 @struct
@@ -38,7 +38,7 @@ class Tally:
     def __init__(
         self, axes: int, dtype: Any = float, operation: np.ufunc = np.add, start: float = 0
     ) -> None:
-        self.axes: list[dict[Any, int]] = [{} for _ in range(axes)]
+        self.axes = [Numbering() for _ in range(axes)]
         self._operation, self._start = operation, start
         self._store: Array = np.full((0,) * axes, start, dtype)
 
@@ -47,26 +47,35 @@ class Tally:
         return self._store[tuple(slice(len(axis)) for axis in self.axes)]
 
     def piece(self) -> Piece:
-        return Piece([list(axis) for axis in self.axes], self.values)
+        return Piece([axis.labels for axis in self.axes], self.values)
 
     def shape_with(self, piece: Piece) -> list[int]:
         """The length that each axis would have after adding it."""
         pairs = zip(self.axes, piece.labels, strict=True)
-        return [len(axis) + len(set(labels).difference(axis)) for axis, labels in pairs]
+        return [len(axis) + int((axis.find(labels) < 0).sum()) for axis, labels in pairs]
 
     def add(self, piece: Piece) -> None:
-        places = list(map(_places, self.axes, piece.labels))
+        if not any(self.axes):  # the labels are taken as they are, and none is looked up
+            self.axes = list(map(Numbering, piece.labels))
+            places = [np.arange(len(axis)) for axis in self.axes]
+        else:
+            places = list(map(Numbering.add, self.axes, piece.labels))
         self._make_room()
         if not piece.values.size:
             return
-        runs = tuple(map(as_index, places))
         if piece.index is not None:
-            index = [np.array(ours)[own] for ours, own in zip(places, piece.index, strict=True)]
+            index = [ours[own] for ours, own in zip(places, piece.index, strict=True)]
             self._add_at(index, piece.values)
-        elif all(isinstance(run, slice) for run in runs):
-            self._operation(self._store[runs], piece.values, out=self._store[runs])
-        else:
+            return
+        first, *others = runs = list(map(_as_run, places))
+        if None in others:
             self._add_at(np.ix_(*places), piece.values)
+        elif first is None:
+            at = (places[0], *others)
+            self._store[at] = self._operation(self._store[at], piece.values)
+        else:
+            view = self._store[tuple(runs)]
+            self._operation(view, piece.values, out=view)
 
     def _add_at(self, index: Sequence[Ints], values: Array) -> None:
         store = self._store.reshape(-1)
@@ -86,11 +95,11 @@ class Tally:
             starts = np.searchsorted(new[order], np.arange(len(index)))
             combined = self._operation.reduceat(self.values.take(order, axis), starts, axis)
             self._store = np.ascontiguousarray(combined)
-        self.axes[axis] = index
+        self.axes[axis] = Numbering(list(index))
 
     def rows(self, labels: Sequence[Hashable]) -> Array:
         """The entries for these labels of the first axis; the start value for unknown ones."""
-        found = np.array([self.axes[0].get(label, -1) for label in labels], np.int64)
+        found = self.axes[0].find(labels)
         result = np.full((len(found), *self.values.shape[1:]), self._start, self._store.dtype)
         result[found >= 0] = self.values[found[found >= 0]]
         return result
@@ -107,9 +116,8 @@ class Tally:
             self._store[tuple(map(slice, old.shape))] = old
 
 
-def _places(axis: dict[Any, int], labels: Sequence[Hashable]) -> list[int]:
-    """Each label's index. A new one takes the next that is free."""
-    try:
-        return list(map(axis.__getitem__, labels))
-    except KeyError:
-        return [axis.setdefault(label, len(axis)) for label in labels]
+def _as_run(places: Ints) -> slice | None:
+    """A slice where one will do, since it copies nothing."""
+    first, last = int(places[0]), int(places[-1])
+    is_run = last - first == len(places) - 1 and (places[1:] > places[:-1]).all()
+    return slice(first, last + 1) if is_run else None

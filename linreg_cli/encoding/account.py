@@ -1,8 +1,9 @@
 """What became of the rows that were read."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from linreg_cli.results import RowCounts
 from linreg_cli.wording import counted, listed, quoted
 
 
-class Fate(Enum):
+class Fate(IntEnum):
     """What is counted, beside the reasons for dropping a row, which go by their names."""
 
     READ = auto()
@@ -24,30 +25,35 @@ class Fate(Enum):
     FILTERED = auto()
 
 
+FATES = tuple(Fate)
 Counted = Fate | str
 
 
 @dataclass
 class Account:
-    counts: Tally = field(default_factory=lambda: Tally(2, np.int64))  # group or None, what
+    by_group: Tally = field(default_factory=lambda: Tally(2, np.int64))  # group, what
+    in_all: Counter[Counted] = field(default_factory=Counter)  # with the rows that have no group
     notes: dict[tuple[int, str], None] = field(default_factory=dict)  # each with its file
     first_na: dict[str, str] = field(default_factory=dict)  # for each text column: where it is
     spellings: dict[str, LabelCounts] = field(default_factory=dict)  # by column, on all rows
 
     def count(self, groups: Coded, flags: Mapping[Counted, Flags]) -> None:
         counts = np.array([_by_group(groups, each) for each in flags.values()]).T
-        self.counts.add(Piece([[None, *groups.labels], list(flags)], counts))
+        self.by_group.add(Piece([groups.labels, list(flags)], counts[1:]))
+        self.in_all.update(dict(zip(flags, counts.sum(axis=0).tolist(), strict=True)))
 
     def drop(self, rows: int, reason: str) -> None:
         """Of those that were counted as used."""
-        self.counts.add(Piece([[None], [Fate.USED, reason]], np.array([[-rows, rows]])))
+        self.in_all.update({Fate.USED: -rows, reason: rows})
 
     def drop_from(self, groups: Sequence[str], rows: Ints, reason: str) -> None:
         """The same, with a number of rows for each of these groups."""
-        self.counts.add(Piece([groups, [Fate.USED, reason]], np.stack([-rows, rows], axis=1)))
+        self.by_group.add(Piece([groups, [Fate.USED, reason]], np.stack([-rows, rows], axis=1)))
+        self.drop(int(rows.sum()), reason)
 
     def merge(self, later: "Account") -> None:
-        self.counts.add(later.counts.piece())
+        self.by_group.add(later.by_group.piece())
+        self.in_all.update(later.in_all)
         self.notes |= later.notes
         self.first_na = later.first_na | self.first_na
         for column, counts in later.spellings.items():
@@ -64,32 +70,21 @@ class Account:
     @property
     def groups(self) -> list[str]:
         """Without those that the filter removes whole."""
-        groups = [group for group in self.counts.axes[0] if group is not None]
-        if Fate.FILTERED not in self.counts.axes[1]:
+        groups = list(self.by_group.axes[0])
+        if Fate.FILTERED not in self.in_all:
             return groups
         counts = zip(groups, self.of_groups(groups), strict=True)
         return [group for group, rows in counts if rows.selected]
 
     def used(self, groups: Sequence[str]) -> Ints:
-        return self.counts.rows(groups)[:, self.counts.axes[1][Fate.USED]]
+        return self.by_group.rows(groups)[:, self.by_group.axes[1][Fate.USED]]
 
     def of_groups(self, groups: Sequence[str]) -> list[RowCounts]:
-        return [self._row_counts(counts) for counts in self.counts.rows(groups).tolist()]
+        what, rows = self.by_group.axes[1].labels, self.by_group.rows(groups).tolist()
+        return [_row_counts(dict(zip(what, counts, strict=True))) for counts in rows]
 
     def of_all(self) -> RowCounts:
-        return self._row_counts(self.counts.values.sum(axis=0).tolist())
-
-    def _row_counts(self, counts: list[int]) -> RowCounts:
-        named = dict(zip(self.counts.axes[1], counts, strict=True))
-        read, used, held_out, filtered = (named.pop(what, 0) for what in Fate)
-        return RowCounts(
-            read=read,
-            used=used,
-            dropped=read - used - held_out - filtered,
-            filtered=filtered,
-            held_out=held_out,
-            dropped_by={reason: count for reason, count in named.items() if count},
-        )
+        return _row_counts(self.in_all)
 
     def require_rows(self, data: str, hints: Sequence[str] = ()) -> None:
         """`data` is the name to blame, and the `hints` say why a filter may have left no row."""
@@ -110,6 +105,19 @@ class Account:
                 f"{data} has no usable row: of {counted(rows.read, 'row')}, all were dropped, "
                 f"for {listed(causes)}. `linreg columns` shows each column's gaps."
             )
+
+
+def _row_counts(counts: Mapping[Counted, int]) -> RowCounts:
+    read, used, held_out, filtered = map(counts.get, FATES, (0, 0, 0, 0))
+    dropped = {what: rows for what, rows in counts.items() if rows and isinstance(what, str)}
+    return RowCounts(
+        read=read,
+        used=used,
+        dropped=read - used - held_out - filtered,
+        filtered=filtered,
+        held_out=held_out,
+        dropped_by=dropped,
+    )
 
 
 def _by_group(groups: Coded, flags: Flags) -> Ints:

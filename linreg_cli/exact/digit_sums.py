@@ -14,7 +14,7 @@ of rows, `DigitSums.add` totals it, and `DigitSums.cross` applies the formula, o
 is integers, so no order of blocks, threads or files can change the result.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from math import prod
 from typing import Any
@@ -134,6 +134,8 @@ class DigitSums:
                 sums = (self._carried.rows(keys[some])[used].astype(object) << LOW_BITS) + sums
             sums = across.columns_from(sums)  # (keys, left digits, right)
             total[some] = down.columns_from(sums.mT).mT
+            if left is right:  # M is symmetric, so its two halves can share their integers
+                np.copyto(total[some], total[some].mT, where=np.tri(len(left), dtype=bool))
         return Exact(total, down.denominator * across.denominator)
 
     def _add(self, piece: Piece, largest: int) -> None:
@@ -167,7 +169,7 @@ class _Assembly:
     column_count: int
 
     @staticmethod
-    def of(columns: Sequence[Column], axis: dict[CellDigit, int]) -> "_Assembly":
+    def of(columns: Sequence[Column], axis: Mapping[CellDigit, int]) -> "_Assembly":
         digits_of: dict[Column, list[tuple[int, int, int]]] = {}
         for (cell, (monomial, places, position)), index in axis.items():
             digits_of.setdefault((monomial, cell), []).append((index, places, position))

@@ -17,6 +17,7 @@ from typing import cast
 import numpy as np
 
 from linreg_cli.data.arrays import Floats, Ints, pick, sort_order
+from linreg_cli.data.labels import chosen
 from linreg_cli.data.rows import Cell, Monomial
 from linreg_cli.data.segments import Segments
 from linreg_cli.data.tally import Piece
@@ -107,7 +108,7 @@ def _multiplied(keys: Ints, key_labels: Sequence[Hashable], left: Operand, right
     # Any row of a run tells its key and cells, and so where its sums belong.
     first_rows = segments.starts if isinstance(order, slice) else order[segments.starts]
     if left.cell_count == right.cell_count == 1:
-        present = [key_labels[key] for key in keys[first_rows].tolist()]
+        present = chosen(key_labels, keys[first_rows])
         return Piece([present, left.labels, right.labels], sums)
     index = (
         keys[first_rows, None, None],

@@ -1,6 +1,6 @@
 """What the first pass adds up: the moments of each group and fold, and their ranges and levels."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import field
 from functools import partial
 
@@ -23,6 +23,11 @@ def add_up(batches: Batches, design: Design, validation: Validation) -> "FirstPa
     return batches.reduce(work, partial(FirstPass, design, validation.folds))
 
 
+def fold_keys(groups: Sequence[str], folds: int) -> Sequence[Hashable]:
+    """The keys of the digit sums. A group that is not split is its own, which is found sooner."""
+    return groups if folds == 1 else [(group, fold) for group in groups for fold in range(folds)]
+
+
 @keyword_struct
 class _BatchSums:
     account: Account
@@ -42,7 +47,7 @@ def _sum_batch(design: Design, validation: Validation, batch: Batch) -> _BatchSu
     keys = rows.group.codes * folds
     if folds > 1:
         keys += batch.folds(rows, validation)
-    labels = [(group, fold) for group in groups for fold in range(folds)]
+    labels = fold_keys(groups, folds)
     weight, check_sums = design.encoding.weight, partial(check_digits, design)
     return _BatchSums(
         account=batch.account,
@@ -66,7 +71,7 @@ class FirstPass:
     def __init__(self, design: Design, folds: int) -> None:
         self._design, self.folds = design, folds
         self.account = Account()
-        self.digit_sums = DigitSums(partial(check_digits, design))  # by (group, fold)
+        self.digit_sums = DigitSums(partial(check_digits, design))  # by `fold_keys`
         self.extents = ExtentsByKey()  # of each variable, by group
         self.levels: list[set[str]] = [set() for _ in design.encoding.categories]
 
@@ -89,19 +94,22 @@ class FirstPass:
         def group(label: str) -> str:
             return by(label) if by and label else label
 
+        def fold_key(key: tuple[str, int]) -> tuple[str, int]:
+            return group(key[0]), key[1]
+
         def cell(old: Cell) -> Cell:
             return tuple((at, categories.get(at, str)(level)) for at, level in old)
 
         for at, respell in categories.items():
             self.levels[at] = set(map(respell, self.levels[at]))
-        self.account.counts.rename(0, group)
+        self.account.by_group.rename(0, group)
         self.extents.rename(group)
-        self.digit_sums.rename(lambda key: (group(key[0]), key[1]), cell)
+        self.digit_sums.rename(group if self.folds == 1 else fold_key, cell)
 
     def _add_levels(self, levels: Sequence[Iterable[str]]) -> None:
         for known, labels in zip(self.levels, levels, strict=True):
             known.update(labels)
         for column in self._design.encoding.absorbed:
             check_absorbed_levels(column, len(self.account.spellings.get(column, ())))
-        groups = len(self.account.counts.axes[0]) - 1  # one entry is for rows with no group
+        groups = len(self.account.by_group.axes[0])
         check_size(self._design, [*map(len, self.levels)], groups, self.folds)

@@ -7,12 +7,13 @@ import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.extents import Extents
+from linreg_cli.data.labels import Numbering
 from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.encoding.precedent import Bases
 from linreg_cli.errors import DataError
 from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
-from linreg_cli.first_pass.totals import FirstPass
+from linreg_cli.first_pass.totals import FirstPass, fold_keys
 from linreg_cli.fitting.absorbed.effects import Absorbed
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.structs import keyword_struct
@@ -65,8 +66,8 @@ class Problem:
         return reported
 
     @cached_property
-    def index(self) -> dict[str, int]:
-        return {group: at for at, group in enumerate(self.groups)}
+    def index(self) -> Numbering:
+        return Numbering.of_texts(self.groups)
 
     @cached_property
     def basis(self) -> Basis:
@@ -92,12 +93,14 @@ class Problem:
 def pose_problem(design: Design, first: FirstPass, preferred: Bases) -> Problem:
     """`preferred` has a baseline's base levels, which hold wherever the rows have them."""
     groups = sorted_groups(first.account.groups, len(design.encoding.by))
-    keys = [(group, fold) for group in groups for fold in range(first.folds)]
+    keys = fold_keys(groups, first.folds)
     columns, impossible = _choose_columns(design, first, groups, preferred)
     both = with_target(columns, design.encoding)
     flat = first.digit_sums.cross(keys, both, both)
     by_fold = Exact(flat.ints.reshape(len(groups), first.folds, len(both), -1), flat.denominator)
-    moments = Moments(Exact(by_fold.ints.sum(axis=1), by_fold.denominator))
+    moments = Moments(
+        flat if first.folds == 1 else Exact(by_fold.ints.sum(axis=1), flat.denominator)
+    )
     target = design.encoding.variables[design.encoding.target]
     _refuse_extremes(moments, [*columns.names, target.name])
     return Problem(
@@ -120,7 +123,7 @@ def _choose_columns(
     design: Design, first: FirstPass, groups: list[str], preferred: Bases
 ) -> tuple[ModelColumns, dict[int, str]]:
     """From the levels that each group has; and the groups that lack a base that was named."""
-    keys = [(group, fold) for group in groups for fold in range(first.folds)]
+    keys = fold_keys(groups, first.folds)
     levels = [sorted_levels(each) for each in first.levels]
     seen, bases, impossible = [], np.zeros((len(groups), len(levels)), np.int64), {}
     for at, own in enumerate(levels):

@@ -64,6 +64,6 @@ def examine_residuals(
         estimate=estimate,
         totals=totals,
         covariance=covariance.covariance_of(estimate, totals, modelling),
-        sample=totals[Drawn].finished(),
+        sample=totals[Drawn].finished(estimate.problem.groups),
         sample_share=sampler.share,
     )

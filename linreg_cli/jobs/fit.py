@@ -52,6 +52,8 @@ def run_fit(
         with _passes(plan, options, progress, twice=True) as passes:
             first, plan = run_first_pass(passes, plan, dataset, precedent)
             problem, batches = pose_as_asked(plan, first, passes, precedent)
+            account = first.account
+            del first  # its sums are large, and the problem has what is needed of them
             hypotheses = [test.bound_to(problem) for test in tests]
             estimate = fit_as_asked(problem, batches, options, keep_trace, progress)
             examine = partial(_examine, estimate, dataset, plan, options, summers)
@@ -64,11 +66,11 @@ def run_fit(
     return FitRun(
         options=options,
         plan=plan,
-        account=first.account,
+        account=account,
         estimate=estimate,
         examined=examined,
         hypotheses=hypotheses,
-        notes=_notes(dataset, plan, first.account, estimate),
+        notes=_notes(dataset, plan, account, estimate),
         output_warnings=[NO_LEVERAGE] if lacks_leverage else [],
     )
 

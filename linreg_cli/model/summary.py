@@ -1,13 +1,15 @@
 """Arrays that run over fits, as finished results: one for each group."""
 
 from collections.abc import Sequence
-from itertools import compress
+from functools import cache
+from itertools import compress, count, islice, repeat
 from typing import Any
 
 import numpy as np
 
 from linreg_cli import results
 from linreg_cli.data.arrays import Array
+from linreg_cli.data.memory import give_back_free_memory
 from linreg_cli.encoding.account import Account
 from linreg_cli.findings.case import Case
 from linreg_cli.findings.collect import findings_of
@@ -26,10 +28,15 @@ from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 from linreg_cli.terms.design import BoundTerm, Encoding, Levels, Powers, categories_of
 from linreg_cli.wording import counted, listed
 
+MANY_GROUPS = 10_000
+
 
 def defined(values: Array) -> Any:
     """As lists, with None for what is not finite, and no negative zero."""
-    return np.where(np.isfinite(values), values + 0, np.array(None)).tolist()
+    is_finite = np.isfinite(values)
+    return (
+        values + 0 if is_finite.all() else np.where(is_finite, values + 0, np.array(None))
+    ).tolist()
 
 
 def by_fit(figures: dict[str, Array]) -> list[results.Figures]:
@@ -71,9 +78,14 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
     """Each of a result's fields, for every fit."""
     fitted = case.fitted
     estimate, totals = fitted.estimate, fitted.totals
+    # These come first, so that their large arrays are gone before the many small results come.
+    findings = findings_of(case)
+    figures = metrics(estimate, fitted.covariance, totals[AbsoluteErrors])
+    if len(findings) > MANY_GROUPS:
+        give_back_free_memory()
     return {
-        "findings": findings_of(case),  # first, so that their arrays are gone before the rest come
-        "metrics": by_fit(metrics(estimate, fitted.covariance, totals[AbsoluteErrors])),
+        "findings": findings,
+        "metrics": by_fit(figures),
         "diagnostics": by_fit(diagnostics.statistics(estimate, totals)),
         "coefficients": coefficients_of(estimate, fitted.covariance, options.modelling.level),
         "bases": _bases(fitted),
@@ -91,16 +103,11 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
 def coefficients_of(
     estimate: Estimate, covariance: Covariance, level: float
 ) -> list[list[results.Coefficient]]:
-    table, columns = coefficient_table(estimate, covariance, level), estimate.problem.columns
-    figures = defined(np.stack(list(table.values()), axis=2))
-    return [
-        [
-            results.Coefficient(name, *row)
-            for name, row, is_wanted in zip(columns.names, rows, wanted, strict=True)
-            if is_wanted
-        ]
-        for rows, wanted in zip(figures, estimate.problem.reported.tolist(), strict=True)
-    ]
+    table, reported = coefficient_table(estimate, covariance, level), estimate.problem.reported
+    names = np.array(estimate.problem.columns.names, object)[reported.nonzero()[1]]
+    figures = (defined(each[reported]) for each in table.values())
+    in_turn = map(results.Coefficient, names.tolist(), *figures)
+    return [list(islice(in_turn, width)) for width in reported.sum(axis=1).tolist()]
 
 
 def _bases(fitted: Fitted) -> list[dict[str, str]]:
@@ -187,37 +194,39 @@ def term_name(term: BoundTerm, encoding: Encoding) -> str:
 
 
 def _methods(fitted: Fitted, modelling: Modelling) -> list[results.Method]:
-    covariance, nothing = fitted.covariance, [None] * len(fitted.problem.groups)
-    lags = nothing if covariance.lags is None else covariance.lags.tolist()
-    by_way = covariance.clusters_by_way
-    clusters = [[]] * len(nothing) if by_way is None else by_way.tolist()
+    covariance, absorbed, fits = (
+        fitted.covariance,
+        fitted.problem.absorbed,
+        len(fitted.problem.groups),
+    )
     where = fitted.problem.encoding.where
-    return [
-        results.Method(
+
+    @cache  # so that groups share one
+    def method(
+        lags: int | None, clusters: tuple[int, ...], levels: tuple[int, ...]
+    ) -> results.Method:
+        return results.Method(
             intercept=not modelling.no_intercept,
             weights=modelling.weights,
             se=covariance.kind,
-            lags=own_lags,
+            lags=lags,
             cluster=group_label(modelling.cluster) if modelling.cluster else None,
-            clusters=min(own_clusters, default=None),
-            clusters_by_column=dict(zip(modelling.cluster, own_clusters, strict=True)),
+            clusters=min(clusters, default=None),
+            clusters_by_column=dict(zip(modelling.cluster, clusters, strict=True)),
             level=modelling.level,
             loss=modelling.loss or "squared",
-            absorbed=absorbed,
+            absorbed=list(
+                map(results.AbsorbedColumn, absorbed.columns if absorbed else (), levels)
+            ),
             where=where.name if where else None,
         )
-        for own_lags, own_clusters, absorbed in zip(lags, clusters, _absorbed(fitted), strict=True)
-    ]
 
+    def each_fits(counts: Array | None) -> list[tuple[int, ...]]:
+        return [()] * fits if counts is None else list(map(tuple, counts.tolist()))
 
-def _absorbed(fitted: Fitted) -> list[list[results.AbsorbedColumn]]:
-    absorbed = fitted.problem.absorbed
-    if absorbed is None:
-        return [[] for _ in fitted.problem.groups]
-    return [
-        list(map(results.AbsorbedColumn, absorbed.columns, counts))
-        for counts in absorbed.counts.tolist()
-    ]
+    lags = [None] * fits if covariance.lags is None else covariance.lags.tolist()
+    levels = each_fits(absorbed.counts if absorbed else None)
+    return list(map(method, lags, each_fits(covariance.clusters_by_way), levels))
 
 
 def _penalties(fitted: Fitted, modelling: Modelling) -> list[results.Penalty | None]:
@@ -232,19 +241,22 @@ def _penalties(fitted: Fitted, modelling: Modelling) -> list[results.Penalty | N
 
 def _descents(fitted: Fitted) -> list[results.DescentRun]:
     run = fitted.estimate.descent
-    return [
-        results.DescentRun(
+
+    @cache  # so that groups share one, unless they raced
+    def descent(rate: float, converged: bool, racer: int) -> results.DescentRun:
+        return results.DescentRun(
             scale=run.scale,
             learning_rate=rate,
             epochs=run.epochs,
-            converged=bool(run.converged[fit]),
+            converged=converged,
             momentum=float(run.momentum),
             batch_size=run.batches.size if run.batches else None,
             shuffled=run.batches.shuffled if run.batches else None,
-            runs=[_race_run(each, fit) for each in run.race],
+            runs=[_race_run(each, racer) for each in run.race],
         )
-        for fit, rate in enumerate(run.rate.tolist())
-    ]
+
+    racers = count() if run.race else repeat(0)
+    return list(map(descent, run.rate.tolist(), run.converged.tolist(), racers))
 
 
 def _race_run(runner: Runner, fit: int) -> results.RaceRun:

@@ -61,12 +61,15 @@ def figure(value: float | None, digits: int = 6) -> str:
         return UNDEFINED
     if isinstance(value, int):
         return f"{value:,}"
+    full = f"{value:#.{digits}g}"
+    if "e" not in full and full[-1] not in "0.":  # most have no zero to lose
+        return full
     short = number(value, digits)
     if float(short) == value or (
         short.lstrip("-").isdecimal() and abs(value) >= 10 ** (digits - 1)
     ):
         return short
-    return f"{value:#.{digits}g}".removesuffix(".")
+    return full.removesuffix(".")
 
 
 def probability(p: float | None) -> str:

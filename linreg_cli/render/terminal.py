@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import IO
 
@@ -28,7 +28,7 @@ STYLES: dict[Tone, str] = {
 GAP = 2
 LEAST_TEXT_WIDTH = 14
 UNLIMITED = 1_000_000
-FRACTION = re.compile(r"[.e*)].*")
+WHOLE_PART = re.compile(r"[^.e*)]*")
 WORD = re.compile(r"[^\W\de]")  # a letter that no figure has
 
 Sized = list[tuple[PageColumn, int]]  # columns, each with its width
@@ -95,7 +95,7 @@ def _show_remarks(remarks: Remarks, console: Console) -> None:
 def _tables(table: PageTable, width: int) -> Iterator[Sized]:
     """As many side by side as fit; the other columns follow below, with their labels again."""
     columns = [_aligned(column) for column in table.columns]
-    widths = [max(map(_width, [column.heading, *column.cells])) for column in columns]
+    widths = [_widest([column.heading, *column.cells]) for column in columns]
     texts = [at for at, column in enumerate(columns) if not column.numeric]
     if (over := sum(widths) + GAP * (len(widths) - 1) - width) > 0:
         longest = max(texts, key=widths.__getitem__)
@@ -103,7 +103,7 @@ def _tables(table: PageTable, width: int) -> Iterator[Sized]:
             widths[longest] = max(LEAST_TEXT_WIDTH, widths[longest] - over)
         else:
             for at in range(len(columns)):
-                figures = max(map(_width, columns[at].cells)) if columns[at].numeric else 0
+                figures = _widest(columns[at].cells) if columns[at].numeric else 0
                 widths[at] = min(widths[at], max(figures, LEAST_TEXT_WIDTH, width // 2 - 1))
     labels = list(range(table.labels))
     chosen = list(labels)
@@ -117,14 +117,19 @@ def _tables(table: PageTable, width: int) -> Iterator[Sized]:
 
 def _aligned(column: PageColumn) -> PageColumn:
     """Figures are padded so that their decimal points line up. Words among them go right."""
-    cells = [printable(cell) for cell in column.cells]
+    is_printable = printable(text := "".join(column.cells)) == text
+    cells = list(column.cells if is_printable else map(printable, column.cells))
     if column.numeric:
-        figures = {at: cell for at, cell in enumerate(cells) if not WORD.search(cell)}
-        wholes = {at: len(FRACTION.sub("", cell)) for at, cell in figures.items()}
-        left = max(wholes.values(), default=0)
-        padded = {at: " " * (left - wholes[at]) + cell for at, cell in figures.items()}
-        right = max(map(len, padded.values()), default=0)
-        cells = [padded[at].ljust(right) if at in padded else cell for at, cell in enumerate(cells)]
+        has_words = WORD.search(text) or not is_printable
+        figures = [at for at, cell in enumerate(cells) if not (has_words and WORD.search(cell))]
+        wholes = [WHOLE_PART.match(cells[at]).end() for at in figures]  # type: ignore[union-attr]
+        left = max(wholes, default=0)
+        padded = [
+            " " * (left - whole) + cells[at] for at, whole in zip(figures, wholes, strict=True)
+        ]
+        right = max(map(len, padded), default=0)
+        for at, cell in zip(figures, padded, strict=True):
+            cells[at] = cell.ljust(right)
     return PageColumn(printable(column.heading), cells, numeric=column.numeric, tones=column.tones)
 
 
@@ -143,8 +148,9 @@ def _body(columns: Sized, console: Console) -> Iterator[Segment]:
     """Laid out here: rich takes many times as long over a table of many groups."""
     widths, gap = [width for _, width in columns], " " * GAP
     has_tones = any(column.tones for column, _ in columns)
+    folds = any(_widest(column.cells) > width for column, width in columns)
     for at, cells in enumerate(zip(*(column.cells for column, _ in columns), strict=True)):
-        for line in zip_longest(*map(_fold, cells, widths), fillvalue=""):
+        for line in zip_longest(*map(_fold, cells, widths), fillvalue="") if folds else [cells]:
             texts = map(_padded, line, columns)
             if has_tones:
                 for text, (column, _) in zip(texts, columns, strict=True):
@@ -163,6 +169,10 @@ def _padded(text: str, sized: tuple[PageColumn, int]) -> str:
 
 def _width(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
+
+
+def _widest(cells: Sequence[str]) -> int:
+    return max(map(len if "".join(cells).isascii() else cell_len, cells), default=0)
 
 
 def _fold(cell: str, width: int) -> list[str]:

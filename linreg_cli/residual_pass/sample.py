@@ -1,12 +1,12 @@
 """A bounded sample of each fit's rows, with all that stand out. For a small file, every row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Flags, Floats, Ints, reciprocal, scramble, sort_order
-from linreg_cli.data.rows import Rows
+from linreg_cli.data.rows import Coded, Rows
 from linreg_cli.exact.digit_sums import DigitSums, block_sums
 from linreg_cli.exact.digits import Scaled
 from linreg_cli.fitting.estimate import Estimate
@@ -54,7 +54,10 @@ class Sample:
 
 @dataclass
 class Drawn:
-    """The sample so far, in ever fewer, larger parts: tiny arrays would fragment the heap."""
+    """The sample so far, in ever fewer, larger parts: tiny arrays would fragment the heap.
+
+    Until it is finished, only `fits` tells a row's group, since labels are slow to join.
+    """
 
     parts: list[Sample]
 
@@ -65,11 +68,11 @@ class Drawn:
             while len(parts) > 1 and len(parts[-2].fits) <= 2 * len(parts[-1].fits):
                 parts[-2:] = [Sample.joined(parts[-2:])]
 
-    def finished(self) -> Sample:
+    def finished(self, groups: Sequence[str]) -> Sample:
         """It takes the parts' place, since with many small groups it has every row."""
         self.parts = [sample := Sample.joined(self.parts)]
         self.parts = [sample := sample.take(sort_order(sample.fits))]
-        return sample
+        return replace(sample, rows=replace(sample.rows, group=Coded(sample.fits, groups)))
 
 
 @keyword_struct
@@ -108,7 +111,7 @@ class Sampler:
         if stands_out.any() or len(kept) == len(rows):
             places[:] = residuals.batch.decimal_places
         sample = Sample(
-            rows=rows.take(kept).compact(),
+            rows=replace(rows.take(kept), group=Coded.constant(len(kept))).compact(),
             fits=residuals.fits[kept],
             standardised=residuals.scaled[kept] * np.sqrt(residuals.rough_inflation[kept]),
             leverage=residuals.leverage[kept],

@@ -30,20 +30,26 @@ class SumsByFit:
         at = self.make_room(later.fits)
         for name, values in vars(self).items():
             if name != "fits":
-                values[at] = self.combine(values[at], getattr(later, name))
+                own = values[at] if isinstance(at, slice) else values.take(at, axis=0)
+                values[at] = self.combine(own, getattr(later, name), out=own)
 
     def make_room(self, fits: Ints) -> Ints | slice:
         """Start these fits at zero, where they are new. Returns their entries."""
         if np.array_equal(self.fits, fits):
             return slice(None)
-        at = self.fits.searchsorted(fits)
-        new = fits[np.append(self.fits, -1)[at] != fits]
-        if not len(new):
+        entries = np.full(max(self.fits[-1], fits[-1]) + 1, -1)  # by fit
+        entries[self.fits] = np.arange(len(self.fits))
+        if (at := entries[fits]).min() >= 0:
             return at
-        gaps = self.fits.searchsorted(new)
+        is_there = entries >= 0
+        is_there[fits] = True
+        sources = entries[is_there]
+        new = np.flatnonzero(sources < 0)
         for name, values in vars(self).items():
-            setattr(self, name, np.insert(values, gaps, new if name == "fits" else 0, axis=0))
-        return self.fits.searchsorted(fits)
+            setattr(self, name, larger := values.take(sources, axis=0))
+            larger[new] = 0
+        self.fits = np.flatnonzero(is_there)
+        return np.cumsum(is_there)[fits] - 1
 
 
 class Totals:
