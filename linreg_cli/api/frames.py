@@ -15,7 +15,8 @@ TEXT = pd.StringDtype(na_value=np.nan)
 
 
 def table_frame(summary: Summary, table: str, first_figure: str) -> pd.DataFrame:
-    header, rows = table_rows(summary, table)
+    header, in_turn = table_rows(summary, table)
+    rows = list(in_turn)
     figures = [name for name in header[header.index(first_figure) :] if name not in ("df", "note")]
     columns = {name: [row[at] for row in rows] for at, name in enumerate(header)}
     return pd.DataFrame(columns | {name: np.array(columns[name], float) for name in figures})

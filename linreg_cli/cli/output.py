@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from linreg_cli.cli.groups import Output
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from linreg_cli.running.passes import Progress
 
 PROGRESS_AFTER_SECONDS = 0.7
+LINES_AT_ONCE = 1000
 
 
 def _say(tag: str, style: str, message: str) -> None:
@@ -73,8 +75,9 @@ def print_result(
             write(piece)
     elif output.format == "csv":
         header, body = rows(result)
-        text = "".join(formats.as_csv(header, body, output.verbatim))
-        write(shown_safely(text.encode()))
+        lines = formats.as_csv(header, body, output.verbatim)
+        while text := "".join(islice(lines, LINES_AT_ONCE)):
+            write(shown_safely(text.encode()))
         remark(output.quiet, [*result.notes, *unseen_notes], unseen)
     elif output.format == "markdown":
         write(markdown.as_markdown(page(result)).encode())

@@ -28,7 +28,7 @@ from linreg_cli.results import (
 )
 from linreg_cli.wording import printable, quoted
 
-CsvContent = tuple[list[str], list[list[Any]]]  # a header, and the rows
+CsvContent = tuple[list[str], Iterable[list[Any]]]  # a header, and the rows
 TABLES: dict[str, Any] = {"coefficients": Coefficient, "tests": HypothesisTest, "anova": AnovaRow}
 GROUPS_AT_ONCE = 200
 BEYOND_ASCII = re.compile(rb"[\x7f-\xff]+")
@@ -138,10 +138,8 @@ def _by_group(
     summary: Summary, header: list[str], records: Callable[[Fit], Iterable[dict[str, Any]]]
 ) -> CsvContent:
     by = beside(header, by_columns(summary))
-    rows: list[list[Any]] = []
-    for label, fit in good_fits(summary):
-        group = group_levels(label or "", len(by))
-        rows += [[*group, *map(each.get, header)] for each in records(fit)]
+    groups = ((group_levels(label or "", len(by)), fit) for label, fit in good_fits(summary))
+    rows = ([*group, *map(each.get, header)] for group, fit in groups for each in records(fit))
     return by + header, rows
 
 

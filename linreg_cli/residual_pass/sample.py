@@ -71,8 +71,9 @@ class Drawn:
     def finished(self, groups: Sequence[str]) -> Sample:
         """It takes the parts' place, since with many small groups it has every row."""
         self.parts = [sample := Sample.joined(self.parts)]
-        self.parts = [sample := sample.take(sort_order(sample.fits))]
-        return replace(sample, rows=replace(sample.rows, group=Coded(sample.fits, groups)))
+        sample = sample.take(sort_order(sample.fits))
+        self.parts = [replace(sample, rows=replace(sample.rows, group=Coded(sample.fits, groups)))]
+        return self.parts[0]
 
 
 @keyword_struct
