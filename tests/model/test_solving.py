@@ -194,3 +194,21 @@ def test_unseen_weekends_are_passed_over_but_unseen_months_are_not():
     assert list(found.solution) == [pd.Timestamp("2024-01-08")]
     found = fit(rows, "y", "day,cat(month(day))").predict(at={"y": [4.5, 400]}, solve="day")
     assert list(found.status) == ["ok", "unseen_level"]
+
+
+def test_a_fast_wave_hides_no_solution():
+    """A weekly wave on a slow rise first gets to the target at a crest, as a fine scan shows."""
+
+    def level(day):
+        return np.sin(2 * np.pi * day / 7) + day / 1000
+
+    days = np.arange(3000.0)
+    result = fit(pd.DataFrame({"day": days, "y": level(days)}), "y", "day,sin(2*pi*day/7)")
+    targets = [1.5, 2.5, 3.9, 4.5]
+    fine = np.arange(0, 4000, 0.01)
+    first = [fine[(level(fine) >= target).argmax()] for target in targets]
+    found = result.predict(at={"y": targets}, solve="day")
+    assert found.solution.tolist() == pytest.approx(first, abs=0.01)
+    too_fast = fit(pd.DataFrame({"day": days, "y": level(days)}), "y", "day,sin(50*day)")
+    with pytest.raises(UsageError, match="up to 20,000 turns"):
+        too_fast.predict(at={"y": 1}, solve="day")

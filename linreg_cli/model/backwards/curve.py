@@ -26,6 +26,13 @@ class Spacing(NamedTuple):
 
 COARSE = Spacing(inside=2, beside=1, beyond=3, near_zero=3)
 FINE = Spacing(inside=129, beside=48, beyond=32, near_zero=16)
+POINTS_A_TURN, MOST_TURNS = 16, 20_000
+
+
+def spacing_for(turns: float) -> Spacing:
+    """For a curve whose fastest wave makes so many turns over the fitted range."""
+    points = int(POINTS_A_TURN * turns)
+    return FINE._replace(inside=max(FINE.inside, points), beside=max(FINE.beside, points))
 
 
 def on_a_curve(inversion: Inversion, spacing: Spacing) -> Solutions:

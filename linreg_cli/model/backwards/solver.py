@@ -11,7 +11,7 @@ from linreg_cli.data.rows import Coded, Rows, chunks
 from linreg_cli.errors import UsageError
 from linreg_cli.fitting.lines import Evaluation
 from linreg_cli.model.backwards.calendar import STEPS_AT_ONCE, first_dates
-from linreg_cli.model.backwards.curve import COARSE, FINE, on_a_curve
+from linreg_cli.model.backwards.curve import COARSE, MOST_TURNS, on_a_curve, spacing_for
 from linreg_cli.model.backwards.inversion import Inversion, Solutions
 from linreg_cli.model.backwards.line import on_a_line
 from linreg_cli.model.prediction import (
@@ -150,7 +150,7 @@ class Solver(Predictor):
         elif self._is_straight:
             search, points = on_a_line, 1
         else:
-            spacing = COARSE if self._is_monotone else FINE
+            spacing = COARSE if self._is_monotone else spacing_for(self._turns(rows, fits))
             search, points = partial(on_a_curve, spacing=spacing), spacing.points
         parts = [
             self._solve(search, rows.take(chunk), fits[chunk])
@@ -160,6 +160,28 @@ class Solver(Predictor):
         if self.gives_dates:
             values = np.rint(values * SECONDS_A_DAY) / SECONDS_A_DAY
         return values, status
+
+    def _turns(self, rows: Rows, fits: Ints) -> float:
+        """Of the fastest wave, over the fitted range. Powers and products of waves are faster."""
+        encoding, turns = self.model.encoding, dict.fromkeys(self._moved, 0.0)
+        low, high = self.model.low[fits, self.unknown], self.model.high[fits, self.unknown]
+        for at in self._moved:
+            for node in encoding.variables[at].expression.walk():
+                if isinstance(node, Call) and node.function in ("sin", "cos"):
+                    moved = (
+                        self._at(rows, fits, x, errors=False)[0] for x in np.linspace(low, high, 9)
+                    )
+                    angles = [node.argument.evaluate(self.model.scope(each)) for each in moved]
+                    swept = np.nansum(np.abs(np.diff(angles, axis=0)), axis=0)
+                    turns[at] += np.max(swept, initial=0) / (2 * np.pi)
+        monomials = (monomial for monomial, _ in self.model.lines.basis.columns)
+        most = max(sum(turns.get(at, 0) * power for at, power in each) for each in monomials)
+        if most > MOST_TURNS:
+            raise UsageError(
+                f"--solve follows a wave for up to {MOST_TURNS:,} turns over the fitted range, and "
+                "this model's makes more. Fit a shorter range, with --where."
+            )
+        return most
 
     def _at(self, rows: Rows, fits: Ints, x: Floats, errors: bool) -> tuple[Rows, Evaluation]:
         """The rows with the unknown set to x, and the model there."""
