@@ -14,7 +14,6 @@ from linreg_cli.running import forking
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 FULL_COLLECTION_AFTER = 1000  # lesser ones. At the usual 10, many groups cost seconds in them
-STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 interrupted = False
 _kept: list[object] | None = None  # a list only in a process that ends with its command
@@ -33,7 +32,8 @@ def prepare() -> None:
     _kept = []
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
     _before_imports()
-    for name in STOP_SIGNALS:  # caught so that drafts are removed, unless ignored, as by nohup
+    # Caught so that drafts are removed; unless they are ignored, as by nohup.
+    for name in forking.STOP_SIGNALS:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _interrupt)

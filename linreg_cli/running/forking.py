@@ -11,7 +11,8 @@ import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -21,6 +22,7 @@ from linreg_cli.errors import LinregError
 MAILBOX_BYTES = 16 << 20  # only the pages that are written take memory
 PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 PATIENCE = 0.1  # seconds between looks for a killed worker
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 allowed = False  # a command may fork; a library may not fork its caller
 
@@ -80,10 +82,11 @@ class ForkedPool:
         self._calls, self._caller = os.pipe()  # a byte names the mailbox that has an item
         self._workers: list[Any] = []
         try:
-            for _ in range(workers):
-                worker = _context().Process(target=self._serve)
-                worker.start()
-                self._workers.append(worker)
+            with _stop_signals_deferred():
+                for _ in range(workers):
+                    worker = _context().Process(target=self._serve)
+                    worker.start()
+                    self._workers.append(worker)
         except BaseException:
             self.close()
             raise
@@ -127,6 +130,21 @@ class ForkedPool:
                 error.add_note(traceback.format_exc())  # which would not travel with it
                 mailbox.put((None, error))
             mailbox.answered.release()
+
+
+@contextmanager
+def _stop_signals_deferred() -> Iterator[None]:
+    """Python runs hooks around a fork, and would print and ignore a Ctrl-C that came in one."""
+    received: list[int] = []
+    numbers = [signal.Signals[name] for name in STOP_SIGNALS]
+    usual = [signal.signal(each, lambda number, _: received.append(number)) for each in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, usual, strict=True):
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
 
 
 def _depend_on(parent: int) -> None:

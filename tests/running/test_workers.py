@@ -172,3 +172,18 @@ def test_a_killed_worker_is_an_error(waiting_fit, tmp_path):
     assert b"worker process was killed" in err
     assert not any(map(is_running, workers))
     assert not list(tmp_path.iterdir())
+
+
+STOPPED_IN_A_FORK = """
+import os, runpy, signal
+os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGTERM))
+runpy.run_module("linreg_cli", run_name="__main__")
+"""
+
+
+@linux_only
+def test_a_signal_that_comes_while_workers_start_is_not_lost():
+    command = [sys.executable, "-c", STOPPED_IN_A_FORK, "fit", "-", "--y", "y", "--jobs", "2"]
+    rows = b"".join(b"%.9f,%.9f\n" % (i / 7, i % 11 / 3) for i in range(10_000))
+    run = subprocess.run(command, input=b"x,y\n" + rows * 40, capture_output=True, timeout=60)
+    assert (run.returncode, run.stdout, run.stderr) == (130, b"", b"")
