@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from linreg_cli import DataError, NoFitError, fit
@@ -64,6 +65,23 @@ def test_a_row_keeps_the_label_that_it_had():
     result = fit(frame, "y", "x")
     frame.at[7, "name"].clear()
     assert "town 7" in result.findings[0].message
+
+
+def test_an_arrow_column_may_lie_in_an_array_that_the_caller_changes():
+    frame = frame_of(numbers())
+    expected, target = fit(frame, "y", "x").metrics, frame["y"].to_numpy(copy=True)
+    frame["y"] = pd.arrays.ArrowExtensionArray(pa.array(target))
+    result = fit(frame, "y", "x")
+    target[:] = 0
+    assert result.metrics == expected
+
+
+def test_so_may_an_index():
+    frame, ids = frame_of(numbers())[["x", "y"]], np.arange(1000, 1060)
+    frame.index = pd.Index(ids, copy=False)
+    result = fit(frame, "y", "x")
+    ids[:] = 0
+    assert "1007" in result.findings[0].message
 
 
 def test_the_pass_is_made_once_and_not_for_the_coefficients(monkeypatch):

@@ -62,8 +62,17 @@ def _own_copy(data: Data) -> pd.DataFrame | None:
     """A small frame costs less to copy than to pass over again, which many callers never need."""
     if not isinstance(data, pd.DataFrame) or data.size > MOST_COPIED_CELLS:
         return None
-    shares_cells = any(dtype == np.dtype(object) for dtype in data.dtypes.tolist())
-    return None if shares_cells else data.copy()
+    if any(map(_is_shared_by_copies, data.dtypes.tolist())):
+        return None
+    copy = data.copy()
+    if not isinstance(data.index, pd.RangeIndex):
+        copy.index = data.index.copy(deep=True)
+    return copy
+
+
+def _is_shared_by_copies(dtype: Any) -> bool:
+    """pandas copies neither objects nor Arrow's memory, which may be a caller's numpy array."""
+    return dtype == np.dtype(object) or isinstance(dtype, pd.ArrowDtype)
 
 
 def load(path: PathLike) -> FitResult:
