@@ -7,6 +7,8 @@ from linreg_cli.data.arrays import Floats
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.covariance import Covariance
 
+VIF_ROUNDING = 4e-15
+
 
 def t_quantile(df: Floats, tails: float) -> Floats:
     """The t that leaves this probability in the two tails together."""
@@ -54,6 +56,7 @@ def variance_inflation(estimate: Estimate) -> Floats:
     problem = estimate.problem
     moments = problem.moments
     lengths = moments.centred_lengths if problem.design.intercept else moments.lengths
-    vif = np.square(estimate.whitening.unit_errors * lengths[:, :-1]).clip(1)
+    vif = np.square(estimate.whitening.unit_errors * lengths[:, :-1])
+    vif[vif < 1 + VIF_ROUNDING] = 1  # as that of a lone predictor is
     vif[:, 0] = np.nan
     return np.where(estimate.kept & (estimate.penalties is None), vif, np.nan)

@@ -39,6 +39,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     whole = problem.whole_moments
     total, left = (whole.centred_squares[:, -1], rss * weight) if intercept else (moments.yty, rss)
     r2 = (total - left).over(total)
+    adj_r2 = (total * df - left * (rows - intercept)).over(total * df)
     rmse = rss.sqrt() / weight.sqrt()
     f = f_p = np.full(len(rows), np.nan)
     if width > 1:
@@ -49,7 +50,7 @@ def metrics(estimate: Estimate, covariance: Covariance, sums: AbsoluteErrors) ->
     within_r2 = np.where(estimate.rank > 1, (within - left).over(within), 0)
     figures = {
         "r2": np.where(np.abs(r2) < EXACT_ZERO, 0, r2),  # a line with no slopes explains nothing
-        "adj_r2": (total * df - left * (rows - intercept)).over(total * df),
+        "adj_r2": np.where(np.abs(adj_r2) < EXACT_ZERO, 0, adj_r2),
         **({"within_r2": within_r2} if problem.absorbed else {}),
         "mse": rss.over(weight),
         "rmse": rmse,

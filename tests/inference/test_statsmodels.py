@@ -101,6 +101,17 @@ def test_random_models_across_blocks_and_files(x, errors, write, small_blocks):
         check_against_statsmodels(each, rows, weighted, errors, intercept)
 
 
+def test_a_lone_predictor_has_a_vif_of_exactly_one():
+    x, y = np.random.default_rng(0).normal(size=(2, 500))
+    fits = fit(pd.DataFrame({"x": x, "y": y, "g": np.arange(500) % 50}), "y", "x", by="g")
+    assert fits.coefficients.vif.dropna().tolist() == [1] * 50
+
+
+def test_a_lasso_with_no_slopes_explains_exactly_nothing():
+    metrics = fit(SMALL, "y", "x", lasso=1e6).metrics
+    assert (metrics["r2"], metrics["adj_r2"]) == (0, 0)
+
+
 def test_vif_and_correlation_are_weighted():
     covariance = np.cov([SMALL.x, SMALL.z, SMALL.x * SMALL.z, SMALL.y], aweights=SMALL.w)
     vif = np.diag(np.linalg.inv(covariance[:3, :3])) * np.diag(covariance)[:3]
