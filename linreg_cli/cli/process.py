@@ -13,7 +13,8 @@ from linreg_cli.files.descriptors import ON_WINDOWS, Descriptor, writer
 from linreg_cli.running import forking
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
-FULL_COLLECTION_AFTER = 1000  # lesser ones. At the usual 10, many groups cost seconds in them
+# Lesser garbage collections to each full one. At the usual 10, many groups cost seconds in those.
+FULL_COLLECTION_AFTER = 1000
 
 interrupted = False
 _kept: list[object] | None = None  # a list only in a process that ends with its command

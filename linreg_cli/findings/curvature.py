@@ -41,7 +41,8 @@ def _summers(estimate: Estimate) -> list[Summer]:
     if trial_is_cheaper and not is_thin(problem, share).any():
         return []
     highest = problem.design.highest_powers()
-    pairs = pairs_to_try(highest) if columns > MOST_COLUMNS else []  # slight, beside such a model
+    # Beside so many columns, the variables' products add little to the pass.
+    pairs = pairs_to_try(highest) if columns > MOST_COLUMNS else []
     return [partial(Curves.of, powers_to_try(highest), pairs)]
 
 

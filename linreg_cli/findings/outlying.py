@@ -79,11 +79,8 @@ def disagreeing_rows(fitted: Fitted) -> Flags:
         at, count = rest.problem.index[problem.groups[fit]], problem.rows[fit]
         if rest.df[at] >= 2 and varies[at]:
             far = _cut_off(distances[rows], aside[rows], rest.df[at], count)
-            if (
-                off.take(rows)
-                .take(far)
-                .change_the_answer(sds[each], fitted.sample_share[fit], count)
-            ):
+            far_rows = off.take(rows).take(far)
+            if far_rows.change_the_answer(sds[each], fitted.sample_share[fit], count):
                 found[rows] = far
     flagged[judged] = found
     return flagged

@@ -28,7 +28,7 @@ LARGE = 0.125  # how far the residuals' size typically swings, as a share of its
 CLEAR_AMONG_SHAPES = 0.01  # laxer than other findings, so that it sees one predictor among many
 FARTHEST = 2.5  # standard deviations: a predictor's long tail counts as lying here
 FLAT = 1e-12  # the variance of a shape that only rounding varies
-TIE = 0.999**2
+TIE = 0.999**2  # a shape that explains this share of the best one's squares is as good
 CACHED_VALUES = 2**16  # worked on at a time
 
 
@@ -40,7 +40,7 @@ def _sizes(standardised: Floats, segments: Segments) -> Floats:
     """Over their fit's mean, less 1."""
     skew = np.repeat(segments.sum(np.sign(standardised)) / segments.sizes, segments.sizes)
     sizes = np.abs(standardised) - skew * standardised
-    return sizes / np.repeat(segments.sum(sizes) / segments.sizes, segments.sizes) - 1
+    return sizes / segments.for_each_row(segments.sum(sizes) / segments.sizes) - 1
 
 
 def _explained(columns: Floats, sizes: Floats, segments: Segments) -> Floats:
@@ -116,10 +116,8 @@ def _seen_in_the_sample(fitted: Fitted, fair: Flags) -> Flags:
     usable = np.flatnonzero(fair & np.isfinite(sample.standardised))
     if len(usable):
         variables = [*problem.design.highest_powers(), problem.encoding.target]
-        columns, segments = (
-            pick(sample.rows.values[variables], usable),
-            Segments(sample.fits[usable]),
-        )
+        columns = pick(sample.rows.values[variables], usable)
+        segments = Segments(sample.fits[usable])
         columns[-1] -= raw_residuals(fitted, sample)[usable]  # which leaves the fitted values
         _, p, swing = _best_shape(columns, _sizes(sample.standardised[usable], segments), segments)
         seen[segments.keys] = (p < CLEAR_AMONG_SHAPES) & (swing >= LARGE)

@@ -17,14 +17,14 @@ def number_rows(values: Floats, whole: bool = False) -> bytes:
     if not values.size:
         return b""
     cells = values.T.ravel()
-    text = np.frombuffer(orjson.dumps(cells, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)[
-        1:
-    ].copy()
-    text[-1] = COMMA
+    as_list = orjson.dumps(cells, option=orjson.OPT_SERIALIZE_NUMPY)
+    text = np.frombuffer(as_list, np.uint8, offset=len("[")).copy()
+    text[-1] = COMMA  # in place of "]", so that a comma ends each cell
     ends = np.flatnonzero(text == COMMA)
     text[ends[len(values) - 1 :: len(values)]] = LINE_FEED
     kept = np.ones(len(text), bool)
-    kept[ends[np.flatnonzero(~np.isfinite(cells)), None] - np.arange(1, len("null") + 1)] = False
+    null_ends = ends[np.flatnonzero(~np.isfinite(cells))]
+    kept[null_ends[:, None] - np.arange(1, len("null") + 1)] = False
     if whole:
         round_ends = ends[np.flatnonzero(cells == np.rint(cells))]
         round_ends = round_ends[text[round_ends - 2] == POINT]  # not so in 1e16

@@ -112,9 +112,8 @@ class LocalPasses:
         def read_whole(at: int) -> tuple[list[Any], Any]:
             each = self._inputs[at]
             placed = partial(_placed, work, each.file, self._rows_before)
-            return list(
-                each.source.map_blocks(each.request, placed, alone.map)
-            ), each.source.learned()
+            results = list(each.source.map_blocks(each.request, placed, alone.map))
+            return results, each.source.learned()
 
         done = self._workers.map(read_whole, range(len(self._inputs)))
         for each, (results, learned) in zip(self._inputs, done, strict=True):

@@ -22,6 +22,8 @@ from linreg_cli.reading.relay import Relay
 
 
 class _Place(NamedTuple):
+    """Where the stretches so far left off."""
+
     line: int
     to_skip: int = 0  # bytes above the data
     unfinished: bytes = b""  # a record that goes on in the next stretch
@@ -35,7 +37,7 @@ class Cutter:
         self.relay = Relay(_Place(data_line, data_offset), most_bytes=2 * LONGEST_RECORD)
 
     def cut(self, stretch: Stretch) -> Cut | None:
-        """None if no record ends in it."""
+        """The records that end in this stretch, if any do."""
         content = stretch.content
         text = with_line_feeds(self._file.read(content) if isinstance(content, range) else content)
         block, rest = self._whole_records(text, stretch.last)
@@ -52,7 +54,7 @@ class Cutter:
         return block if block.data else None
 
     def _whole_records(self, data: bytes, last: bool) -> tuple[Cut, bytes]:
-        """And the rest."""
+        """Those that end in `data`, and the unfinished one after them."""
         if last and not data.endswith(b"\n"):
             data += b"\n"
         opens, closes = quoted_spans(data, self._sep)

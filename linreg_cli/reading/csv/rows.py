@@ -126,8 +126,8 @@ class RowRules:
         if spacing[1:].any():  # line breaks inside a cell are not empty lines
             spacing[1:] -= [records.raw(at).count(b"\n") for at in range(first, len(records) - 1)]
         columns = Columns((layout.width, len(layout.names)), layout.numeric, self.gaps)
-        gaps, ended = spacing.tolist(), block.ended
-        return count_notes(lambda at: records.cells(first + at), gaps, columns, ended)
+        empty_lines = spacing.tolist()
+        return count_notes(lambda at: records.cells(first + at), empty_lines, columns, block.ended)
 
     def _refuse_broken_rows(self, records: Records, last: bool) -> None:
         layout = self.layout

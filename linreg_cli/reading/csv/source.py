@@ -294,7 +294,7 @@ class CsvSource(Source):
 
 
 def _all_but_last(every: Iterator[Stretch], last: list[Stretch]) -> Iterator[Stretch]:
-    """That one is put in `last`."""
+    """The last stretch is put in `last` instead."""
     for stretch in every:
         if stretch.last:
             last.append(stretch)

@@ -17,15 +17,15 @@ class Stretch(NamedTuple):
 
 
 class Text(Protocol):
-    """Its positions count bytes."""
+    """A file or a stream, as far as `stretches` needs it. Positions count bytes."""
 
     def reach(self, end: int) -> int:
-        """Make it ready up to `end`. Returns that, or its length if it is shorter."""
+        """Read ahead to `end`. Returns that, or its length if it is shorter."""
 
     def look(self, start: int, end: int) -> bytes: ...
 
     def take(self, start: int, end: int) -> bytes | range:
-        """Nothing before `end` is wanted again."""
+        """A stretch's content. Nothing before `end` will be looked at again."""
 
 
 class Streamed:
@@ -71,7 +71,7 @@ def stretches(text: Text, size: int, sep: str) -> Iterator[Stretch]:
 
 
 def _content_end(text: Text, start: int, end: int, blank: bytes) -> int:
-    """Empty rows may follow the foot by the million."""
+    """Where the blank bytes before `end` begin. Empty rows may follow the foot by the million."""
     near = max(start, end - 256)
     if (tail := text.look(near, end).rstrip(blank)) or end - start >= LONGEST_RECORD:
         return near + len(tail)
@@ -79,7 +79,7 @@ def _content_end(text: Text, start: int, end: int, blank: bytes) -> int:
 
 
 def _line_end(text: Text, start: int, end: int) -> int:
-    """The last before `end`. Failing that, any place that does not part a CR from its LF."""
+    """Just after the last line feed before `end`; if none is near, anywhere but inside a CRLF."""
     near = max(start, end - FOOT_BYTES)
     tail = text.look(near, max(near, end))
     return near + (tail.rfind(b"\n") + 1 or len(tail.rstrip(b"\r")))

@@ -1,4 +1,4 @@
-"""A path, archive or pipe as chunks of UTF-8 text whose lines end in a line feed."""
+"""A path, archive or pipe as UTF-8 text."""
 
 import codecs
 import io
@@ -83,11 +83,12 @@ class TextFile:
             self._open_files.close()
 
     def chunks(self, only_looking: bool = False) -> Iterator[bytes]:
+        """In order, with every line ending in a line feed."""
         chunks = _chunks_with_line_feeds(self._text_chunks(only_looking))
         return emptied(chunks, self._dropped) if self._dropped else chunks
 
     def text(self, only_looking: bool = False) -> Text:
-        """To divide among workers, who will mend its line ends."""
+        """To divide among workers, who turn its CRLF or CR into line feeds."""
         if self._dropped:
             return Streamed(self.chunks(only_looking))
         if self._stamp and self.size and self.encoding == "utf-8" and not is_archive(self.name):

@@ -124,9 +124,8 @@ def _runs(table: Remembered, below: bool) -> Iterator[_Run]:
     parts = edges - position[suspects, None] - 1 if below else position[suspects, None] - edges
     matches = (sums >= least[:, suspects, None]) & (sums <= most[:, suspects, None])
     is_whole = (matches | np.isnan(own)).all(axis=0)
-    is_precise = (np.abs(own) > PRECISE * table.step[:, None, None]) | table.is_marked[
-        suspects, None
-    ]
+    is_marked = table.is_marked[suspects, None]
+    is_precise = (np.abs(own) > PRECISE * table.step[:, None, None]) | is_marked
     is_partial = (matches & (is_precise & (own != 0))).any(axis=0)
     possible = is_partial & (parts > 1) | is_whole & (parts > 0)
 
