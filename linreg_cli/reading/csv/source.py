@@ -15,6 +15,7 @@ from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.profiles import NUMBER, Format, Habit
 from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
+from linreg_cli.reading.csv.block_size import chunks_in_a_stretch
 from linreg_cli.reading.csv.cuts import Cutter
 from linreg_cli.reading.csv.evidence import Evidence, WholeFile, parsed
 from linreg_cli.reading.csv.layout import find_layout
@@ -55,8 +56,6 @@ from linreg_cli.reading.source import (
 from linreg_cli.wording import quoted
 
 EVIDENCE_COLUMNS = 500  # that may settle the decimal mark, beside the used ones
-# A block's cost in time has a part for each column, and its cost in memory one for each row.
-CHUNKS_FROM_WIDTH = {1: 1, 4: 2, 6: 3, 64: 6, 512: 8}
 
 
 class CsvSource(Source):
@@ -140,7 +139,7 @@ class CsvSource(Source):
         def read_and_work(stretch: Stretch) -> tuple[Evidence, R] | None:
             return (done[1], finish(done[0])) if (done := read(stretch)) else None
 
-        all_but_last = _all_but_last(self._stretches(to_write_back=request.every_row), last)
+        all_but_last = _all_but_last(self._stretches(request), last)
         done = mapper(read_and_work, all_but_last, [cutter.relay, above])
         for evidence, result in filter(None, done):
             whole.add_ledger(evidence.ledger)
@@ -262,15 +261,12 @@ class CsvSource(Source):
         return Cutter(self.file, self.layout.sep, self.layout.data_line, self.layout.data_offset)
 
     def _cuts(self, only_looking: bool = False) -> Iterator[Cut]:
-        return filter(None, map(self._cutter().cut, self._stretches(only_looking)))
+        every = self._stretches(Request(range(self.layout.width)), only_looking)
+        return filter(None, map(self._cutter().cut, every))
 
-    def _stretches(
-        self, only_looking: bool = False, to_write_back: bool = False
-    ) -> Iterator[Stretch]:
-        count = max(n for width, n in CHUNKS_FROM_WIDTH.items() if width <= self.layout.width)
-        if to_write_back:  # each row's text is then held several times over
-            count = max(1, count // 2)
-        return stretches(self.file.text(only_looking), count * text.CHUNK_BYTES, self.layout.sep)
+    def _stretches(self, request: Request, only_looking: bool = False) -> Iterator[Stretch]:
+        size = text.CHUNK_BYTES * chunks_in_a_stretch(self.layout, request)
+        return stretches(self.file.text(only_looking), size, self.layout.sep)
 
     def first_cells(self, position: int) -> Counter[str]:
         return Counter(row[position] for row in self.layout.sample)
