@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from linreg_cli.api.fit_result import FitResult
@@ -18,9 +17,10 @@ from linreg_cli.options import (
     sort_keywords,
 )
 from linreg_cli.reading.dataset import Data
+from linreg_cli.reading.tables import Table, copy_of
 from linreg_cli.render.residual_rows import ResidualFrame
 
-MOST_COPIED_CELLS = 50_000
+MOST_COPIED_CELLS, MOST_COPIED_COLUMNS = 50_000, 50
 
 
 def fit(
@@ -58,21 +58,16 @@ def fit(
     return FitResult(run, paths, kept_rows, call=f"linreg_cli.fit(data, {typed})")
 
 
-def _own_copy(data: Data) -> pd.DataFrame | None:
+def _own_copy(data: Data) -> Table | None:
     """A small frame costs less to copy than to pass over again, which many callers never need."""
-    if not isinstance(data, pd.DataFrame) or data.size > MOST_COPIED_CELLS:
+    if not isinstance(data, pd.DataFrame):
         return None
-    if any(map(_is_shared_by_copies, data.dtypes.tolist())):
-        return None
-    copy = data.copy()
-    if not isinstance(data.index, pd.RangeIndex):
-        copy.index = data.index.copy(deep=True)
-    return copy
-
-
-def _is_shared_by_copies(dtype: Any) -> bool:
-    """pandas copies neither objects nor Arrow's memory, which may be a caller's numpy array."""
-    return dtype == np.dtype(object) or isinstance(dtype, pd.ArrowDtype)
+    rows, columns = data.shape
+    return (
+        copy_of(data)
+        if columns <= MOST_COPIED_COLUMNS and rows * columns <= MOST_COPIED_CELLS
+        else None
+    )
 
 
 def load(path: PathLike) -> FitResult:

@@ -51,12 +51,17 @@ class Tally:
 
     def shape_with(self, piece: Piece) -> list[int]:
         """The length that each axis would have after adding it."""
+        if not any(self.axes):
+            return list(map(len, piece.labels))
         pairs = zip(self.axes, piece.labels, strict=True)
         return [len(axis) + int((axis.find(labels) < 0).sum()) for axis, labels in pairs]
 
     def add(self, piece: Piece) -> None:
         if not any(self.axes):  # the labels are taken as they are, and none is looked up
             self.axes = list(map(Numbering, piece.labels))
+            if piece.index is None:
+                self._store = np.array(piece.values, self._store.dtype, order="C")
+                return
             places = [np.arange(len(axis)) for axis in self.axes]
         else:
             places = list(map(Numbering.add, self.axes, piece.labels))
@@ -100,6 +105,8 @@ class Tally:
     def rows(self, labels: Sequence[Hashable]) -> Array:
         """The entries for these labels of the first axis; the start value for unknown ones."""
         found = self.axes[0].find(labels)
+        if found.min(initial=0) == 0:
+            return self.values[found]
         result = np.full((len(found), *self.values.shape[1:]), self._start, self._store.dtype)
         result[found >= 0] = self.values[found[found >= 0]]
         return result

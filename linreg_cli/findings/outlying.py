@@ -24,6 +24,7 @@ from linreg_cli.encoding.batches import Batch
 from linreg_cli.findings.case import CLEAR
 from linreg_cli.findings.refit import refit
 from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection, Residuals
 from linreg_cli.structs import struct
@@ -183,7 +184,7 @@ def _measure(rest: Estimate, rows: Rows) -> _Offsets:
 def _cut_off(distances: Floats, aside: Flags, df: int, rows: int) -> Flags:
     """The most rows that are far off, and far beyond the tail of the others."""
     usual = np.interp(rows, [35, 60], [FAR, FAR_AMONG_MANY])
-    far = max(usual, -special.stdtrit(df, CLEAR / rows / 2))
+    far = max(usual, float(t_quantile(df, CLEAR / rows)))
     ordered = np.sort(distances)[::-1]
     most = min((ordered > far).sum(), max(2, int(MOST_OUTLYING * rows)))
     for count in range(most, 0, -1):

@@ -10,6 +10,7 @@ from linreg_cli.data.rows import Rows
 from linreg_cli.fitting.lines import Evaluation
 from linreg_cli.gate.effects import TermChange
 from linreg_cli.gate.evidence import Pair, Side, defined, judged, root_mean_square
+from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.results import Verdict
 from linreg_cli.wording import number
 
@@ -35,7 +36,7 @@ def _of_effect(pair: Pair, effect: TermChange, share: float, tails: float) -> Ve
     # Few rows seldom include the noisiest, so the baseline's noise at their number is a floor.
     floor = effect.old_error * np.sqrt(old.rows / new.rows)
     new_error = max(effect.new_error * _trust(pair), floor)
-    noise = -special.stdtrit(_df(pair), tails / 2) * np.hypot(effect.old_error, new_error)
+    noise = t_quantile(_df(pair), tails) * np.hypot(effect.old_error, new_error)
     limit, moved = max(_allowed(old, share) / effect.size, noise), abs(effect.new - effect.old)
     verdict = judged(
         _title(effect.name, share),

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from scipy import special
-
 from linreg_cli.gate.evidence import FALSE_ALARMS, Side, chance_of_so_few, judged
 from linreg_cli.gate.levels import common_levels
+from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.results import FailedGroup, Summary, Verdict, each_fit
 from linreg_cli.wording import counted
 
@@ -49,7 +48,7 @@ def check_group_sizes(
 
 def _check_enough_rows(old: Side, rows: int, df: float, least_df: int) -> Verdict:
     """A shift of the target's whole SD must stand out: t * scatter * sqrt(1/n + 1/n_old) < SD."""
-    noise = -special.stdtrit(old.df, FALSE_ALARMS / 2) * old.noise
+    noise = t_quantile(old.df, FALSE_ALARMS) * old.noise
     room = (old.target_sd / noise) ** 2 - 1 / old.rows if old.target_sd else 1
     if not room > 0:
         fault = (

@@ -10,9 +10,11 @@ from linreg_cli.inference.covariance import Covariance
 VIF_ROUNDING = 4e-15
 
 
-def t_quantile(df: Floats, tails: float) -> Floats:
+def t_quantile(df: Floats | float, tails: float) -> Floats:
     """The t that leaves this probability in the two tails together."""
-    distinct, at = np.unique(df, return_inverse=True)
+    if np.size(df) == 1:
+        return -special.stdtrit(df, tails / 2)
+    distinct, at = np.unique(df, return_inverse=True)  # many fits have few between them
     return -special.stdtrit(distinct, tails / 2)[at]
 
 

@@ -70,6 +70,6 @@ class FrameSource(TypedSource):
         if position not in self._columns:
             column = self._table.column(position)
             if column.dtype.kind == "m":
-                column = column / pd.Timedelta(days=1)
-            self._columns[position] = column.array
+                column = (pd.Series(column) / pd.Timedelta(days=1)).array
+            self._columns[position] = column
         return self._columns[position]

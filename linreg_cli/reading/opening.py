@@ -16,7 +16,7 @@ from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.foreign import OLD_OFFICE, PARQUET, ZIP, typed_path
 from linreg_cli.reading.frame import FrameSource
 from linreg_cli.reading.source import Source
-from linreg_cli.reading.tables import as_table
+from linreg_cli.reading.tables import Table, as_table
 from linreg_cli.wording import printable
 
 
@@ -27,7 +27,7 @@ class ArrowTable(Protocol):
 
 
 OneInput: TypeAlias = (
-    str | os.PathLike[str] | pd.DataFrame | ArrowTable | Mapping[str, Any] | TextFile
+    str | os.PathLike[str] | pd.DataFrame | ArrowTable | Mapping[str, Any] | TextFile | Table
 )
 
 

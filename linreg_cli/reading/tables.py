@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 from pandas.api.types import is_list_like
 
 from linreg_cli.errors import DataError, UsageError
@@ -21,12 +23,16 @@ class Table:
     index: pd.Index
     own_column: Callable[[int], Any]  # by position, in its library's type
 
-    def column(self, position: int) -> pd.Series:
+    def column(self, position: int) -> ExtensionArray:
         own = self.own_column(position)
-        return own if isinstance(own, pd.Series) else pd.Series(_pandas(own), copy=False)
+        if isinstance(own, ExtensionArray):
+            return own
+        return (own if isinstance(own, pd.Series) else pd.Series(_pandas(own), copy=False)).array
 
 
 def as_table(data: Any) -> Table:
+    if isinstance(data, Table):
+        return data
     if isinstance(data, pd.DataFrame):
         header = [str(name) for name in data.columns]
         return Table("the DataFrame", header, data.index, partial(_of_frame, data))
@@ -43,6 +49,20 @@ def as_table(data: Any) -> Table:
         "The data must be a path, a DataFrame, an Arrow table or a dict of columns, "
         f"not {type(data).__name__}.{advice}"
     )
+
+
+def copy_of(frame: pd.DataFrame) -> Table | None:
+    """One that the frame's owner cannot change. None if pandas would not copy all of its cells."""
+    columns = [column.array.copy() for _, column in frame.items()]
+    if any(map(_shares_cells, columns)):
+        return None
+    index = frame.index.copy(deep=True)
+    return replace(as_table(frame), index=index, own_column=columns.__getitem__)
+
+
+def _shares_cells(copy: ExtensionArray) -> bool:
+    """Objects are not copied; nor is Arrow's memory, which may be a caller's numpy array."""
+    return copy.dtype.type is np.object_ or isinstance(copy.dtype, pd.ArrowDtype)
 
 
 def _of_frame(frame: pd.DataFrame, position: int) -> pd.Series:

@@ -114,8 +114,9 @@ class TypedSource(Source):
         return self._formats[position]
 
     def _is_empty(self, position: int) -> bool:
-        rest = (pd.isna(cells).all() for [cells] in self._stretches([position]))
-        return bool(pd.isna(self._head(position)).all()) and all(rest)
+        if len(head := self._head(position)) and not pd.isna(head[0]):
+            return False
+        return all(pd.isna(cells).all() for [cells] in self._stretches([position]))
 
     def _holds_strings(self, position: int) -> bool:
         return self._typed_format(position) is None
