@@ -1,7 +1,6 @@
 """Workers read a file's stretches for themselves, and hand each other their places."""
 
 import gzip
-import io
 import threading
 import time
 from contextlib import closing
@@ -11,6 +10,7 @@ import pandas as pd
 import pytest
 
 from linreg_cli import DataError, fit
+from linreg_cli.reading.csv import block_size
 from linreg_cli.reading.csv.stretches import Streamed, stretches
 from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.relay import Relay
@@ -63,13 +63,14 @@ def test_a_quote_that_never_closes_is_named_by_its_own_line(write, small_blocks)
         fit(write("x,y,note\n" + "".join(rows)), y="y", x="x", jobs=3)
 
 
-def test_a_footer_longer_than_the_last_block_is_not_half_skipped(write, small_blocks):
+def test_a_long_footer_is_skipped_whole_up_to_a_limit(write, small_blocks, monkeypatch):
     path = write(FRAME[["x", "y"]].to_csv(index=False))
+    expected = pytest.approx(np.polyfit(FRAME.x[:280], FRAME.y[:280], 1)[::-1])
+    assert fit(path, y="y", skip_footer=120).coefficients["estimate"].tolist() == expected
+    monkeypatch.setattr(block_size, "LONGEST_FOOTER", 500)
     with pytest.raises(DataError, match="--drop-lines N-"):
-        fit(path, y="y", skip_footer=200)
-    top = pd.read_csv(io.StringIO(FRAME[["x", "y"]][:200].to_csv(index=False)))
-    found = fit(path, y="y", drop_lines="202-").coefficients["estimate"]
-    assert found.tolist() == pytest.approx(np.polyfit(top.x, top.y, 1)[::-1])
+        fit(path, y="y", skip_footer=120)
+    assert fit(path, y="y", drop_lines="282-").coefficients["estimate"].tolist() == expected
 
 
 def test_a_relay_goes_round_in_order():

@@ -12,15 +12,24 @@ ROW_BYTES, CELL_BYTES, USED_CELL_BYTES = 100, 16, 60  # beside two copies of the
 LEAST_ROWS = 4000  # or a wide table's time would go on its columns
 MOST_CHUNKS = 8
 MEASURED_ROWS = 20
+LONGEST_FOOTER = 16 << 20
 
 
 def chunks_in_a_stretch(layout: Layout, request: Request) -> int:
     """Of 1 MiB, going by the length of the first rows."""
-    first = layout.sample[:MEASURED_ROWS]
-    length = sum(len(cell) + 1 for row in first for cell in row) / max(1, len(first))
-    used = len(request.numbers) + len(request.texts)
+    length, used = _row_length(layout), len(request.numbers) + len(request.texts)
     cost = 2 * length + ROW_BYTES + CELL_BYTES * layout.width + USED_CELL_BYTES * used
     count = min(round(max(LEAST_ROWS, WORKER_BYTES / cost) * length / 2**20), MOST_CHUNKS)
     if request.every_row:  # each row's text is then held several times over
         count //= 2
     return max(1, count)
+
+
+def footer_bytes(layout: Layout, lines: int | None) -> int:
+    """Ample room in the last stretch for the lines of --skip-footer."""
+    return min(LONGEST_FOOTER, int(2 * (lines or 0) * _row_length(layout)))
+
+
+def _row_length(layout: Layout) -> float:
+    first = layout.sample[:MEASURED_ROWS]
+    return sum(len(cell) + 1 for row in first for cell in row) / max(1, len(first))

@@ -15,7 +15,7 @@ from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.profiles import NUMBER, Format, Habit
 from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
-from linreg_cli.reading.csv.block_size import chunks_in_a_stretch
+from linreg_cli.reading.csv.block_size import chunks_in_a_stretch, footer_bytes
 from linreg_cli.reading.csv.cuts import Cutter
 from linreg_cli.reading.csv.evidence import Evidence, WholeFile, parsed
 from linreg_cli.reading.csv.layout import find_layout
@@ -266,7 +266,8 @@ class CsvSource(Source):
 
     def _stretches(self, request: Request, only_looking: bool = False) -> Iterator[Stretch]:
         size = text.CHUNK_BYTES * chunks_in_a_stretch(self.layout, request)
-        return stretches(self.file.text(only_looking), size, self.layout.sep)
+        footer = footer_bytes(self.layout, self.options.skip_footer)
+        return stretches(self.file.text(only_looking), size, self.layout.sep, footer)
 
     def first_cells(self, position: int) -> Counter[str]:
         return Counter(row[position] for row in self.layout.sample)

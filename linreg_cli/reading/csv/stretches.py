@@ -50,12 +50,13 @@ class Streamed:
         return taken
 
 
-def stretches(text: Text, size: int, sep: str) -> Iterator[Stretch]:
+def stretches(text: Text, size: int, sep: str, footer: int = 0) -> Iterator[Stretch]:
     """Of about `size` bytes. The edges depend on the bytes alone, not on where they come from.
 
     The last has to wait for all the others, so it is kept short, unless it is the only one.
+    It has at least `footer` bytes.
     """
-    foot, blank = max(FOOT_BYTES, size // 16), b' \t\r\n"' + sep.encode()
+    foot, blank = max(FOOT_BYTES, size // 16, footer), b' \t\r\n"' + sep.encode()
     turn = start = end = 0
     goes_on = True
     while goes_on:
