@@ -158,7 +158,7 @@ def split(data, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stretches, "FOOT_BYTES", 2)
         cutter = Cutter(TextFile("f", "utf-8", data), ",", data_line=1, data_offset=0)
-        parts = stretches.stretches(stretches.Streamed(chunks), size, ",")
+        parts = stretches.stretches(stretches.Streamed(chunks), lambda _: size, ",")
         cuts = filter(None, LocalWorkers(3).map(cutter.cut, parts, [cutter.relay]))
         blocks = [records.find_records(each, ",", "f") for each in cuts]
     return [

@@ -14,6 +14,7 @@ from linreg_cli.reading.csv import block_size
 from linreg_cli.reading.csv.stretches import Streamed, stretches
 from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.relay import Relay
+from linreg_cli.reading.source import Request
 from linreg_cli.running.workers import LocalWorkers
 
 RANDOM = np.random.default_rng(5)
@@ -37,8 +38,8 @@ def as_saved(ending):
 def test_a_file_and_a_stream_have_the_same_edges(ending, write, small_blocks):
     content = as_saved(ending)
     file = TextFile(str(write(content)), "utf-8")
-    stored = [file.read(each.content) for each in stretches(file.text(), 700, ",")]
-    streamed = stretches(Streamed(iter([content[3:]])), 700, ",")
+    stored = [file.read(each.content) for each in stretches(file.text(), lambda _: 700, ",")]
+    streamed = stretches(Streamed(iter([content[3:]])), lambda _: 700, ",")
     assert len(stored) > 10
     assert stored == [each.content for each in streamed]
     assert b"".join(stored) == content[3:]
@@ -117,3 +118,12 @@ def test_no_thread_waits_for_a_failed_turn_that_the_caller_never_reaches():
     with closing(LocalWorkers(2).map(work, range(20), [relay])) as results:
         next(results)
         assert ended.wait(30)
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize(("long_rows", "chunks"), [(25, 1), (8000, 3), (40_000, 8)])
+def test_a_stretch_ends_soon_after_its_rows_get_short(ending, long_rows, chunks):
+    """A chunk of short rows has far more cells, and so takes far more memory."""
+    content = (b"1,2," + b"a" * 300 + ending) * long_rows + (b"1,2," + ending) * 2_000_000
+    text = Streamed(iter([content]))
+    assert block_size.stretch_size(text, 2**20, 3, Request([0, 1]), 0) == chunks * 2**20

@@ -5,31 +5,44 @@ worker's memory allows. The costs in memory were measured on the benchmarks' fil
 """
 
 from linreg_cli.reading.csv.layout import Layout
+from linreg_cli.reading.csv.stretches import Text
 from linreg_cli.reading.source import Request
 
 WORKER_BYTES = 38 << 20
 ROW_BYTES, CELL_BYTES, USED_CELL_BYTES = 100, 16, 60  # beside two copies of the row's text
 LEAST_ROWS = 4000  # or a wide table's time would go on its columns
 MOST_CHUNKS = 8
-MEASURED_ROWS = 20
-LONGEST_FOOTER = 16 << 20
+MEASURED_BYTES = 8 << 10  # at the end of each chunk
+LONGEST_FOOTER, MEASURED_ROWS = 16 << 20, 20
 
 
-def chunks_in_a_stretch(layout: Layout, request: Request) -> int:
-    """Of 1 MiB, going by the length of the first rows."""
-    length, used = _row_length(layout), len(request.numbers) + len(request.texts)
-    cost = 2 * length + ROW_BYTES + CELL_BYTES * layout.width + USED_CELL_BYTES * used
-    count = min(round(max(LEAST_ROWS, WORKER_BYTES / cost) * length / 2**20), MOST_CHUNKS)
+def stretch_size(text: Text, chunk_bytes: int, width: int, request: Request, start: int) -> int:
+    """In bytes. It grows by a chunk at a time, for as long as its shortest rows allow.
+
+    Each chunk is measured, since rows may be far shorter further down, and then cost far more.
+    """
+    count, allowed = 1, MOST_CHUNKS
+    while count < allowed and text.reach(end := start + count * chunk_bytes) == end:
+        measured = text.look(end - min(MEASURED_BYTES, chunk_bytes), end)
+        lines = measured.count(b"\n") or measured.count(b"\r") or 1
+        allowed = min(allowed, _chunks_for(len(measured) / lines, width, request))
+        if count < allowed:
+            count += 1
+    return count * chunk_bytes
+
+
+def _chunks_for(row_length: float, width: int, request: Request) -> int:
+    """Of 1 MiB."""
+    used = len(request.numbers) + len(request.texts)
+    cost = 2 * row_length + ROW_BYTES + CELL_BYTES * width + USED_CELL_BYTES * used
+    count = min(round(max(LEAST_ROWS, WORKER_BYTES / cost) * row_length / 2**20), MOST_CHUNKS)
     if request.every_row:  # each row's text is then held several times over
         count //= 2
-    return max(1, count)
+    return count
 
 
 def footer_bytes(layout: Layout, lines: int | None) -> int:
-    """Ample room in the last stretch for the lines of --skip-footer."""
-    return min(LONGEST_FOOTER, int(2 * (lines or 0) * _row_length(layout)))
-
-
-def _row_length(layout: Layout) -> float:
+    """Ample room in the last stretch for the lines of --skip-footer, going by the first rows."""
     first = layout.sample[:MEASURED_ROWS]
-    return sum(len(cell) + 1 for row in first for cell in row) / max(1, len(first))
+    row_length = sum(len(cell) + 1 for row in first for cell in row) / max(1, len(first))
+    return min(LONGEST_FOOTER, int(2 * (lines or 0) * row_length))

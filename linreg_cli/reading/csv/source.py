@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import cast
 
@@ -15,7 +16,7 @@ from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.profiles import NUMBER, Format, Habit
 from linreg_cli.reading.cells.values import MARK_NAMES, BadCell
 from linreg_cli.reading.csv import text
-from linreg_cli.reading.csv.block_size import chunks_in_a_stretch, footer_bytes
+from linreg_cli.reading.csv.block_size import footer_bytes, stretch_size
 from linreg_cli.reading.csv.cuts import Cutter
 from linreg_cli.reading.csv.evidence import Evidence, WholeFile, parsed
 from linreg_cli.reading.csv.layout import find_layout
@@ -265,9 +266,10 @@ class CsvSource(Source):
         return filter(None, map(self._cutter().cut, every))
 
     def _stretches(self, request: Request, only_looking: bool = False) -> Iterator[Stretch]:
-        size = text.CHUNK_BYTES * chunks_in_a_stretch(self.layout, request)
+        content = self.file.text(only_looking)
+        size_from = partial(stretch_size, content, text.CHUNK_BYTES, self.layout.width, request)
         footer = footer_bytes(self.layout, self.options.skip_footer)
-        return stretches(self.file.text(only_looking), size, self.layout.sep, footer)
+        return stretches(content, size_from, self.layout.sep, footer)
 
     def first_cells(self, position: int) -> Counter[str]:
         return Counter(row[position] for row in self.layout.sample)

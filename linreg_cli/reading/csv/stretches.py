@@ -1,6 +1,6 @@
 """Divide a file's text among the workers. Of a plain file, only a little at each edge is read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 from linreg_cli.reading.csv.records import LONGEST_RECORD
@@ -50,17 +50,20 @@ class Streamed:
         return taken
 
 
-def stretches(text: Text, size: int, sep: str, footer: int = 0) -> Iterator[Stretch]:
-    """Of about `size` bytes. The edges depend on the bytes alone, not on where they come from.
+def stretches(
+    text: Text, size_from: Callable[[int], int], sep: str, footer: int = 0
+) -> Iterator[Stretch]:
+    """Each has about the size that `size_from` gives for its position.
 
-    The last has to wait for all the others, so it is kept short, unless it is the only one.
-    It has at least `footer` bytes.
+    The edges depend on the bytes alone, not on where they come from. The last stretch has to wait
+    for all the others, so it is kept short, unless it is the only one. It has at least `footer` bytes.
     """
-    foot, blank = max(FOOT_BYTES, size // 16, footer), b' \t\r\n"' + sep.encode()
+    blank = b' \t\r\n"' + sep.encode()
     turn = start = end = 0
     goes_on = True
     while goes_on:
-        wanted = end + size
+        size = size_from(end)
+        wanted, foot = end + size, max(FOOT_BYTES, size // 16, footer)
         end = text.reach(wanted)
         goes_on = end == wanted
         if goes_on or turn:
