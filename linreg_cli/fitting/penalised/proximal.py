@@ -14,7 +14,7 @@ from linreg_cli.data.arrays import Flags, Floats, diagonal, reciprocal
 from linreg_cli.exact.moments import Moments
 from linreg_cli.fitting.coordinates import standard_coordinates
 from linreg_cli.fitting.descent import descend, least_squares_gradient
-from linreg_cli.fitting.whitening import ALIASED
+from linreg_cli.fitting.gram_schmidt import ALIASED
 from linreg_cli.structs import keyword_struct
 
 MOST_EPOCHS = 5000
