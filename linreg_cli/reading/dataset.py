@@ -96,9 +96,15 @@ class Dataset:
         """Two-digit years lie in one run over all the files, as they would in one file."""
         places = {source: source.names.position(name) for source in self.sources}
         years = {year for source, at in places.items() for year in source.column(at).short_years}
-        if years and (first := first_year(years)):
-            for source, at in places.items():
-                source.expect({at: replace(habit, first_year=first)})
+        if not years:
+            return
+        if (first := first_year(years)) is None:
+            raise DataError(
+                f"{self.name}, column {quoted(name)}: its two-digit years run all through a "
+                "century, so nothing shows where it turns. Write the years with four digits."
+            )
+        for source, at in places.items():
+            source.expect({at: replace(habit, first_year=first)})
 
     def kind(self, name: str) -> str:
         kinds = (source.column(source.names.position(name)).kind for source in self.sources)

@@ -201,6 +201,12 @@ def test_two_digit_years_run_on_from_file_to_file(years, linreg, write):
     assert f"{years[0]}-03-15 to {years[-1]}-03-15" in " ".join(notes)
 
 
+def test_years_that_fill_a_century_between_two_files_are_refused(linreg, write):
+    rows = [f"15-Mar-{year:02},{year}\n" for year in range(100)]
+    files = [write("x,y\n" + "".join(rows[at : at + 50]), f"{at}.csv") for at in (0, 50)]
+    assert "four digits" in linreg("fit", *files, "--y", "y", "--x", "x", code=3).err
+
+
 def test_years_that_fill_a_century_are_refused(linreg):
     cells = [f"03/15/{year:02}" for year in range(100)]
     assert "four digits" in run(linreg, table(cells), code=3).err
