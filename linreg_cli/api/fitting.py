@@ -63,11 +63,8 @@ def _own_copy(data: Data) -> Table | None:
     if not isinstance(data, pd.DataFrame):
         return None
     rows, columns = data.shape
-    return (
-        copy_of(data)
-        if columns <= MOST_COPIED_COLUMNS and rows * columns <= MOST_COPIED_CELLS
-        else None
-    )
+    is_small = columns <= MOST_COPIED_COLUMNS and rows * columns <= MOST_COPIED_CELLS
+    return copy_of(data) if is_small else None
 
 
 def load(path: PathLike) -> FitResult:

@@ -105,7 +105,7 @@ class Tally:
     def rows(self, labels: Sequence[Hashable]) -> Array:
         """The entries for these labels of the first axis; the start value for unknown ones."""
         found = self.axes[0].find(labels)
-        if found.min(initial=0) == 0:
+        if (found >= 0).all():
             return self.values[found]
         result = np.full((len(found), *self.values.shape[1:]), self._start, self._store.dtype)
         result[found >= 0] = self.values[found[found >= 0]]

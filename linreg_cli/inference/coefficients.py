@@ -14,7 +14,7 @@ def t_quantile(df: Floats | float, tails: float) -> Floats:
     """The t that leaves this probability in the two tails together."""
     if np.size(df) == 1:
         return -special.stdtrit(df, tails / 2)
-    distinct, at = np.unique(df, return_inverse=True)  # many fits have few between them
+    distinct, at = np.unique(df, return_inverse=True)  # many fits share a few values
     return -special.stdtrit(distinct, tails / 2)[at]
 
 

@@ -194,12 +194,8 @@ def term_name(term: BoundTerm, encoding: Encoding) -> str:
 
 
 def _methods(fitted: Fitted, modelling: Modelling) -> list[results.Method]:
-    covariance, absorbed, fits = (
-        fitted.covariance,
-        fitted.problem.absorbed,
-        len(fitted.problem.groups),
-    )
-    where = fitted.problem.encoding.where
+    covariance, problem = fitted.covariance, fitted.problem
+    absorbed, where, fits = problem.absorbed, problem.encoding.where, len(problem.groups)
 
     @cache  # so that groups share one
     def method(
@@ -221,12 +217,12 @@ def _methods(fitted: Fitted, modelling: Modelling) -> list[results.Method]:
             where=where.name if where else None,
         )
 
-    def each_fits(counts: Array | None) -> list[tuple[int, ...]]:
+    def tuples_by_fit(counts: Array | None) -> list[tuple[int, ...]]:
         return [()] * fits if counts is None else list(map(tuple, counts.tolist()))
 
     lags = [None] * fits if covariance.lags is None else covariance.lags.tolist()
-    levels = each_fits(absorbed.counts if absorbed else None)
-    return list(map(method, lags, each_fits(covariance.clusters_by_way), levels))
+    levels = tuples_by_fit(absorbed.counts if absorbed else None)
+    return list(map(method, lags, tuples_by_fit(covariance.clusters_by_way), levels))
 
 
 def _penalties(fitted: Fitted, modelling: Modelling) -> list[results.Penalty | None]:

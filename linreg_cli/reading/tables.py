@@ -52,7 +52,7 @@ def as_table(data: Any) -> Table:
 
 
 def copy_of(frame: pd.DataFrame) -> Table | None:
-    """One that the frame's owner cannot change. None if pandas would not copy all of its cells."""
+    """A table that the frame's owner cannot change. None if pandas would share some cells."""
     columns = [column.array.copy() for _, column in frame.items()]
     if any(map(_shares_cells, columns)):
         return None

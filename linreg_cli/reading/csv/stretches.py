@@ -56,7 +56,8 @@ def stretches(
     """Each has about the size that `size_from` gives for its position.
 
     The edges depend on the bytes alone, not on where they come from. The last stretch has to wait
-    for all the others, so it is kept short, unless it is the only one. It has at least `footer` bytes.
+    for all the others, so it is kept short, unless it is the only one.
+    It has at least `footer` bytes.
     """
     blank = b' \t\r\n"' + sep.encode()
     turn = start = end = 0
