@@ -34,20 +34,22 @@ class Failure:
 Outcome = Measurement | Failure
 
 
-def measure_in_turn(commands: list[Command], folder: Path, repeat: int) -> dict[Command, Outcome]:
-    """Taking turns spreads any drift in the machine's speed over all of the commands."""
-    runs: dict[Command, list[Measurement]] = {command: [] for command in commands}
-    failures: dict[Command, Outcome] = {}
+def measure_each(commands: list[Command], folder: Path, repeat: int) -> dict[Command, Outcome]:
+    """A command's runs come one after another, so that each finds the memory that the last freed.
+
+    A virtual machine soon gives idle memory back, and faulting it in can double a peer's time.
+    """
+    return {command: measure_repeatedly(command, folder, repeat) for command in commands}
+
+
+def measure_repeatedly(command: Command, folder: Path, repeat: int) -> Outcome:
+    runs = []
     for turn in range(1 + repeat):
-        for command in commands:
-            if command in failures:
-                continue
-            outcome = measure(command, folder, watch_memory=turn == 0)
-            if isinstance(outcome, Failure):
-                failures[command] = outcome
-            else:
-                runs[command].append(outcome)
-    return {command: failures.get(command) or summarise(runs[command]) for command in commands}
+        outcome = measure(command, folder, watch_memory=turn == 0)
+        if isinstance(outcome, Failure):
+            return outcome
+        runs.append(outcome)
+    return summarise(runs)
 
 
 def summarise(runs: list[Measurement]) -> Measurement:

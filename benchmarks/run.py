@@ -12,7 +12,7 @@ from pathlib import Path
 
 import report
 from commands import HERE, Command, version
-from measure import Failure, Outcome, measure, measure_in_turn
+from measure import Failure, Outcome, measure, measure_each
 from workloads import WORKLOADS, Workload
 
 BY_NAME = {workload.name: workload for workload in WORKLOADS}
@@ -65,8 +65,8 @@ def run(workload: Workload, folder: Path, repeat: int) -> dict[Command, Outcome]
     if workload.setup and version("linreg"):
         outcome = measure(workload.setup, folder)
         if isinstance(outcome, Failure):
-            return measure_in_turn(commands[1:], folder, repeat) | {workload.command: outcome}
-    return measure_in_turn(commands, folder, repeat)
+            return measure_each(commands[1:], folder, repeat) | {workload.command: outcome}
+    return measure_each(commands, folder, repeat)
 
 
 def main() -> int:

@@ -4,8 +4,10 @@ import numpy as np
 import orjson
 
 from linreg_cli.data.arrays import Array, Floats
+from linreg_cli.data.rows import chunks
 from linreg_cli.terms.functions import MILLISECONDS_A_DAY
 
+CELLS_AT_ONCE = 2**15  # so that the arrays made on the way stay small
 COMMA, POINT, LINE_FEED = b",.\n"
 
 
@@ -14,8 +16,12 @@ def number_rows(values: Floats, whole: bool = False) -> bytes:
 
     JSON's numbers are the shortest that read back the same, and far faster than repr.
     """
-    if not values.size:
-        return b""
+    at_once = max(1, CELLS_AT_ONCE // len(values))
+    return b"\n".join(_lines(values[:, some], whole) for some in chunks(values.shape[1], at_once))
+
+
+def _lines(values: Floats, whole: bool) -> bytes:
+    """One JSON list, with line feeds for some of its commas, and without each null or ".0"."""
     cells = values.T.ravel()
     as_list = orjson.dumps(cells, option=orjson.OPT_SERIALIZE_NUMPY)
     text = np.frombuffer(as_list, np.uint8, offset=len("[")).copy()
