@@ -61,5 +61,5 @@ def test_the_option_reference_is_the_cli():
 
 
 def test_ci_runs_the_readmes_test_command():
-    (command,) = re.findall(r"^python3 .*pytest$", text_of(PAGES[0]), re.MULTILINE)
+    (command,) = re.findall(r"^python3 .*pytest.*$", text_of(PAGES[0]), re.MULTILINE)
     assert command in text_of(ROOT / ".ci" / "run")
