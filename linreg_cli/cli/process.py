@@ -17,7 +17,8 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's mal
 FULL_COLLECTION_AFTER = 1000
 
 interrupted = False
-_kept: list[object] | None = None  # a list only in a process that ends with its command
+_is_prepared = False  # the process is ours, and ends with its command
+_kept: list[object] = []
 
 
 def _interrupt(number: int, _: object) -> None:
@@ -29,8 +30,8 @@ def _interrupt(number: int, _: object) -> None:
 
 
 def prepare() -> None:
-    global _kept
-    _kept = []
+    global _is_prepared
+    _is_prepared = True
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
     _before_imports()
     # Caught so that drafts are removed; unless they are ignored, as by nohup.
@@ -55,7 +56,7 @@ def prepare() -> None:
 
 def keep_until_exit(value: object) -> None:
     """Freeing the results of many groups, one by one, would take a twentieth of their time."""
-    if _kept is not None:
+    if _is_prepared:
         _kept.append(value)
 
 
@@ -83,7 +84,7 @@ def _before_imports() -> None:
 
 def before_command() -> None:
     """scipy touches all of numpy, and so would load two large parts that no fit uses."""
-    if gc.isenabled():  # the process was not prepared, so it is not ours
+    if not _is_prepared:
         return
     import numpy
 

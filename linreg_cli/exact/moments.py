@@ -86,3 +86,8 @@ class Moments:
             off = self.noise[:, :, -1:] - self.noise[:, :, :-1] @ coefficients.rounded()
             least = least + np.abs(off).sum(axis=(1, 2))
         return rss.where(rss.sqrt() > least)
+
+
+def side_by_side(by_fold: Exact) -> Moments:
+    """Each fold of each fit as a fit of its own."""
+    return Moments(Exact(np.concatenate(by_fold.ints), by_fold.denominator))

@@ -86,6 +86,9 @@ class Exact:
     def diagonal(self) -> "Exact":
         return Exact(diagonal(self.ints), self.denominator)
 
+    def sum(self, axis: int) -> "Exact":
+        return Exact(self.ints.sum(axis=axis), self.denominator)
+
     def where(self, keep: Array) -> "Exact":
         """These values where `keep` holds, and zero elsewhere."""
         return Exact(np.where(keep, self.ints, 0), self.denominator)

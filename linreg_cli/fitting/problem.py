@@ -11,7 +11,7 @@ from linreg_cli.data.labels import Numbering
 from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.encoding.precedent import Bases
 from linreg_cli.errors import DataError
-from linreg_cli.exact.moments import Moments
+from linreg_cli.exact.moments import Moments, side_by_side
 from linreg_cli.exact.rational import Exact
 from linreg_cli.first_pass.totals import FirstPass, fold_keys
 from linreg_cli.fitting.absorbed.effects import Absorbed
@@ -86,8 +86,7 @@ class Problem:
 
     def training_moments(self) -> Moments:
         """For each group and then each fold, those of the other folds: the total less that one."""
-        others = self.moments.matrix[:, None] - self.by_fold
-        return Moments(Exact(np.concatenate(others.ints), others.denominator))
+        return side_by_side(self.moments.matrix[:, None] - self.by_fold)
 
 
 def pose_problem(design: Design, first: FirstPass, preferred: Bases) -> Problem:
@@ -98,9 +97,7 @@ def pose_problem(design: Design, first: FirstPass, preferred: Bases) -> Problem:
     both = with_target(columns, design.encoding)
     flat = first.digit_sums.cross(keys, both, both)
     by_fold = Exact(flat.ints.reshape(len(groups), first.folds, len(both), -1), flat.denominator)
-    moments = Moments(
-        flat if first.folds == 1 else Exact(by_fold.ints.sum(axis=1), flat.denominator)
-    )
+    moments = Moments(flat if first.folds == 1 else by_fold.sum(axis=1))
     target = design.encoding.variables[design.encoding.target]
     _refuse_extremes(moments, [*columns.names, target.name])
     return Problem(

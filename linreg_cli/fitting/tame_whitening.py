@@ -92,7 +92,6 @@ def _remainders(gram: Exact, rough: Floats, unit: Floats, kept: Flags) -> tuple[
         scaled = on_grid(scaled - transform @ np.where(is_earlier, transform.mT @ products, 0))
     relations, lengths = np.zeros_like(rough), np.zeros_like(unit)
     relations[:, :, at] = scaled * scale
-    exact = Exact.of(scaled * scale)
-    squares = exact * (gram @ exact)
-    lengths[:, at] = Exact(squares.ints.sum(axis=1), squares.denominator).sqrt()
+    exact = Exact.of(relations[:, :, at])
+    lengths[:, at] = (exact * (gram @ exact)).sum(axis=1).sqrt()
     return relations, lengths

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
-from linreg_cli.exact.moments import Moments
+from linreg_cli.exact.moments import Moments, side_by_side
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.estimate import Penalties, PenaltyPath
 from linreg_cli.fitting.penalised.active_set import Objective
@@ -19,7 +19,6 @@ from linreg_cli.fitting.penalised.tail import (
     Step,
     follow_tail,
     is_falling,
-    side_by_side,
     three_figures,
 )
 from linreg_cli.options import AUTO, Modelling
@@ -88,7 +87,7 @@ class _Search:
     def __init__(self, by_fold: Exact, kept: Flags, rows: Ints, modelling: Modelling) -> None:
         self._by_fold, self._kept, self._rows, self._modelling = by_fold, kept, rows, modelling
         self._folds, intercept = by_fold.ints.shape[1], not modelling.no_intercept
-        total = Exact(by_fold.ints.sum(axis=1), by_fold.denominator)
+        total = by_fold.sum(axis=1)
         self._moments = Moments(total)
         self._whole = Standardised.of(self._moments, kept, intercept)
         self._training = Standardised.of(

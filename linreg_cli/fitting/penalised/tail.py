@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
-from linreg_cli.exact.moments import Moments
+from linreg_cli.exact.moments import side_by_side
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.penalised.active_set import Objective, finish
 from linreg_cli.structs import keyword_struct
@@ -142,8 +142,3 @@ def _cross_validate(objective: Objective, by_fold: Exact, start: Floats) -> tupl
     squares = side_by_side(by_fold).rss_at(optimum.coefficients)
     summed = Exact(squares.ints.reshape(fits, folds).sum(axis=1), squares.denominator)
     return summed, optimum.coefficients.rounded().reshape(start.shape)
-
-
-def side_by_side(by_fold: Exact) -> Moments:
-    """Each fold of each fit as a fit of its own."""
-    return Moments(Exact(np.concatenate(by_fold.ints), by_fold.denominator))

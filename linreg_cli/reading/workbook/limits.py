@@ -28,7 +28,7 @@ def require_size(size: int, name: str) -> None:
         )
 
 
-def require_text(size: int, name: str) -> None:
+def require_text_size(size: int, name: str) -> None:
     """A workbook stores a text once, however many cells repeat it."""
     if size > MOST_BYTES:
         raise DataError(
@@ -64,7 +64,7 @@ def _check_shared_strings(archive: ZipFile, member: str, name: str) -> None:
         return
     for piece in pieces(archive, member, cut_before=b" t="):
         total += sum(sizes[at] for at in map(int, SHARED_CELL.findall(piece)) if at < len(sizes))
-        require_text(total, name)
+        require_text_size(total, name)
 
 
 def _shared_string_sizes(archive: ZipFile) -> list[int]:
@@ -86,4 +86,4 @@ def check_ods(archive: ZipFile, name: str) -> None:
         widths[sheet] = max(widths.get(sheet, 0), columns.stop - 1)
         require_extent(rows.stop - 1, widths[sheet], name)
         if text_bytes:
-            require_text(text := text + text_bytes * len(rows) * len(columns), name)
+            require_text_size(text := text + text_bytes * len(rows) * len(columns), name)

@@ -17,7 +17,7 @@ from linreg_cli.reading.cells.shapes import shape_of
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.csv.text import TextFile
 from linreg_cli.reading.source import Block, Dialect, Mapper, R, Request, Storage, not_applied
-from linreg_cli.reading.workbook.limits import require_text
+from linreg_cli.reading.workbook.limits import require_text_size
 from linreg_cli.reading.workbook.sheets import Sheet, load_sheet
 from linreg_cli.wording import printable, quoted
 
@@ -91,7 +91,7 @@ class WorkbookSource(CsvSource):
 def _joined(lines: Iterable[bytes], name: str) -> bytes:
     kept, size = [], 0
     for line in lines:
-        require_text(size := size + len(line), name)
+        require_text_size(size := size + len(line), name)
         kept.append(line)
     return b"\n".join([*kept, b""])
 
