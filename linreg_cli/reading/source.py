@@ -12,7 +12,7 @@ from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.data.extents import Extents
 from linreg_cli.data.rows import Coded
 from linreg_cli.errors import DataError
-from linreg_cli.options import Reading
+from linreg_cli.options import Reading, flag
 from linreg_cli.reading.cells.columns import ColumnType
 from linreg_cli.reading.cells.profiles import Format, Habit
 from linreg_cli.reading.cells.values import BadCell
@@ -192,5 +192,5 @@ def take_na_for_gaps(block: Block) -> None:
 def not_applied(options: Reading, names: Iterable[str], kind: str) -> list[str]:
     """A note on those of these options that were given. They may be meant for another file."""
     given = [name for name in names if getattr(options, name) != getattr(Reading, name)]
-    flags = listed([f"--{name.replace('_', '-')}" for name in given], last="or")
+    flags = listed([*map(flag, given)], last="or")
     return [f"Did not apply {flags}, since this is {kind}."] if given else []
