@@ -83,7 +83,7 @@ class FitResult:
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient, with the columns of `--format csv`."""
         if isinstance(self._source, FitRun) and not self._source.plan.by:
-            return coefficient_frame(self._source.coefficients()[0])
+            return coefficient_frame(*self._source.coefficients())
         return table_frame(self.summary, "coefficients", first_figure="estimate")
 
     @cached_property

@@ -15,7 +15,7 @@ Array = NDArray[Any]
 
 
 def diagonal(matrices: Array) -> Array:
-    return np.diagonal(matrices, axis1=-2, axis2=-1)
+    return matrices.diagonal(axis1=-2, axis2=-1)
 
 
 def pairs(vectors: Array) -> Array:

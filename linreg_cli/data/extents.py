@@ -63,8 +63,8 @@ class ExtentsByKey:
 
     def add(self, keys: Sequence[Hashable], extents: Extents) -> None:
         labels = [keys, range(2), range(extents.low.shape[1])]
-        self._least.add(Piece(labels, np.stack([extents.low, -extents.high], axis=1)))
-        self._sums.add(Piece(labels, np.stack([extents.total, extents.count], axis=1)))
+        self._least.add(Piece(labels, np.array([extents.low, -extents.high]).swapaxes(0, 1)))
+        self._sums.add(Piece(labels, np.array([extents.total, extents.count]).swapaxes(0, 1)))
 
     def merge(self, later: "ExtentsByKey") -> None:
         self._least.add(later._least.piece())

@@ -36,11 +36,11 @@ class Segments:
     def __init__(self, sorted_keys: Ints) -> None:
         self.rows = len(sorted_keys)
         if sorted_keys[0] == sorted_keys[-1]:  # the usual case needs no scan
-            changes = np.zeros(0, np.int64)
+            edges = np.array([0, self.rows])
         else:
             changes = np.flatnonzero(sorted_keys[1:] != sorted_keys[:-1]) + 1
-        self.starts = np.concatenate([[0], changes])
-        self.ends = np.concatenate([changes, [self.rows]])
+            edges = np.concatenate([[0], changes, [self.rows]])
+        self.starts, self.ends = edges[:-1], edges[1:]
         self.sizes = self.ends - self.starts
         self.keys = sorted_keys[self.starts]
         self._long = len(self.keys) == 1 or self.rows >= LONG_SEGMENT * len(self.keys)
@@ -80,8 +80,10 @@ class Segments:
             tiled = self._tiled(left)
             products = tiled @ (tiled if right is left else self._tiled(right)).mT
             return np.add.reduceat(products.astype(dtype, copy=False), self._tiling.firsts)
-        bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         product = _exact_product if dtype is np.int64 else _product
+        if len(self.keys) == 1:
+            return product(left, right)[None]
+        bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return np.stack([product(left[:, start:end], right[:, start:end]) for start, end in bounds])
 
     def apply(self, per_key: Floats, values: Floats) -> Floats:

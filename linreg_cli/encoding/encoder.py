@@ -184,7 +184,7 @@ class Encoder:
         """Every row; which are complete and not `removed`; and the gaps, by column."""
         gaps = self._gaps(block)
         kept = np.ones(len(block), bool) if removed is None else ~removed
-        complete = kept & ~np.any([*gaps.values()], axis=0)
+        complete = kept & ~np.any([*gaps.values()], axis=0) if gaps else kept
         if self.reading.missing == "error" and (kept & ~complete).any():
             row = int((kept & ~complete).argmax())
             name = min(name for name, flags in gaps.items() if flags[row])
@@ -277,7 +277,7 @@ def group_respeller(by: Sequence[str], respell: Mapping[str, Respell]) -> Respel
 
 def _origin(block: Block) -> Origin:
     return Origin(
-        file=np.broadcast_to(np.int64(block.file), len(block)),
+        file=np.full(len(block), block.file),
         line=block.lines,
         position=np.arange(block.first_row, block.first_row + len(block)),
     )

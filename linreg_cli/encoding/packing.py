@@ -75,7 +75,7 @@ def _unpack_rows(header: dict[str, Any], arrays: Iterator[Array]) -> Rows:
         values=values,
         categories=tuple(texts[:categories]),
         group=texts[categories],
-        origin=Origin(np.broadcast_to(np.int64(header["file"]), count), line, position),
+        origin=Origin(np.full(count, header["file"]), line, position),
         texts=dict(zip(header["texts"], texts[categories + 1 :], strict=True)),
     )
 

@@ -23,7 +23,6 @@ import numpy as np
 
 from linreg_cli.data.arrays import Array, Ints, sort_order
 from linreg_cli.data.rows import Cell, Column, Monomial, Rows, chunks
-from linreg_cli.data.segments import Segments
 from linreg_cli.data.tally import Piece, Tally
 from linreg_cli.exact.digits import BITS, Scaled
 from linreg_cli.exact.monomials import degree, digit_matrices
@@ -34,6 +33,7 @@ from linreg_cli.structs import struct
 MOST_CHUNK_ROWS = 2**16  # so that a chunk's sums are at most 2^44 * 2^16, and fit an int64
 LEAST_CHUNK_ROWS = 2**11
 CHUNK_VALUES = 2**19  # worked on at a time, to bound the memory
+FEW_MOMENTS = 10_000  # whose memory does not matter
 LOW_BITS = 32  # the bits of a sum that stay behind when the rest is carried
 CARRY_FROM = 2**62  # two sums below this can be added within an int64
 
@@ -123,7 +123,9 @@ class DigitSums:
         if has_carried:
             self._carry()  # so that both tallies have the same labels
         _, left_axis, right_axis = self._recent.axes
-        down, across = _Assembly.of(left, left_axis), _Assembly.of(right, right_axis)
+        down = across = _Assembly.of(left, left_axis)
+        if right is not left or right_axis.labels != left_axis.labels:
+            across = _Assembly.of(right, right_axis)
         used = np.s_[:, down.indices[:, None], across.indices]
         total = np.zeros((len(keys), len(left), len(right)), object)
         # A few keys at a time, since Python's integers take several times the memory.
@@ -134,7 +136,7 @@ class DigitSums:
                 sums = (self._carried.rows(keys[some])[used].astype(object) << LOW_BITS) + sums
             sums = across.columns_from(sums)  # (keys, left digits, right)
             total[some] = down.columns_from(sums.mT).mT
-            if left is right:  # M is symmetric, so its two halves can share their integers
+            if left is right and total.size > FEW_MOMENTS:  # M's halves can share their integers
                 np.copyto(total[some], total[some].mT, where=np.tri(len(left), dtype=bool))
         return Exact(total, down.denominator * across.denominator)
 
@@ -163,7 +165,8 @@ class _Assembly:
     """
 
     indices: Ints  # (digits,): where each lies on the axis
-    owners: Ints  # (digits,): the column that each belongs to, in rising order
+    owners: Ints  # the columns that have any, in rising order
+    starts: Ints  # for each of those, the first of its digits
     numerators: Array  # (digits,): each one's worth is this Python integer over `denominator`
     denominator: int
     column_count: int
@@ -173,11 +176,13 @@ class _Assembly:
         digits_of: dict[Column, list[tuple[int, int, int]]] = {}
         for (cell, (monomial, places, position)), index in axis.items():
             digits_of.setdefault((monomial, cell), []).append((index, places, position))
-        indices, owners, exponents = [], [], []
-        for owner, column in enumerate(columns):
-            for index, places, position in digits_of.get(column, []):
+        owners = [at for at, column in enumerate(columns) if column in digits_of]
+        indices: list[int] = []
+        starts, exponents = [], []
+        for owner in owners:
+            starts.append(len(indices))
+            for index, places, position in digits_of[columns[owner]]:
                 indices.append(index)
-                owners.append(owner)
                 exponents.append((places, position))
 
         # A digit is worth BASE**position / 10**places. Bring all to a common denominator.
@@ -190,6 +195,7 @@ class _Assembly:
         return _Assembly(
             indices=np.array(indices, np.int64),
             owners=np.array(owners, np.int64),
+            starts=np.array(starts, np.int64),
             numerators=np.array(numerators, object),
             denominator=10**most_places << BITS * -lowest,
             column_count=len(columns),
@@ -198,8 +204,6 @@ class _Assembly:
     def columns_from(self, sums: Array) -> Array:
         """From (..., digits) to (..., columns). A column that no row had is zero."""
         total = np.zeros((*sums.shape[:-1], self.column_count), object)
-        if len(self.owners):
-            segments = Segments(self.owners)
-            terms = sums * self.numerators
-            total[..., segments.keys] = np.add.reduceat(terms, segments.starts, axis=-1)
+        if len(self.starts):
+            total[..., self.owners] = np.add.reduceat(sums * self.numerators, self.starts, axis=-1)
         return total

@@ -110,7 +110,7 @@ class Scaled:
 
 def _scale(values: Floats, places: Ints) -> Floats:
     scaled = values * POWERS_OF_TEN[np.maximum(places, 0), None]
-    decimal = as_index(np.flatnonzero(places != BINARY).tolist())
+    decimal = as_index([at for at, count in enumerate(places.tolist()) if count != BINARY])
     if isinstance(decimal, slice):
         np.rint(scaled[decimal], out=scaled[decimal])
     else:

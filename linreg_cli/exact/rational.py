@@ -119,7 +119,8 @@ class Exact:
     def sqrt(self) -> Floats:
         """Square roots, right even where the squares lie beyond the range of a float."""
         squares = self.rounded()
-        if (((squares > 1e-300) & (squares < np.inf)) | (self.ints == 0)).all():
+        is_in_range = (squares > 1e-300) & (squares < np.inf)
+        if is_in_range.all() or (is_in_range | (self.ints == 0)).all():
             return np.sqrt(squares)
         # sqrt(n / d) = sqrt(n * d * 2^128) / (d * 2^64), so the integer root has 64 bits or more.
         scaled = np.maximum(self.ints, 0) * (self.denominator << 128)

@@ -1,6 +1,6 @@
 """What every way to fit returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -54,11 +54,17 @@ class DescentRecord:
     converged: Flags
     diverged: Flags
     epochs_needed: Floats  # to converge at this rate
-    trace: Trace | None = None
+    make_trace: Callable[[], Trace] | None = None  # if the path was kept
     momentum: float = 0
     swings: Flags | None = None  # it is the momentum that keeps descent from settling
     batches: BatchRecord | None = None
     race: Sequence["Runner"] = ()  # a run for each rate, if there were several
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def trace(self) -> Trace | None:
+        """Made late, since from Python it is always kept and seldom drawn."""
+        return self.make_trace() if self.make_trace else None
 
 
 @struct

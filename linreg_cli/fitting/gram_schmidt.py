@@ -1,5 +1,7 @@
 """The steps, in floats, of a round of whitening. Every array's first axis runs over fits."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, diagonal
@@ -15,6 +17,16 @@ def gram_schmidt(cosines: Floats, least_share: float = 0) -> tuple[Floats, Flags
     Where that remainder is lost in rounding, it is left unscaled, and later columns ignore it.
     So too if its square is under `least_share` of its terms'. The flags mark the other columns.
     """
+    with suppress(np.linalg.LinAlgError):  # mostly none is lost, and LAPACK gives the same at once
+        is_there = diagonal(cosines) > 0
+        result = np.linalg.inv(np.linalg.cholesky(cosines + identity_on(~is_there)).mT)
+        are_clear = UNRESOLVED * np.square(diagonal(result)).max() < 1
+        if are_clear and least_share * np.vecdot(result.mT, result.mT).max() < 1:
+            return result, is_there
+    return _column_by_column(cosines, least_share)
+
+
+def _column_by_column(cosines: Floats, least_share: float) -> tuple[Floats, Flags]:
     result, trusted = np.zeros_like(cosines), np.zeros_like(cosines)
     squares = diagonal(cosines)
     for j in range(cosines.shape[1]):
@@ -37,13 +49,19 @@ def cancelled_sizes(transform: Floats, sizes: Floats, noise: Floats) -> Floats:
 
 
 def identity_on(columns: Flags) -> Floats:
-    return np.where(columns[:, None, :], np.eye(columns.shape[1]), 0)
+    return np.eye(columns.shape[1]) * columns[:, None, :]
 
 
 def first_order_root(error: Floats) -> Floats:
     """The upper triangular P with P'(I + error) P = I, but for terms in error^2."""
     identity = np.eye(error.shape[1])
-    return identity - np.triu(error, 1) - identity * error / 2
+    return identity - upper_triangle(error) * (1 - identity / 2)
+
+
+def upper_triangle(matrices: Floats) -> Floats:
+    """As `np.triu`, which is slow to start."""
+    places = np.arange(matrices.shape[1])
+    return np.where(places[:, None] <= places, matrices, 0)
 
 
 def on_grid(near_one: Floats) -> Floats:

@@ -12,7 +12,7 @@ from linreg_cli.data.rows import CONSTANT, Column
 from linreg_cli.encoding.precedent import Bases
 from linreg_cli.errors import DataError
 from linreg_cli.exact.moments import Moments, side_by_side
-from linreg_cli.exact.rational import Exact
+from linreg_cli.exact.rational import MODERATE, Exact
 from linreg_cli.first_pass.totals import FirstPass, fold_keys
 from linreg_cli.fitting.absorbed.effects import Absorbed
 from linreg_cli.fitting.basis import Basis
@@ -148,6 +148,8 @@ def _no_such_base(column: str, base: str, levels: list[str]) -> DataError:
 
 def _refuse_extremes(moments: Moments, names: list[str]) -> None:
     lengths = moments.lengths
+    if 1 / MODERATE < lengths.min() <= lengths.max() < MODERATE:
+        return
     slopes = lengths[:, -1:] / lengths  # about the size of a coefficient
     extreme = (moments.matrix.diagonal().ints != 0) & ~_is_in_range(lengths)
     extreme |= (lengths > 0) & (lengths[:, -1:] > 0) & ~_is_in_range(slopes)

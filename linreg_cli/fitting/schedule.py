@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -77,17 +78,12 @@ def run_schedule(optimum: Optimum, schedule: Schedule) -> tuple[Exact, DescentRe
         converged=(distance <= CONVERGED) & ~diverged,
         diverged=diverged,
         epochs_needed=epochs_run + curvature.epochs_to_close(distance, rate),
-        trace=path.trace(space.to_data, reached) if path else None,
+        make_trace=partial(path.trace, space.to_data, reached) if path else None,
     )
 
 
 def _default_run(optimum: Optimum, keep_trace: bool) -> DescentRecord:
-    fits, trace = len(optimum.whitening.kept), None
-    if keep_trace:
-        path = _Path(optimum)
-        for theta in optimum.thetas:
-            path.record(theta)
-        trace = path.trace(optimum.whitening.rounded, optimum.coefficients)
+    fits = len(optimum.whitening.kept)
     return DescentRecord(
         scale="whiten",
         rate=np.ones(fits),
@@ -96,8 +92,15 @@ def _default_run(optimum: Optimum, keep_trace: bool) -> DescentRecord:
         converged=np.ones(fits, bool),
         diverged=np.zeros(fits, bool),
         epochs_needed=np.ones(fits),
-        trace=trace,
+        make_trace=partial(_default_trace, optimum) if keep_trace else None,
     )
+
+
+def _default_trace(optimum: Optimum) -> Trace:
+    path = _Path(optimum)
+    for theta in optimum.thetas:
+        path.record(theta)
+    return path.trace(optimum.whitening.rounded, optimum.coefficients)
 
 
 class _Whitened:

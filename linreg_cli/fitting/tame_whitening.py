@@ -20,6 +20,7 @@ from linreg_cli.fitting.gram_schmidt import (
     gram_schmidt,
     identity_on,
     on_grid,
+    upper_triangle,
 )
 from linreg_cli.structs import keyword_struct
 
@@ -64,8 +65,8 @@ def whiten_tame(
     lost_bits = int(np.frexp(np.vecdot(scaled.mT, scaled.mT).max())[1])
     for _ in range(TAME_ROUNDS):
         scaled = on_grid(scaled)
-        upper = np.triu(long_product(high, low, scaled, lost_bits + SPARE_BITS))
-        error = np.triu(scaled.mT @ upper) - identity_on(kept)
+        upper = upper_triangle(long_product(high, low, scaled, lost_bits + SPARE_BITS))
+        error = upper_triangle(scaled.mT @ upper) - identity_on(kept)
         largest, polish = np.abs(error).max(), first_order_root(error)
         if not largest < TAME_ERROR:
             return None

@@ -5,6 +5,7 @@ misses by e - W d. If [W e] = Q R, the sum of its squares is |R [-d 1]|^2, which
 """
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def with_validation_curve(estimate: Estimate, batches: Batches) -> Estimate:
             squares = np.square(root[:, -1] - moved @ root[:, :-1].T).sum(axis=1)
             val_mse[:, fit] = squares / held_out.weights[fit]
         race = [replace(each, record=with_curve(each.record)) for each in record.race]
-        return replace(record, trace=replace(trace, val_mse=val_mse), race=race)
+        return replace(record, make_trace=partial(replace, trace, val_mse=val_mse), race=race)
 
     return replace(estimate, descent=with_curve(estimate.descent))
 

@@ -41,7 +41,7 @@ def fit_as_asked(
     estimate = _fit(problem, batches, options, keep_trace, progress)
     if problem.absorbed:
         estimate = replace(estimate, findings=frozenset(ABSORBED_FINDINGS))
-    if estimate.descent.trace and options.validation.holdout is not None:
+    if options.validation.holdout is not None and estimate.descent.trace:
         from linreg_cli.fitting.validation_curve import with_validation_curve
 
         return with_validation_curve(estimate, batches)

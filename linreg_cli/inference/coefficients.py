@@ -53,6 +53,15 @@ def coefficient_table(
     }
 
 
+def reported_coefficients(
+    estimate: Estimate, covariance: Covariance, level: float
+) -> tuple[list[str], Floats]:
+    """The terms of each fit in turn, and their table: figure, term. NaN where it is not finite."""
+    names, (fits, columns) = estimate.problem.columns.names, estimate.problem.reported.nonzero()
+    figures = np.array([*coefficient_table(estimate, covariance, level).values()])[:, fits, columns]
+    return [names[at] for at in columns.tolist()], np.where(np.isinf(figures), np.nan, figures + 0)
+
+
 def variance_inflation(estimate: Estimate) -> Floats:
     """VIF_j = inverse(X'X)_jj * sum((x_j - mean)^2); about zero where there is no intercept."""
     problem = estimate.problem

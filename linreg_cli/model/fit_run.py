@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from linreg_cli.data.arrays import Floats
 from linreg_cli.encoding.account import Account
 from linreg_cli.encoding.plan import Plan
 from linreg_cli.errors import NoFitError
@@ -13,15 +14,16 @@ from linreg_cli.findings.case import Case
 from linreg_cli.findings.made_columns import made_columns
 from linreg_cli.findings.warnings import warnings_for
 from linreg_cli.fitting.estimate import Estimate, Trace
+from linreg_cli.inference.coefficients import reported_coefficients
 from linreg_cli.inference.covariance import classic_covariance
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.linear_hypotheses import Hypothesis
 from linreg_cli.model.baseline import drift_root, mean_row, measure_yardsticks
 from linreg_cli.model.model import Conventions, Model
 from linreg_cli.model.nesting import nesting_of
-from linreg_cli.model.summary import coefficients_of, summarise
+from linreg_cli.model.summary import summarise
 from linreg_cli.options import FitOptions, Modelling
-from linreg_cli.results import Coefficient, Summary
+from linreg_cli.results import Summary
 from linreg_cli.structs import keyword_struct, struct
 from linreg_cli.wording import quoted
 
@@ -66,12 +68,12 @@ class FitRun:
         return [*self.plan.warnings, *of_the_fit, *self.output_warnings]
 
     @np.errstate(all="ignore")
-    def coefficients(self) -> list[list[Coefficient]]:
-        """Each fit's, as in the summary. Classic errors need no residual pass."""
+    def coefficients(self) -> tuple[list[str], Floats]:
+        """As `reported_coefficients`. Classic errors need no residual pass."""
         estimate, modelling = self.estimate, self.options.modelling
         is_classic = modelling.errors == "classic"
         covariance = classic_covariance(estimate) if is_classic else self.fitted.covariance
-        return coefficients_of(estimate, covariance, modelling.level)
+        return reported_coefficients(estimate, covariance, modelling.level)
 
     @property
     def modelling(self) -> Modelling:

@@ -16,7 +16,7 @@ from linreg_cli.findings.collect import findings_of
 from linreg_cli.fitting.estimate import Estimate, Runner
 from linreg_cli.group_labels import group_label, group_levels
 from linreg_cli.inference import diagnostics
-from linreg_cli.inference.coefficients import coefficient_table
+from linreg_cli.inference.coefficients import reported_coefficients
 from linreg_cli.inference.covariance import Covariance
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.hypotheses import term_sum_of_squares, term_test
@@ -87,7 +87,7 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
         "findings": findings,
         "metrics": by_fit(figures),
         "diagnostics": by_fit(diagnostics.statistics(estimate, totals)),
-        "coefficients": coefficients_of(estimate, fitted.covariance, options.modelling.level),
+        "coefficients": _coefficients(estimate, fitted.covariance, options.modelling.level),
         "bases": _bases(fitted),
         "joint_tests": _joint_tests(fitted),
         "tests": _tests(fitted, hypotheses, options.modelling.level),
@@ -100,14 +100,13 @@ def _fields(case: Case, options: FitOptions, hypotheses: list[Hypothesis]) -> di
     }
 
 
-def coefficients_of(
+def _coefficients(
     estimate: Estimate, covariance: Covariance, level: float
 ) -> list[list[results.Coefficient]]:
-    table, reported = coefficient_table(estimate, covariance, level), estimate.problem.reported
-    names = np.array(estimate.problem.columns.names, object)[reported.nonzero()[1]]
-    figures = (defined(each[reported]) for each in table.values())
-    in_turn = map(results.Coefficient, names.tolist(), *figures)
-    return [list(islice(in_turn, width)) for width in reported.sum(axis=1).tolist()]
+    terms, figures = reported_coefficients(estimate, covariance, level)
+    in_turn = map(results.Coefficient, terms, *map(defined, figures))
+    widths = estimate.problem.reported.sum(axis=1)
+    return [list(islice(in_turn, width)) for width in widths.tolist()]
 
 
 def _bases(fitted: Fitted) -> list[dict[str, str]]:

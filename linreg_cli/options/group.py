@@ -4,8 +4,9 @@ import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cache
 from numbers import Integral, Real
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from linreg_cli.errors import UsageError
 from linreg_cli.wording import nearest
@@ -90,15 +91,19 @@ def converted(name: str, value: Any, kind: Any) -> Any:
     return kind(value)
 
 
-G = TypeVar("G", bound=Group)
-
-
-def sort_keywords(keywords: Mapping[str, Any], groups: Sequence[type[G]]) -> list[Any]:
+def sort_keywords(keywords: Mapping[str, Any], groups: Sequence[Any]) -> list[Any]:
     """One instance of each group, from the keywords that are its fields."""
-    names = [{each.name for each in fields(group)} for group in groups]
-    for name in keywords.keys() - set().union(*names):
-        raise UsageError(f"There is no option {name!r}.{nearest(name, set().union(*names))}")
-    return [
-        group(**{name: keywords[name] for name in own & keywords.keys()})
-        for group, own in zip(groups, names, strict=True)
-    ]
+    known = set[str]().union(*(vars(_defaults(group)) for group in groups))
+    for name in keywords.keys() - known:
+        raise UsageError(f"There is no option {name!r}.{nearest(name, known)}")
+    return [_filled(group, keywords) for group in groups]
+
+
+def _filled(group: Any, keywords: Mapping[str, Any]) -> Group:
+    given = {name: value for name, value in keywords.items() if name in vars(_defaults(group))}
+    return group(**given) if given else _defaults(group)
+
+
+@cache
+def _defaults(group: Any) -> Group:
+    return group()

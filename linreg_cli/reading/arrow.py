@@ -58,11 +58,7 @@ def to_cells(column: Any) -> Cells:
     values = column.to_numpy(zero_copy_only=False)
     if types.is_duration(held):
         values = values / np.timedelta64(1, "D")
-    return (
-        pd.Series(values, copy=False).array
-        if kind == DATE
-        else pd.arrays.NumpyExtensionArray(values)
-    )
+    return pd.Series(values, copy=False).array if kind == DATE else values
 
 
 def _plain(column: Any) -> Any:

@@ -12,6 +12,7 @@ from pandas.api.extensions import ExtensionArray
 from pandas.api.types import is_list_like
 
 from linreg_cli.errors import DataError, UsageError
+from linreg_cli.reading.typed import Cells
 from linreg_cli.structs import struct
 from linreg_cli.wording import counted, quoted
 
@@ -23,11 +24,11 @@ class Table:
     index: pd.Index
     own_column: Callable[[int], Any]  # by position, in its library's type
 
-    def column(self, position: int) -> ExtensionArray:
+    def column(self, position: int) -> Cells:
         own = self.own_column(position)
-        if isinstance(own, ExtensionArray):
+        if isinstance(own, ExtensionArray) or (type(own) is np.ndarray and _is_plain(own.dtype)):
             return own
-        return (own if isinstance(own, pd.Series) else pd.Series(_pandas(own), copy=False)).array
+        return _cells(own if isinstance(own, pd.Series) else pd.Series(_pandas(own), copy=False))
 
 
 def as_table(data: Any) -> Table:
@@ -53,14 +54,22 @@ def as_table(data: Any) -> Table:
 
 def copy_of(frame: pd.DataFrame) -> Table | None:
     """A table that the frame's owner cannot change. None if pandas would share some cells."""
-    columns = [column.array.copy() for _, column in frame.items()]
+    columns = [_cells(column).copy() for _, column in frame.items()]
     if any(map(_shares_cells, columns)):
         return None
     index = frame.index.copy(deep=True)
     return replace(as_table(frame), index=index, own_column=columns.__getitem__)
 
 
-def _shares_cells(copy: ExtensionArray) -> bool:
+def _cells(column: pd.Series) -> Cells:
+    return column.values if _is_plain(column.dtype) else column.array
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+
+
+def _shares_cells(copy: Cells) -> bool:
     """Objects are not copied; nor is Arrow's memory, which may be a caller's numpy array."""
     return copy.dtype.type is np.object_ or isinstance(copy.dtype, pd.ArrowDtype)
 

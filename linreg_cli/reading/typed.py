@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from linreg_cli.data.rows import Coded
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.columns import ColumnType, TextColumns
 from linreg_cli.reading.cells.dates import days_since_1970
+from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.levels import numbers_among_words, read_levels
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Format, Habit
 from linreg_cli.reading.cells.shapes import as_cells
@@ -47,7 +49,7 @@ COLUMN_TYPES = {
     EMPTY: ColumnType(EMPTY),
 }
 
-Cells: TypeAlias = pd.api.extensions.ExtensionArray
+Cells: TypeAlias = pd.api.extensions.ExtensionArray | np.ndarray  # plain numbers are numpy's
 BlockReader = Callable[[Mapping[int, Cells], Ints], Block]  # from cells by position, and lines
 
 
@@ -58,8 +60,13 @@ class TypedSource(Source):
         self.name, self.options = name, options
         self.notes = not_applied(options, LAYOUT_OPTIONS, "a table with named, typed columns")
         self.names = Names(header, name)
-        self._strings = TextColumns(self, options)
+        self._gaps = Gaps(options.na, options.zero)
         self._formats: dict[int, Format | None] = {}
+
+    @cached_property
+    def _strings(self) -> TextColumns:
+        """Made late, since it points back here, and so keeps a table until garbage is collected."""
+        return TextColumns(self, self.options)
 
     @abstractmethod
     def _kind(self, position: int) -> str | None:
@@ -81,10 +88,12 @@ class TypedSource(Source):
         return found if typed is None else ColumnType(TEXT, a_word=found.a_word)
 
     def expect(self, habits: Mapping[int, Habit]) -> None:
-        self._strings.expect({at: each for at, each in habits.items() if self._holds_strings(at)})
+        if of_strings := {at: each for at, each in habits.items() if self._holds_strings(at)}:
+            self._strings.expect(of_strings)
 
     def settle(self, positions: Iterable[int]) -> None:
-        self._strings.settle(filter(self._holds_strings, positions))
+        if of_strings := [*filter(self._holds_strings, positions)]:
+            self._strings.settle(of_strings)
 
     def name_dates_in_iso(self, position: int) -> Format:
         return self._typed_format(position) or self._strings.name_dates_in_iso(position)
@@ -171,14 +180,13 @@ class TypedSource(Source):
         return block
 
     def _values(self, cells: Cells, name: str, form: Format) -> Values:
-        gaps = self._strings.gaps
+        gaps = self._gaps
         if cells.dtype.kind == "M":
             return Values(days_since_1970(pd.Series(cells)))
         if cells.dtype.kind not in "iuf":
             return read_values(as_cells(strings(cells)), name, form, self.options, gaps)
-        is_plain = isinstance(cells, pd.arrays.NumpyExtensionArray)  # its gaps are NaN already
-        values = np.asarray(cells, float) if is_plain else cells.to_numpy(float, na_value=np.nan)
-        values = gaps.without_codes(values)
+        numbers = cells if isinstance(cells, np.ndarray) else cells.to_numpy(float, na_value=np.nan)
+        values = gaps.without_codes(numbers.astype(float, copy=False))
         if not (infinite := np.isinf(values)).any():
             return Values(values)
         row = int(infinite.argmax())
@@ -188,7 +196,7 @@ class TypedSource(Source):
     def _levels(self, cells: Cells, form: Format) -> Coded:
         codes, kinds = pd.factorize(cells)
         texts = [str(kind).removesuffix(" 00:00:00") for kind in kinds]
-        return read_levels(codes, texts, form, self.options, self._strings.gaps)
+        return read_levels(codes, texts, form, self.options, self._gaps)
 
 
 def strings(cells: Cells) -> list[str]:

@@ -98,11 +98,18 @@ class _Threads:
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _blas_libraries() -> list[Any]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
 def local_workers(jobs: int | None) -> Iterator[LocalWorkers]:
-    with _blas().limit(limits=1):  # its own threads would compete with ours
+    """BLAS keeps to one thread meanwhile, since its own would compete with ours."""
+    usual = {library: library.num_threads for library in _blas_libraries()}
+    try:
+        for library in usual:
+            library.set_num_threads(1)
         yield LocalWorkers(jobs)
+    finally:
+        for library, threads in usual.items():
+            library.set_num_threads(threads)

@@ -28,6 +28,8 @@ def sorted_levels(levels: Collection[str]) -> list[str]:
 
     It is the same in every locale.
     """
+    if len(levels) < 2:
+        return list(levels)
     for calendar in CALENDARS:
         if all(level.casefold().rstrip(".") in calendar for level in levels):
             return sorted(levels, key=lambda level: (calendar[level.casefold().rstrip(".")], level))

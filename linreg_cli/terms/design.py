@@ -58,7 +58,7 @@ class Encoding:
     computed_categories: dict[str, int] = field(default_factory=dict)  # each one's variable
     where: Variable | None = None
 
-    @property
+    @cached_property
     def numbers(self) -> list[str]:
         expressions = (variable.expression for variable in self.variables)
         return [each.name for each in expressions if isinstance(each, Column)]

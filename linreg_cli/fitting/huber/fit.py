@@ -5,6 +5,7 @@ no harder than a merely large one. `steps.py` has the loss.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def fit_huber(
             plain.descent,
             epochs=reached.epochs,
             converged=reached.converged,
-            trace=_trace(reached, problem) if keep_trace else None,
+            make_trace=partial(_trace, reached, problem) if keep_trace else None,
         ),
         folds=folds,
         findings=HUBER_FINDINGS,

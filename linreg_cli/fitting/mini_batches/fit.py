@@ -6,6 +6,7 @@ and the weights w have a mean of 1. Fits have rows of their own, so they descend
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -113,7 +114,7 @@ class MiniBatches:
             converged=(distance <= CONVERGED) & ~diverged,
             diverged=diverged,
             epochs_needed=np.where(is_noisy, noise_free_epochs, quiet_epochs),
-            trace=trace_of(optimum, visited) if schedule.keep_trace else None,
+            make_trace=partial(trace_of, optimum, visited) if schedule.keep_trace else None,
             batches=BatchRecord(
                 size=self.size,
                 shuffled=self.seed is not None,

@@ -1,6 +1,7 @@
 """A penalised fit: choose the penalty if asked, descend to near its optimum, and finish exactly."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -144,7 +145,9 @@ def _solve(
             converged=met,
             diverged=np.zeros(len(met), bool),
             epochs_needed=np.full(len(met), epochs + 1.0),
-            trace=_trace(standardised, visited, moments, optimum.coefficients) if record else None,
+            make_trace=partial(_trace, standardised, visited, moments, optimum.coefficients)
+            if record
+            else None,
         ),
     )
 
