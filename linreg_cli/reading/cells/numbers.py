@@ -2,7 +2,7 @@
 
 import io
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,7 @@ class Numeral:
     digits: tuple[int, int]  # the span from its first digit to the end of its exponent
     unit_span: tuple[int, int]
 
-    @property
+    @cached_property
     def marks(self) -> str:
         return re.sub("[^.,]", "", self.shape[slice(*self.digits)])
 
@@ -53,7 +53,7 @@ class Numeral:
         """Whether only one decimal mark can explain it."""
         return len(self.decimals) == 1
 
-    @property
+    @cached_property
     def plain(self) -> bool:
         """Whether pandas reads it as it stands, given the decimal mark."""
         return re.fullmatch(r" *[-+]?[09]*[.,]?[09]*([eE][-+]?[09]+)? *", self.shape) is not None

@@ -9,9 +9,10 @@ from linreg_cli.reading.csv.stretches import Text
 from linreg_cli.reading.source import Request
 
 WORKER_BYTES = 38 << 20
-ROW_BYTES, CELL_BYTES, USED_CELL_BYTES = 100, 16, 60  # beside two copies of the row's text
-LEAST_ROWS = 4000  # or a wide table's time would go on its columns
-MOST_CHUNKS = 8
+COLUMN_BYTES = 100 << 10  # more for each used one, or a wide table's time would go on its columns
+ROW_BYTES, CELL_BYTES = 100, 16  # beside two copies of the row's text
+NUMBER_BYTES, TEXT_BYTES = 12, 200  # more for a cell that is used
+MOST_CHUNKS = 10
 MEASURED_BYTES = 8 << 10  # at the end of each chunk
 LONGEST_FOOTER, MEASURED_ROWS = 16 << 20, 20
 
@@ -33,9 +34,11 @@ def stretch_size(text: Text, chunk_bytes: int, width: int, request: Request, sta
 
 def _chunks_for(row_length: float, width: int, request: Request) -> int:
     """Of 1 MiB."""
-    used = len(request.numbers) + len(request.texts)
-    cost = 2 * row_length + ROW_BYTES + CELL_BYTES * width + USED_CELL_BYTES * used
-    count = min(round(max(LEAST_ROWS, WORKER_BYTES / cost) * row_length / 2**20), MOST_CHUNKS)
+    numbers, texts = len(request.numbers), len(request.texts)
+    cost = 2 * row_length + ROW_BYTES + CELL_BYTES * width
+    cost += NUMBER_BYTES * numbers + TEXT_BYTES * texts
+    rows = (WORKER_BYTES + COLUMN_BYTES * (numbers + texts)) / cost
+    count = min(round(rows * row_length / 2**20), MOST_CHUNKS)
     if request.every_row:  # each row's text is then held several times over
         count //= 2
     return count

@@ -26,7 +26,7 @@ class Row:
 
     @cached_property
     def cells(self) -> list[str]:
-        return [cell.strip() for cell in split_cells(self.text, self.sep)]
+        return [*map(str.strip, split_cells(self.text, self.sep))]
 
     @cached_property
     def values(self) -> list[bool]:

@@ -57,8 +57,9 @@ class Ledger:
         rows = len(records)
         start, end = min(EDGE, rows) if first else 0, rows - EDGE if last else rows
         end = max(start, end)
-        inner = inner or Extents.of(numbers[:, start:end])
-        whole = inner.merged(Extents.of(np.hstack([numbers[:, :start], numbers[:, end:]])))
+        whole = inner = inner or Extents.of(numbers[:, start:end])
+        if first or last:
+            whole = inner.merged(Extents.of(np.hstack([numbers[:, :start], numbers[:, end:]])))
         filled = numbers if (whole.count == rows).all() else np.where(np.isnan(numbers), 0, numbers)
 
         at, size = _notable_rows(filled, np.maximum(inner.high, -inner.low), first, last)
@@ -91,11 +92,13 @@ class Ledger:
     @np.errstate(all="ignore")
     def then(self, later: "Ledger") -> "Ledger":
         """With the next block's."""
-        own = later.entries
-        own = replace(own, above=own.above + self.total[:, None], position=own.position + self.rows)
-        entries = self.entries.then(own)
+        entries, own = self.entries, later.entries
+        if len(own.line):
+            above, position = own.above + self.total[:, None], own.position + self.rows
+            entries = entries.then(replace(own, above=above, position=position))
+            entries = entries.take(_largest(entries.size))
         return Ledger(
-            entries=entries.take(_largest(entries.size)),
+            entries=entries,
             rows=self.rows + later.rows,
             count=self.count + later.count,
             total=self.total + later.total,

@@ -1,5 +1,6 @@
 """Rows at either end of a table that hold its columns' sums, means and other statistics."""
 
+from collections.abc import Iterator
 from itertools import compress
 
 import numpy as np
@@ -30,9 +31,21 @@ def find_summary(table: Remembered) -> Summary | None:
     everything = list(range(len(table)))
     sizes = range(1, min(EDGE, len(table) - 2) + 1)
     blocks = [block for size in sizes for block in (everything[-size:], everything[:size])]
-    found = filter(None, (_explain(table, block) for block in blocks))
+    found = filter(None, (_explain(table, block) for block in _worth_explaining(table, blocks)))
     best = min(found, key=lambda summary: summary.odds, default=None)
     return best if best and best.odds < DOUBTFUL else None
+
+
+def _worth_explaining(table: Remembered, blocks: list[list[int]]) -> Iterator[list[int]]:
+    """Only a label, or a row that is near the sums, means or SDs throughout, is any evidence."""
+    entries = np.array([block + [-1] * (EDGE - len(block)) for block in blocks])
+    is_real = entries >= 0  # block, row
+    gone = np.where(is_real, table.figures[:, entries], np.nan)  # column, block, row
+    _, statistics = _from_sums(table.ledger, gone.swapaxes(0, 1))
+    misses = np.abs(gone - np.array([*statistics.values()]).mT[..., None])
+    slack = 2 * table.rounding(slice(None), table.ledger.rows)[:, entries]
+    is_near = ((misses <= slack).any(axis=0) | ~np.isfinite(gone)).all(axis=0)
+    return compress(blocks, (is_real & (is_near | table.says_statistic[entries])).any(axis=1))
 
 
 def _explain(table: Remembered, block: list[int]) -> Summary | None:
@@ -102,22 +115,12 @@ def _statistics(ledger: Ledger, block: list[int]) -> dict[str, Floats]:
     removed: Flags = np.zeros(len(ledger.entries.line), bool)
     removed[block] = True
     gone, figures = ledger.entries.figures[:, removed], ledger.entries.figures[:, ~removed]
-    count = ledger.count - np.isfinite(gone).sum(axis=1)
-    total = ledger.total - np.nansum(gone, axis=1)
-    deviations = ledger.squares - np.nansum(gone**2, axis=1) - total**2 / count
+    count, statistics = _from_sums(ledger, gone)
     low, high = np.fmin.reduce(figures, axis=1), np.fmax.reduce(figures, axis=1)
     is_whole = len(removed) == ledger.rows
     if not is_whole:
         low, high = np.fmin(low, ledger.low), np.fmax(high, ledger.high)
-    statistics = {
-        "sum": total,
-        "mean": total / count,
-        "sd": np.sqrt(deviations / (count - 1)),
-        "population sd": np.sqrt(deviations / count),
-        "count": count,
-        "min": low,
-        "max": high,
-    }
+    statistics |= {"count": count, "min": low, "max": high}
     if is_whole:
         ordered, columns = np.sort(figures, axis=1), np.arange(len(figures))
         for share in (0.25, 0.5, 0.75):
@@ -125,3 +128,16 @@ def _statistics(ledger: Ledger, block: list[int]) -> dict[str, Floats]:
             below, above = (ordered[columns, side(at).astype(int)] for side in (np.floor, np.ceil))
             statistics[f"{share:.0%}"] = below + (above - below) * (at % 1)
     return statistics
+
+
+def _from_sums(ledger: Ledger, gone: Floats) -> tuple[Floats, dict[str, Floats]]:
+    """Each column's count and statistics, without the figures that are `gone` (column, row)."""
+    count = ledger.count - np.isfinite(gone).sum(axis=-1)
+    total = ledger.total - np.nansum(gone, axis=-1)
+    deviations = ledger.squares - np.nansum(gone**2, axis=-1) - total**2 / count
+    return count, {
+        "sum": total,
+        "mean": total / count,
+        "sd": np.sqrt(deviations / (count - 1)),
+        "population sd": np.sqrt(deviations / count),
+    }

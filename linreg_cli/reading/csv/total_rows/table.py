@@ -39,7 +39,7 @@ class Remembered:
     @staticmethod
     def of(ledger: Ledger, sep: str) -> "Remembered":
         starts = (text[:LABEL_BYTES].decode(errors="ignore") for text in ledger.entries.text)
-        rows = [[cell.strip() for cell in split_cells(start, sep)] for start in starts]
+        rows = [[*map(str.strip, split_cells(start, sep))] for start in starts]
         labels = np.array([next(filter(None, row), "").strip("*:. ") for row in rows], object)
         hollow = _lacks_the_usual(_filled(rows)) | _lacks_the_usual(
             np.isfinite(ledger.entries.figures)
@@ -51,6 +51,8 @@ class Remembered:
         return len(self.label)
 
     def without(self, entries: Sequence[int] | Ints) -> "Remembered":
+        if not len(entries):
+            return self
         removed = np.isin(np.arange(len(self)), entries)
         return Remembered(self.ledger.without(removed), self.label[~removed], self.hollow[~removed])
 
@@ -73,7 +75,7 @@ class Remembered:
     def mentions_sum(self) -> Flags:
         """`Total (all shops)`; but also `Total Recall`. Not where most rows do."""
         starts = (text[:LABEL_BYTES].decode(errors="ignore") for text in self.ledger.entries.text)
-        found = np.array([SUM_MENTION.search(start) is not None for start in starts], bool)
+        found = np.array([*map(_mentions_sum, starts)], bool)
         return found & (2 * found.sum() <= len(self))
 
     @cached_property
@@ -136,11 +138,16 @@ class Remembered:
         return max(chance, twins / len(self))
 
 
+def _mentions_sum(start: str) -> bool:
+    return "T" in start and SUM_MENTION.search(start) is not None  # the first test is far quicker
+
+
 def _filled(rows: list[list[str]]) -> Flags:
     """Column, row. Past its end, a row that was cut short counts as filled."""
     filled = np.ones((max(map(len, rows), default=0), len(rows)), bool)
     for at, row in enumerate(rows):
-        filled[: len(row), at] = [cell not in ("", "-") for cell in row]
+        if "" in row or "-" in row:
+            filled[: len(row), at] = [cell not in ("", "-") for cell in row]
     return filled
 
 
