@@ -4,7 +4,7 @@ import typer
 
 from linreg_cli.cli.groups import Data, Files, Output, Pictures, Showing
 from linreg_cli.cli.output import working
-from linreg_cli.cli.process import keep_until_exit
+from linreg_cli.cli.process import keep_until_exit, load_statistics_later
 from linreg_cli.cli.show import parse_figures, print_fit
 from linreg_cli.options import Descent, FitOptions, Modelling, Reading, Validation, Workers
 
@@ -29,6 +29,7 @@ def command(
     workers: Workers,
 ) -> None:
     """Fit, then print the equation, coefficients, metrics and findings."""
+    load_statistics_later()
     from linreg_cli.cli.artefacts import Artefacts
     from linreg_cli.jobs.fit import run_fit
 

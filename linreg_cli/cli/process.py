@@ -8,6 +8,7 @@ import signal
 import sys
 from contextlib import suppress
 from importlib.util import LazyLoader, find_spec, module_from_spec
+from types import ModuleType
 
 from linreg_cli.files.descriptors import ON_WINDOWS, Descriptor, writer
 from linreg_cli.running import forking
@@ -86,14 +87,25 @@ def before_command() -> None:
     """scipy touches all of numpy, and so would load two large parts that no fit uses."""
     if not _is_prepared:
         return
-    import numpy
+    _load_on_first_use("numpy.f2py")
+    _load_on_first_use("numpy.testing")
 
-    for name in ("f2py", "testing"):
-        if (spec := find_spec(f"numpy.{name}")) and spec.loader and spec.name not in sys.modules:
-            spec.loader = LazyLoader(spec.loader)
-            module = sys.modules[spec.name] = module_from_spec(spec)
-            spec.loader.exec_module(module)
-            setattr(numpy, name, module)
+
+def load_statistics_later() -> None:
+    """Only the last steps of a fit need scipy, so it can load while workers read the first rows."""
+    if _is_prepared and (special := _load_on_first_use("scipy.special")):
+        forking.while_waiting.append(lambda: special.stdtr)
+
+
+def _load_on_first_use(name: str) -> ModuleType | None:
+    if name in sys.modules or not (spec := find_spec(name)) or not spec.loader:
+        return None
+    spec.loader = LazyLoader(spec.loader)
+    module = sys.modules[name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    package, _, child = name.rpartition(".")
+    setattr(sys.modules[package], child, module)
+    return module
 
 
 def after_imports() -> None:

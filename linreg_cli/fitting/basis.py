@@ -99,6 +99,9 @@ class Basis:
             for monomial, homes in monomials.items():
                 powers = (integer_power(centred[variable], power) for variable, power in monomial)
                 values = prod(powers, start=np.ones(len(rows)))
+                if not categories:
+                    dense[plan.dense.searchsorted(homes[()])] = values
+                    continue
                 at = np.array([homes.get(cell, -1) for cell in cells])[codes]
                 if len(homes) > MANY_CELLS:
                     scattered.append((at.clip(0), np.where(at >= 0, values, 0)))

@@ -25,6 +25,7 @@ PATIENCE = 0.1  # seconds between looks for a killed worker
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 allowed = False  # a command may fork; a library may not fork its caller
+while_waiting: list[Callable[[], object]] = []  # to do once, when workers first have their fill
 
 
 def allow() -> None:
@@ -99,6 +100,8 @@ class ForkedPool:
         return partial(self._result, self._mailboxes[at])
 
     def _result(self, mailbox: _Mailbox) -> Any:
+        while while_waiting:
+            while_waiting.pop()()
         while all(worker.exitcode is None for worker in self._workers):
             if mailbox.answered.acquire(timeout=PATIENCE):
                 result, error = mailbox.get()
