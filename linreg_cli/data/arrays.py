@@ -49,7 +49,10 @@ def pick(values: Array, rows: Array | slice) -> Array:
     """`values[..., rows]`, with each column contiguous, which fancy indexing does not give."""
     if isinstance(rows, slice):
         return values[..., rows]
-    return values.take(np.flatnonzero(rows) if rows.dtype == bool else rows, axis=-1)
+    rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+    if not values.flags.c_contiguous and 2 * len(rows) < values.shape[-1]:
+        return np.ascontiguousarray(values[..., rows])  # `take` would first copy them all
+    return values.take(rows, axis=-1)
 
 
 def scramble(numbers: Ints, seed: int) -> Ints:

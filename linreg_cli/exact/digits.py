@@ -137,16 +137,13 @@ def split(numbers: Scaled) -> list[tuple[Ints, Digits]]:
     counts = highest - lowest + 1
     for count in set(counts.tolist()):
         columns = np.flatnonzero(counts == count)
+        own = scaled[as_index(columns.tolist())]
         if count == 1 and not highest[columns].any():  # each is its own digit
-            own = scaled[None, as_index(columns.tolist())]
-            bands.append((columns, Digits(own, lowest[columns], places[columns])))
+            bands.append((columns, Digits(own[None], lowest[columns], places[columns])))
             continue
         digits = np.empty((count, len(columns), scaled.shape[1]))
         # The remainder is kept in digits[0], and what is left of it at the end is that digit.
-        # The indices are all valid: "clip" only spares the copy that numpy's default mode makes.
-        remainder = scaled.take(columns, axis=0, out=digits[0], mode="clip")
-        if highest[columns].any():
-            remainder *= np.ldexp(1.0, -BITS * highest[columns, None])
+        remainder = np.multiply(own, np.ldexp(1.0, -BITS * highest[columns, None]), out=digits[0])
         for digit in digits[:0:-1]:  # from the top: round off a digit, and shift the next one up
             remainder -= np.rint(remainder, out=digit)
             remainder *= BASE

@@ -58,7 +58,8 @@ class Curves(AddedColumns):
 
     @staticmethod
     def of(powers: Powers, pairs: Pairs, residuals: Residuals) -> "Curves":
-        scaled = residuals.centred * residuals.segments.spread(residuals.projection.inverse_range)
+        scaled = residuals.rows.values - residuals.centre
+        scaled *= residuals.segments.spread(residuals.projection.inverse_range)
         columns = _bends(powers, pairs, residuals.unit_fitted, scaled)
         if residuals.relative_weight is not None:
             columns *= np.sqrt(residuals.relative_weight)

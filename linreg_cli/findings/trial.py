@@ -40,7 +40,7 @@ class Trial:
             chosen = np.sort(np.random.default_rng(0).choice(chosen, most, replace=False))
         sample = fitted.sample.take(chosen)
         rows, root_weight = sample.rows, np.sqrt(sample.rows.weights(problem.encoding.weight))
-        working = problem.basis.expand(rows, rows.values - problem.basis.centre[fit, :, None])
+        working = problem.basis.expand(rows, problem.basis.centre[fit, :, None])
         whitened = working.times(estimate.working_whitening, Segments(sample.fits)) * root_weight
         is_whole = len(rows) == problem.rows[fit]
         basis = whitened[whitened.any(axis=1)] if is_whole else orthonormal(whitened)

@@ -87,17 +87,21 @@ class Basis:
                 result[:, index[lower, cell]] += weights.ints[:, at] * factor
         return Exact(result, weights.denominator * centre.denominator**highest)
 
-    def expand(self, rows: Rows, centred: Floats) -> "Working":
-        """The working columns of these rows, given their values less the centre."""
+    def expand(self, rows: Rows, centre: Floats) -> "Working":
+        """The working columns of these rows. Their `centre` broadcasts against their values."""
         plan = self._plan
         dense = (np.zeros if plan.others else np.empty)((len(plan.dense), len(rows)))
         dense[0] = 1
-        dense[plan.plain_at] = centred[plan.plain_variables]
+        plain = rows.values[plan.plain_variables], centre[plan.plain_variables]
+        if isinstance(plan.plain_at, slice):
+            np.subtract(*plain, out=dense[plan.plain_at])
+        else:
+            dense[plan.plain_at] = np.subtract(*plain)
         scattered = []
         for categories, monomials in plan.others.items():
             codes, cells = rows.cells(categories)
             for monomial, homes in monomials.items():
-                powers = (integer_power(centred[variable], power) for variable, power in monomial)
+                powers = (integer_power(rows.values[v] - centre[v], power) for v, power in monomial)
                 values = prod(powers, start=np.ones(len(rows)))
                 if not categories:
                     dense[plan.dense.searchsorted(homes[()])] = values
@@ -112,7 +116,7 @@ class Basis:
 
     def table(self, rows: Rows, fits: Ints) -> Floats:
         """Row, working column. The rows are sorted by their `fits`."""
-        working = self.expand(rows, rows.values - Segments(fits).spread(self.centre))
+        working = self.expand(rows, Segments(fits).spread(self.centre))
         return working.in_full(len(self.columns)).T
 
     @cached_property

@@ -53,7 +53,7 @@ class Lines:
             at = chunk if isinstance(order, slice) else order[chunk]
             some, segments = rows.take(at), Segments(fits[at])
             centre = segments.spread(self.basis.centre)
-            working = self.basis.expand(some, some.values - centre)
+            working = self.basis.expand(some, centre)
             offsets = working.times(self.coefficients[:, :, None], segments)[0]
             fitted[at] = centre[self.target] + offsets
             of_levels: Floats | float = 0

@@ -122,13 +122,15 @@ class DurbinWatson(SumsByFit):
     @staticmethod
     def of(residuals: Residuals) -> "DurbinWatson":
         segments, scaled = residuals.segments, residuals.scaled
-        steps = np.diff(scaled, prepend=0)
+        steps = np.empty(len(scaled))
+        np.subtract(scaled[1:], scaled[:-1], out=steps[1:])
         steps[segments.starts] = 0
         first, last = scaled[segments.starts], scaled[segments.ends - 1]
         return DurbinWatson(segments.keys, segments.sum_of_squares(steps), first, last)
 
     def add(self, later: "DurbinWatson") -> None:
-        goes_on = np.isin(later.fits, self.fits)
+        is_same = np.array_equal(later.fits, self.fits)  # far sooner than `isin`
+        goes_on = is_same or np.isin(later.fits, self.fits)
         at = self.make_room(later.fits)
         step = np.where(goes_on, later.first - self.last[at], 0)
         self.squared_steps[at] += later.squared_steps + step**2

@@ -95,7 +95,8 @@ class Residuals:
     def __init__(self, projection: Projection, batch: Batch, rows: Rows, fits: Ints) -> None:
         self.projection, self.batch, self.rows, self.fits = projection, batch, rows, fits
         self.segments = segments = Segments(fits)
-        self.centred = rows.values - segments.spread(projection.basis.centre)  # variable, row
+        self.centre = centre = segments.spread(projection.basis.centre)  # variable, row
+        self._target = rows.values[projection.target] - centre[projection.target]
         self._leverage_of_levels: Floats | None = None
         self._root_weight: Floats | None = None
         self.relative_weight: Floats | None = None
@@ -105,9 +106,9 @@ class Residuals:
             self.relative_weight = weight / segments.spread(projection.mean_weight)
 
         # Over all of a fit's rows, the whitened columns are orthonormal.
-        self.whitened, lines = self._mapped(projection.basis.expand(rows, self.centred))
+        self.whitened, lines = self._mapped(projection.basis.expand(rows, centre))
         self.fitted, self.reached = lines  # less the target's centre
-        self.raw = self.centred[projection.target] - self.fitted
+        self.raw = self._target - self.fitted
         self.scaled = self.raw * segments.spread(projection.inverse_sd)
         if self._root_weight is not None:
             self.scaled *= self._root_weight
@@ -135,7 +136,7 @@ class Residuals:
     @property
     def of_line_reached(self) -> Floats:
         """As `raw`, but from where descent ended."""
-        return self.centred[self.projection.target] - self.reached
+        return self._target - self.reached
 
     @cached_property
     def squared(self) -> Floats:
@@ -159,7 +160,9 @@ class Residuals:
     @cached_property
     def inflation(self) -> Floats:
         """1 / (1 - h), by which a residual grows when its row is left out. NaN where h is 1."""
-        return 1 / np.where(self.leverage > FULL_LEVERAGE, np.nan, 1 - self.leverage)
+        inflation = 1 / (1 - self.leverage)
+        inflation[self.leverage > FULL_LEVERAGE] = np.nan
+        return inflation
 
     @cached_property
     def squared_standardised(self) -> Floats:

@@ -157,7 +157,7 @@ def _mean_row(basis: Basis, fit: int, rows: Rows) -> Floats:
     total = np.zeros(len(basis.columns))
     for chunk in chunks(len(rows), basis.chunk_rows):
         some = rows.take(chunk)
-        working = basis.expand(some, some.values - basis.centre[fit, :, None])
+        working = basis.expand(some, basis.centre[fit, :, None])
         total[working.dense_at] += working.dense.sum(axis=1)
         for at, values in working.scattered:
             np.add.at(total, at, values)

@@ -1,6 +1,7 @@
 """A pass that adds up, for each level, what its effects so far leave of each column."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -159,7 +160,8 @@ class _Summing:
                 whole, scale = np.rint(rows.values[at]), POWERS_OF_TEN[places]
                 fraction = np.rint((rows.values[at] - whole) * scale) / scale
                 centred[at] = (whole - centre[at]) + fraction
-        working = self.basis.expand(rows, centred).in_full(len(self.basis.columns))
+        expanded = self.basis.expand(replace(rows, values=centred), np.zeros((len(centred), 1)))
+        working = expanded.in_full(len(self.basis.columns))
         return np.vstack([working[1:], centred[self.design.encoding.target]])
 
     def _moments(self, rows: Rows, columns: Floats, fits: Ints) -> BlockSums:

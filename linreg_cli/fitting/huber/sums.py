@@ -101,7 +101,7 @@ class SumHuber:
     def _of_chunk(self, rows: Rows, fits: Ints) -> tuple[Ints, HuberSums]:
         segments, point, last = Segments(fits), self.point, self.last
         centre = Segments(fits // self.validation.folds).spread(self.basis.centre)
-        working = self.basis.expand(rows, rows.values - centre)
+        working = self.basis.expand(rows, centre)
         lines = np.stack([point.coefficients, last.coefficients], axis=2)
         mapped = working.times(np.concatenate([self.whitening, lines], axis=2), segments)
         x, (fitted, last_fitted), target = mapped[:-2], mapped[-2:], rows.values[self.target]
