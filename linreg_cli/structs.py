@@ -5,6 +5,7 @@ A struct compiles only `__init__`, and shares the others. mypy holds it frozen.
 """
 
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
@@ -27,7 +28,12 @@ def _with_shared_methods(cls: Any) -> Any:
 
 
 def _values(self: Any) -> tuple[Any, ...]:
-    return tuple(getattr(self, each.name) for each in fields(self) if each.compare)
+    return tuple([getattr(self, name) for name in _compared(self.__class__)])
+
+
+@cache
+def _compared(cls: Any) -> list[str]:
+    return [each.name for each in fields(cls) if each.compare]
 
 
 def _equal(self: Any, other: Any) -> bool:

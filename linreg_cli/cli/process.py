@@ -34,6 +34,7 @@ def prepare() -> None:
     global _is_prepared
     _is_prepared = True
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would compete with ours
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # to reuse what numpy frees
     _before_imports()
     # Caught so that drafts are removed; unless they are ignored, as by nohup.
     for name in forking.STOP_SIGNALS:

@@ -28,7 +28,8 @@ MOST_LEVEL_PAIRS = 50_000_000
 def check_size(design: Design, levels: Sequence[int], groups: int, folds: int) -> None:
     encoding = design.encoding
     stored = count_columns(design, levels, with_bases=True)
-    if count_columns(design, levels) > MOST_COLUMNS or stored > MOST_COLUMNS_WITH_BASES:
+    too_many = stored > MOST_COLUMNS and count_columns(design, levels) > MOST_COLUMNS
+    if too_many or stored > MOST_COLUMNS_WITH_BASES:
         limit = (
             f"the limit of {MOST_COLUMNS:,} columns ({MOST_COLUMNS_WITH_BASES:,} with base levels)"
         )

@@ -93,15 +93,20 @@ def converted(name: str, value: Any, kind: Any) -> Any:
 
 def sort_keywords(keywords: Mapping[str, Any], groups: Sequence[Any]) -> list[Any]:
     """One instance of each group, from the keywords that are its fields."""
-    known = set[str]().union(*(vars(_defaults(group)) for group in groups))
+    known = _names(*groups)
     for name in keywords.keys() - known:
         raise UsageError(f"There is no option {name!r}.{nearest(name, known)}")
     return [_filled(group, keywords) for group in groups]
 
 
 def _filled(group: Any, keywords: Mapping[str, Any]) -> Group:
-    given = {name: value for name, value in keywords.items() if name in vars(_defaults(group))}
+    given = {name: value for name, value in keywords.items() if name in _names(group)}
     return group(**given) if given else _defaults(group)
+
+
+@cache
+def _names(*groups: Any) -> frozenset[str]:
+    return frozenset(each.name for group in groups for each in fields(group))
 
 
 @cache

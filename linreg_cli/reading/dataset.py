@@ -153,11 +153,12 @@ class Dataset:
             readings: dict[str, list[str]] = {}
             for index, name in enumerate(numbers):
                 at = name if isinstance(name, int) else source.names.position(name)
-                column, label = source.column(at), quoted(source.names.columns[at])
+                if not (column := source.column(at)).assumed:
+                    continue
+                label = quoted(source.names.columns[at])
                 if column.kind == DATE and extents and extents[0][index] <= extents[1][index]:
                     label += f" ({date_text(extents[0][index])} to {date_text(extents[1][index])})"
-                if column.assumed:
-                    readings.setdefault(column.assumed, []).append(label)
+                readings.setdefault(column.assumed, []).append(label)
             read = [f"Read {listed(names, 4)} {how}." for how, names in readings.items()]
             for note in (*source.notes, *read):
                 said.setdefault(note, {})[source.name] = None

@@ -54,9 +54,12 @@ def as_table(data: Any) -> Table:
 
 def copy_of(frame: pd.DataFrame) -> Table | None:
     """A table that the frame's owner cannot change. None if pandas would share some cells."""
-    columns = [_cells(column).copy() for _, column in frame.items()]
-    if any(map(_shares_cells, columns)):
-        return None
+    if set(frame.dtypes.tolist()) == {np.dtype(float)}:  # at once, with no Series for each column
+        columns = list(frame.to_numpy().T.copy())
+    else:
+        columns = [_cells(column).copy() for _, column in frame.items()]
+        if any(map(_shares_cells, columns)):
+            return None
     index = frame.index.copy(deep=True)
     return replace(as_table(frame), index=index, own_column=columns.__getitem__)
 
