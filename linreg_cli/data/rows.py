@@ -103,7 +103,10 @@ class Rows:
         return self.values.shape[1]
 
     def take(self, rows: Array | slice) -> "Rows":
-        if not isinstance(rows, slice) and rows.dtype == bool:
+        if isinstance(rows, slice):
+            if range(len(self))[rows] == range(len(self)):
+                return self
+        elif rows.dtype == bool:
             rows = np.flatnonzero(rows)  # once, and not for each array
         values, origin = pick(self.values, rows), self.origin.take(rows)
         return self._recoded(lambda text: text.take(rows), values, origin)

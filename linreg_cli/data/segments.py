@@ -149,6 +149,8 @@ def _exact_product(left: Floats, right: Floats) -> Ints:
     """`left @ right.T` for digits, in tiles that are short enough to sum without rounding."""
     tiles, rest = divmod(left.shape[1], EXACT_ROWS)
     total = (left[:, :rest] @ right[:, :rest].T).astype(np.int64)
+    if not tiles:
+        return total
     a, b = (x[:, rest:].reshape(len(x), tiles, EXACT_ROWS).swapaxes(0, 1) for x in (left, right))
     at_once = max(1, 2**17 // total.size)  # bounds the memory that the tiles' products take
     for first in range(0, tiles, at_once):

@@ -40,11 +40,11 @@ class Tally:
     ) -> None:
         self.axes = [Numbering() for _ in range(axes)]
         self._operation, self._start = operation, start
-        self._store: Array = np.full((0,) * axes, start, dtype)
+        self._store: Array = np.empty((0,) * axes, dtype)
 
     @property
     def values(self) -> Array:
-        return self._store[tuple(slice(len(axis)) for axis in self.axes)]
+        return self._store[tuple(map(slice, map(len, self.axes)))]
 
     def piece(self) -> Piece:
         return Piece([axis.labels for axis in self.axes], self.values)
@@ -104,6 +104,8 @@ class Tally:
 
     def rows(self, labels: Sequence[Hashable]) -> Array:
         """The entries for these labels of the first axis; the start value for unknown ones."""
+        if labels == self.axes[0].labels:
+            return self.values.copy()
         found = self.axes[0].find(labels)
         if (found >= 0).all():
             return self.values[found]

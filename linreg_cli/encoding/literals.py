@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from linreg_cli.errors import DataError, UsageError
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, TEXT
 from linreg_cli.structs import struct
+from linreg_cli.terms.syntax import Factor
 from linreg_cli.terms.tree import (
     Arithmetic,
     Column,
@@ -44,6 +46,10 @@ class LiteralBinder:
                                 f"{quoted(column)}, write {printable(str(Text(word)))} in quotes, "
                                 "and for the shell put single quotes round the whole expression."
                             )
+
+    def bind_factor(self, factor: Factor) -> Factor:
+        value = self.bind(factor.value, factor.text)
+        return factor if value is factor.value else replace(factor, value=value)
 
     def bind(self, node: Expression, name: str) -> Expression:
         """With no quoted text left but that of `IsLevel`. `name` is the expression as typed."""

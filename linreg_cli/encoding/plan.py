@@ -108,9 +108,7 @@ def make_plan(
     dataset.settle(used, known)
     target = literals.bind(*target), target[1]
     weight = weight and (literals.bind(*weight), weight[1])
-    terms = [
-        tuple(replace(f, value=literals.bind(f.value, f.text)) for f in each) for each in terms
-    ]
+    terms = [tuple(map(literals.bind_factor, each)) for each in terms]
     if where:
         condition = literals.bind(where.expression, where.name)
         where = Variable(condition.renamed(header_name), where.name)

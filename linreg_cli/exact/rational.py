@@ -4,6 +4,7 @@ import math
 import sys
 from contextlib import suppress
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,8 @@ class Exact:
             return values
         floats = np.array(values, float, copy=None, ndmin=1)
         if floats.size <= FEW_VALUES and math.isfinite(sum(few := floats.ravel().tolist())):
-            ratios = [value.as_integer_ratio() for value in few]
-            common = max((denominator for _, denominator in ratios), default=1)
+            ratios = [*map(float.as_integer_ratio, few)]
+            common = max([1, *map(itemgetter(1), ratios)])
             numerators = [numerator * (common // denominator) for numerator, denominator in ratios]
             return Exact(np.array(numerators, object).reshape(floats.shape), common)
         fraction, exponent = np.frexp(floats)
@@ -103,6 +104,8 @@ class Exact:
 
     def in_two_floats(self) -> tuple[Floats, Floats]:
         """For symmetric matrices within a float's range: the nearest floats, and what they lose."""
+        if self.ints.size <= FEW_VALUES:
+            return (high := self.rounded()), (self - high).rounded()
         rows, columns = self.pattern
         rows, columns = rows[rows <= columns], columns[rows <= columns]
         entries, both = self[:, rows, columns], np.zeros((2, *self.ints.shape))

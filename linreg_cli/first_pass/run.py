@@ -31,6 +31,6 @@ def run_first_pass(
             )
     unseen = check_quoted_levels(encoder.encoding, spellings, dataset)
     first.account.require_rows(dataset.name, unseen)
-    plan = replace(plan, warnings=[*plan.warnings, *unseen])
-    plan = replace(plan, measures=dataset.measures(encoder.numbers))  # with marks met far down
+    measures = dataset.measures(encoder.numbers)  # with marks met far down
+    plan = replace(plan, warnings=[*plan.warnings, *unseen], measures=measures)
     return first, join_spellings(first, spellings, plan, dataset, precedent)

@@ -33,7 +33,7 @@ TAME_ROUNDS, TAME_ERROR = 3, 1e-4  # each round squares the error
 class Tame:
     """As the fields of a `Whitening`."""
 
-    transform: Floats
+    rounded: Floats
     polish: Floats
     kept: Flags
     null_space: Floats
@@ -72,7 +72,7 @@ def whiten_tame(
             return None
         if largest < NEAR_IDENTITY:
             transform = scaled * unit[:, :, None]
-            return Tame(transform=transform, polish=polish, kept=kept, null_space=null_space)
+            return Tame(rounded=transform, polish=polish, kept=kept, null_space=null_space)
         scaled = scaled @ polish
     return None
 

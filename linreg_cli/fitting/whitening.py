@@ -37,12 +37,19 @@ EMPTY = 1e30
 
 @keyword_struct
 class Whitening:
-    transform: Exact  # T: fit, column, column; with zeros for the columns that are not kept
-    rounded: Floats  # T, in floats
-    is_tame: bool = False
+    rounded: Floats  # T: fit, column, column; with zeros for the columns that are not kept
+    in_full: Exact | None = None  # T, where floats cannot hold it
     polish: Floats  # P, upper triangular, for which X T P is orthonormal to the last digit
     kept: Flags  # fit, column
     null_space: Floats  # as T: for each aliased column, a combination that is zero on every row
+
+    @property
+    def is_tame(self) -> bool:
+        return self.in_full is None
+
+    @cached_property
+    def transform(self) -> Exact:
+        return Exact.of(self.rounded) if self.in_full is None else self.in_full
 
     @cached_property
     def inverse_root(self) -> Floats:
@@ -88,14 +95,7 @@ def whiten(gram: Exact, wanted: Flags, noise: Floats | None = None) -> Whitening
     kept = wanted & ((sizes > 0) | noise.any(axis=1))
     null_space = EMPTY * identity_on(wanted & ~kept)
     if is_moderate(sizes) and (tame := whiten_tame(gram, kept, sizes, noise, null_space)):
-        return Whitening(
-            transform=Exact.of(tame.transform),
-            rounded=tame.transform,
-            is_tame=True,
-            polish=tame.polish,
-            kept=tame.kept,
-            null_space=tame.null_space,
-        )
+        return Whitening(**vars(tame))
     transform, current = None, gram.where(pairs(kept))  # T, and T'G T
     for _ in range(MOST_ROUNDS):
         cosines, lengths = current.normalised()
@@ -109,7 +109,7 @@ def whiten(gram: Exact, wanted: Flags, noise: Floats | None = None) -> Whitening
         elif transform is not None and _is_identity(cosines, lengths, kept):  # done
             polish = first_order_root(current.rounded() - identity_on(kept))
             return Whitening(
-                transform=transform,
+                in_full=transform,
                 rounded=rounded_t,
                 polish=polish,
                 kept=kept,

@@ -87,7 +87,7 @@ class FitRun:
 
     @property
     def has_failed(self) -> bool:
-        return bool(self.estimate.failed.all())
+        return len(self.estimate.failures) == len(self.estimate.kept)
 
     def require_fit(self) -> None:
         if self.has_failed:

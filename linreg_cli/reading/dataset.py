@@ -107,8 +107,10 @@ class Dataset:
             source.expect({at: replace(habit, first_year=first)})
 
     def kind(self, name: str) -> str:
-        kinds = (source.column(source.names.position(name)).kind for source in self.sources)
-        return next((kind for kind in kinds if kind != EMPTY), EMPTY)
+        for source in self.sources:
+            if (kind := source.column(source.names.position(name)).kind) != EMPTY:
+                return kind
+        return EMPTY
 
     def holds_numbers(self, name: str) -> bool:
         return any(each.column(each.names.position(name)).kind == NUMBER for each in self.sources)

@@ -35,7 +35,7 @@ def as_table(data: Any) -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, pd.DataFrame):
-        header = [str(name) for name in data.columns]
+        header = [str(name) for name in data.columns.tolist()]
         return Table("the DataFrame", header, data.index, partial(_of_frame, data))
     if isinstance(data, Mapping):
         return _of_columns(data)
@@ -54,12 +54,9 @@ def as_table(data: Any) -> Table:
 
 def copy_of(frame: pd.DataFrame) -> Table | None:
     """A table that the frame's owner cannot change. None if pandas would share some cells."""
-    if set(frame.dtypes.tolist()) == {np.dtype(float)}:  # at once, with no Series for each column
-        columns = list(frame.to_numpy().T.copy())
-    else:
-        columns = [_cells(column).copy() for _, column in frame.items()]
-        if any(map(_shares_cells, columns)):
-            return None
+    columns = [_cells(column).copy() for _, column in frame.items()]
+    if any(map(_shares_cells, columns)):
+        return None
     index = frame.index.copy(deep=True)
     return replace(as_table(frame), index=index, own_column=columns.__getitem__)
 
