@@ -14,7 +14,7 @@ from answers import Answer, last_number
 HERE = Path(__file__).resolve().parent
 LINREG = shutil.which("linreg", path=Path(sys.executable).parent) or shutil.which("linreg")
 
-BARE = "the parser alone"
+BARE_PARSER, BARE_PIPELINE = "the parser alone", "a bare pipeline"
 
 # Each other Python peer is named after the package that it needs.
 PEER_SCRIPTS = {
@@ -23,7 +23,8 @@ PEER_SCRIPTS = {
     "polars-ds": "with_polars_ds.py",
     "pandas": "with_pandas.py",
     "numpy": "with_numpy.py",
-    BARE: "with_bare_parser.py",
+    BARE_PARSER: "with_bare_parser.py",
+    BARE_PIPELINE: "with_bare_pipeline.py",
 }
 R_SCRIPTS = {"R": "with_r.R", "fixest": "with_fixest.R"}
 DATA_SUFFIXES = (".csv", ".csv.gz", ".npy", ".parquet", ".xlsx")
@@ -69,7 +70,7 @@ def version(tool: str) -> str | None:
         return LINREG and (printed(LINREG, "--version") or "unknown").split()[-1]
     if tool in R_SCRIPTS:
         return shutil.which("Rscript") and printed(*peer(tool, "versions").arguments)
-    if tool == BARE:
+    if tool in (BARE_PARSER, BARE_PIPELINE):
         return version("pandas") if sys.platform == "linux" else None
     try:
         return importlib.metadata.version(tool)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from answers import Answer, coefficient, column_mean, json_value, last_cell, mean_over_groups
-from commands import BARE, Command, linreg, linreg_api, peer
+from commands import BARE_PARSER, BARE_PIPELINE, Command, linreg, linreg_api, peer
 from targets import Target, extra_mb, extra_seconds, memory_ratio, speed, time_ratio
 
 
@@ -42,6 +42,7 @@ def peers(task: str, speeds: dict[str, float | None], piped: str | None = None) 
 
 SAVE_MODEL = fit("training.csv --y y --save model.json")
 PARTS = " ".join(f"part-{number}.csv" for number in range(100))
+BARE = dict.fromkeys([BARE_PARSER, BARE_PIPELINE])
 SCALING = [time_ratio(11), memory_ratio(1.25)]
 
 WORKLOADS = [
@@ -56,21 +57,21 @@ WORKLOADS = [
         "tall",
         "5M rows x 10, four decimals, 455 MB",
         fit("tall.csv --y y"),
-        peers("fit tall.csv", {"polars-ds": 1.1, "statsmodels": None, BARE: None}),
+        peers("fit tall.csv", {"polars-ds": 1.1, "statsmodels": None, **BARE}),
         peak_mb=250,
     ),
     Workload(
         "one",
         "the same file, one predictor",
         fit("tall.csv --y y --x x1"),
-        peers("one tall.csv", {"polars-ds": 0.9, "fixest": 1, BARE: None}),
+        peers("one tall.csv", {"polars-ds": 0.9, "fixest": 1, **BARE}),
         peak_mb=250,
     ),
     Workload(
         "wide",
         "200k rows x 200",
         fit("wide.csv --y y"),
-        peers("fit wide.csv", {"polars-ds": 1, BARE: None}),
+        peers("fit wide.csv", {"polars-ds": 1, **BARE}),
         peak_mb=300,
     ),
     Workload(

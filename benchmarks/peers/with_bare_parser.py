@@ -1,4 +1,4 @@
-"""The least that a fit can take on pandas' parser: `python with_bare_parser.py TASK FILE`.
+"""Parsing and little else: `python with_bare_parser.py TASK FILE`.
 
 A worker on each core parses its own ranges of the file, and adds up X'X in floats. That is all:
 no command line, no check on any row, no exact sums, no residuals, no errors and no findings.
@@ -14,8 +14,8 @@ from multiprocessing import get_context
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 sys.modules["pyarrow"] = None  # pandas would load it
 gc.disable()
-for threshold in (-1, -3):  # as linreg does, keep freed memory, which is slow to fault in again
-    ctypes.CDLL(None).mallopt(threshold, 32 << 20)
+for threshold, size in ((-1, 256 << 20), (-3, 32 << 20)):  # as linreg does, keep freed memory
+    ctypes.CDLL(None).mallopt(threshold, size)
 
 import numpy as np  # noqa: E402
 import pandas as pd  # noqa: E402
@@ -23,11 +23,11 @@ import pandas as pd  # noqa: E402
 BLOCK_BYTES = 3 << 20
 
 
-def ranges(file):
+def ranges(file, block_bytes=BLOCK_BYTES):
     """Of whole lines, from where the file stands."""
     start, size = file.tell(), os.fstat(file.fileno()).st_size
     while start < size:
-        file.seek(start + BLOCK_BYTES)
+        file.seek(start + block_bytes)
         file.readline()
         yield start, file.tell() - start
         start = file.tell()

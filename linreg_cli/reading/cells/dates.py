@@ -12,6 +12,7 @@ from linreg_cli.errors import UsageError
 
 MONTHS = "january february march april may june july august september october november december"
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day first", "month first", "year first"
+FEWEST_DIGITS = 3  # as in 1 May 24
 POSIX_FIRST_YEAR = 1969  # of the hundred that two digits can name
 MARCH_2000 = 11_017  # its first day
 MICROSECONDS_A_DAY = 86_400 * 10**6
@@ -27,7 +28,7 @@ _TIME = (
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<east>[-+])(?P<zone>99):?(?P<zone_minute>99)?)?)?"
 )
 FORMS = [
-    re.compile(f" *{_WEEKDAY}{date}{_TIME} *")
+    f" *{_WEEKDAY}{date}{_TIME} *"
     for date in (
         r"(?P<year>9999)([-/.])(?P<month>99?)\2(?P<day>99?)",
         r"(?P<year>9999)-(?P<month>99)",
@@ -44,10 +45,11 @@ FORMS = [
 
 @lru_cache(maxsize=4096)
 def date_form(shape: str) -> re.Match[str] | None:
-    if shape.isascii() and "9" in (shape := shape.replace("0", "9").lower()):
+    """Most files have no cell with the digits for one, and so never compile the forms."""
+    if shape.isascii() and (shape := shape.replace("0", "9").lower()).count("9") >= FEWEST_DIGITS:
         for form in FORMS:
-            match = form.fullmatch(shape)
-            if match and ("name" not in form.groupindex or _month(match["name"])):
+            match = re.fullmatch(form, shape)
+            if match and ("name" not in match.re.groupindex or _month(match["name"])):
                 return match
     return None
 
