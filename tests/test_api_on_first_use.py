@@ -108,3 +108,11 @@ def test_errors_come_from_fit_itself():
         fit(frame, "y", "x", learning_rate=100)
     with pytest.raises(DataError, match="row 5"):
         fit(frame.assign(x=frame["x"].mask(frame.index == 5, np.inf)), "y", "x")
+
+
+def test_changing_one_results_coefficients_leaves_the_next_ones_alone():
+    frame = frame_of(numbers())
+    first = fit(frame, "y", "x").coefficients
+    untouched = first.copy(deep=True)
+    first.loc[0, "term"], first.index.name, first.columns.name = "changed", "row", "figure"
+    pd.testing.assert_frame_equal(fit(frame, "y", "x").coefficients, untouched)

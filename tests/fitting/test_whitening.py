@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from linreg_cli.exact.rational import Exact
+from linreg_cli.fitting.gram_schmidt import gram_schmidt
 from linreg_cli.fitting.whitening import whiten
 
 
@@ -88,3 +89,19 @@ def test_a_column_that_all_but_repeats_another_is_kept(gap, is_kept):
     whitening = whiten(gram, np.ones((1, 4), bool))
     assert whitening.kept.tolist() == [[True, True, is_kept, True]]
     assert distance_from_orthonormal(gram, whitening) < 5e-16
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_gram_schmidt_gives_a_fit_the_same_alone_as_beside_a_singular_one(seed):
+    """Alone it goes to LAPACK, and otherwise column by column. The reference is numpy's QR."""
+    random = np.random.default_rng(seed)
+    columns = random.normal(size=(2, 6, 40)) + random.normal(size=(2, 1, 40))
+    columns /= np.linalg.norm(columns, axis=2, keepdims=True)
+    columns[0, 2], columns[1, 4] = 0, columns[1, 1]
+    cosines, there = columns @ columns.mT, [0, 1, 3, 4, 5]
+    upper = np.linalg.qr(columns[0, there].T, mode="r")
+    expected = np.linalg.inv(upper * np.sign(np.diag(upper))[:, None])
+    for result, resolved in (gram_schmidt(cosines[:1]), gram_schmidt(cosines)):
+        assert np.flatnonzero(resolved[0]).tolist() == there
+        assert result[0][np.ix_(there, there)] == pytest.approx(expected, abs=1e-13)
+    assert np.flatnonzero(~resolved[1]).tolist() == [4]

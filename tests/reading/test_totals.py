@@ -2,6 +2,7 @@
 
 import re
 import statistics
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from linreg_cli.errors import DataError
 from linreg_cli.options import Reading
 from linreg_cli.reading.csv.source import CsvSource
 from linreg_cli.reading.csv.text import TextFile
+from linreg_cli.reading.csv.total_rows import summaries
 from linreg_cli.reading.source import Request
 from linreg_cli.running.workers import LocalWorkers
 
@@ -303,3 +305,26 @@ def test_standardised_counts_are_data():
         counts[0] += -counts.sum(axis=0) % 300  # a whole mean, so that sums of runs recur
         scaled = (counts - counts.mean(axis=0)) / counts.std(axis=0)
         assert len(lines_read("x,y\n" + "".join(f"{x},{y}\n" for x, y in scaled))) == 300
+
+
+@pytest.mark.parametrize("statistic", [np.sum, np.mean, np.std])
+def test_the_screen_passes_every_block_that_statistics_explain(statistic, monkeypatch):
+    screen, explained = summaries._worth_explaining, []
+
+    def checked(remembered, blocks):
+        passed = list(screen(remembered, blocks))
+        explained.extend(
+            block in passed for block in blocks if summaries._explain(remembered, block)
+        )
+        return passed
+
+    monkeypatch.setattr(summaries, "_worth_explaining", checked)
+    random = np.random.default_rng(3)
+    for at in range(40):
+        figures = numbers(random, KINDS[at % 5], rows := int(random.choice([6, 12, 30])))
+        added = statistic(figures, axis=1).round(at % 4)
+        figures = np.insert(figures.astype(float), random.choice([0, rows]), added, axis=1)
+        with suppress(DataError):
+            lines_read(table([None] * (rows + 1), figures))
+    assert len(explained) > 20
+    assert all(explained)

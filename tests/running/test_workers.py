@@ -11,11 +11,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from samples import random_frame
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from linreg_cli import fit
 from linreg_cli.reading import frame
 from linreg_cli.running import forking, passes, spill
-from linreg_cli.running.workers import LocalWorkers
+from linreg_cli.running.workers import LocalWorkers, local_workers
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks workers")
 
@@ -187,3 +188,14 @@ def test_a_signal_that_comes_while_workers_start_is_not_lost():
     rows = b"".join(b"%.9f,%.9f\n" % (i / 7, i % 11 / 3) for i in range(10_000))
     run = subprocess.run(command, input=b"x,y\n" + rows * 40, capture_output=True, timeout=60)
     assert (run.returncode, run.stdout, run.stderr) == (130, b"", b"")
+
+
+def test_a_callers_blas_threads_come_back_even_after_an_error():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        with pytest.raises(ZeroDivisionError), local_workers(None):
+            assert 1 in threads()
+            raise ZeroDivisionError
+        assert threads() == {2}
