@@ -129,7 +129,7 @@ class Rows:
 
     def by_fit(self, index: Mapping[str, int]) -> tuple["Rows", Ints]:
         """Sorted by their groups' entries in `index`, and otherwise in order; with the entries."""
-        if len(self.group.labels) == 1:
+        if len(self.group.labels) == 1:  # usable rows have no gap in their group
             return self, np.full(len(self), index.get(self.group.labels[0], -1))
         fits = self.group.lookup(index)
         order = sort_order(fits)

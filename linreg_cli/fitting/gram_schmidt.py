@@ -49,7 +49,7 @@ def cancelled_sizes(transform: Floats, sizes: Floats, noise: Floats) -> Floats:
 
 
 def identity_on(columns: Flags) -> Floats:
-    return np.eye(columns.shape[1]) * columns[:, None, :]
+    return np.where(columns[:, None, :], np.eye(columns.shape[1]), 0)
 
 
 def first_order_root(error: Floats) -> Floats:

@@ -71,5 +71,7 @@ class FrameSource(TypedSource):
             column = self._table.column(position)
             if column.dtype.kind == "m":
                 column = (pd.Series(column) / pd.Timedelta(days=1)).array
+            elif isinstance(column, np.ndarray) and not column.dtype.isnative:
+                column = column.astype(column.dtype.newbyteorder())  # or pandas finds no levels
             self._columns[position] = column
         return self._columns[position]

@@ -77,20 +77,11 @@ class ForkedPool:
     """Runs one function, which the workers inherit, on at most `window` items at a time."""
 
     def __init__(self, function: Callable[[Any], Any], workers: int, window: int) -> None:
-        self._function, self._parent = function, os.getpid()
+        self._function, self._count, self._parent = function, workers, os.getpid()
         self._mailboxes = [_Mailbox() for _ in range(window)]
         self._turns = cycle(range(window))
         self._calls, self._caller = os.pipe()  # a byte names the mailbox that has an item
         self._workers: list[Any] = []
-        try:
-            with _stop_signals_deferred():
-                for _ in range(workers):
-                    worker = _context().Process(target=self._serve)
-                    worker.start()
-                    self._workers.append(worker)
-        except BaseException:
-            self.close()
-            raise
 
     def submit(self, item: Any) -> Callable[[], Any]:
         """Returns a function that waits for the result."""
@@ -99,7 +90,17 @@ class ForkedPool:
         os.write(self._caller, bytes([at]))
         return partial(self._result, self._mailboxes[at])
 
+    def _start(self) -> None:
+        """Only once the first items are in their mailboxes, or workers would keep copies."""
+        with _stop_signals_deferred():
+            for _ in range(self._count):
+                worker = _context().Process(target=self._serve)
+                worker.start()
+                self._workers.append(worker)
+
     def _result(self, mailbox: _Mailbox) -> Any:
+        if not self._workers:
+            self._start()
         while while_waiting:
             while_waiting.pop()()
         while all(worker.exitcode is None for worker in self._workers):

@@ -56,8 +56,8 @@ class LocalWorkers:
         self, submit: Callable[[Any], Callable[[], Any]], items: Iterator[Any]
     ) -> Iterator[Any]:
         pending: deque[Callable[[], Any]] = deque()
-        for item in items:
-            pending.append(submit(item))
+        for wait in map(submit, items):  # and so no item is kept once it is submitted
+            pending.append(wait)
             if len(pending) == self.window:
                 yield pending.popleft()()
         yield from (wait() for wait in pending)

@@ -121,7 +121,7 @@ def test_no_thread_waits_for_a_failed_turn_that_the_caller_never_reaches():
 
 
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
-@pytest.mark.parametrize(("long_rows", "chunks"), [(25, 1), (8000, 3), (40_000, 10)])
+@pytest.mark.parametrize(("long_rows", "chunks"), [(25, 1), (8000, 3), (40_000, 8)])
 def test_a_stretch_ends_soon_after_its_rows_get_short(ending, long_rows, chunks):
     """A chunk of short rows has far more cells, and so takes far more memory."""
     content = (b"1,2," + b"a" * 300 + ending) * long_rows + (b"1,2," + ending) * 2_000_000

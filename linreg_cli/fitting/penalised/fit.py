@@ -133,6 +133,7 @@ def _solve(
     objective = Objective.of(moments, kept, choice.lasso, choice.ridge)
     optimum, met = finish(objective, (theta * standardised.to_slopes)[:, :, 0])
     rate = standardised.rate[:, 0, 0]
+    make_trace = partial(_trace, standardised, visited, moments, optimum.coefficients)
     return _Solution(
         coefficients=optimum.coefficients,
         kept=kept,
@@ -145,9 +146,7 @@ def _solve(
             converged=met,
             diverged=np.zeros(len(met), bool),
             epochs_needed=np.full(len(met), epochs + 1.0),
-            make_trace=partial(_trace, standardised, visited, moments, optimum.coefficients)
-            if record
-            else None,
+            make_trace=make_trace if record else None,
         ),
     )
 

@@ -11,8 +11,8 @@ from linreg_cli.reading.source import Request
 WORKER_BYTES = 38 << 20
 COLUMN_BYTES = 100 << 10  # more for each used one, or a wide table's time would go on its columns
 ROW_BYTES, CELL_BYTES = 100, 16  # beside two copies of the row's text
-NUMBER_BYTES, TEXT_BYTES = 12, 200  # more for a cell that is used
-MOST_CHUNKS = 10
+NUMBER_BYTES, TEXT_BYTES = 36, 200  # more for a cell that is used
+MOST_CHUNKS = 8
 MEASURED_BYTES = 8 << 10  # at the end of each chunk
 LONGEST_FOOTER, MEASURED_ROWS = 16 << 20, 20
 

@@ -32,21 +32,25 @@ class Streamed:
     """A text that can only be read in order."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._held, self._start = chunks, bytearray(), 0
+        self._chunks, self._end = chunks, 0
+        self._held: dict[int, bytes] = {}  # by position; one growing buffer would fragment memory
 
     def reach(self, end: int) -> int:
-        while (
-            self._start + len(self._held) < end and (chunk := next(self._chunks, None)) is not None
-        ):
-            self._held += chunk
-        return min(end, self._start + len(self._held))
+        while self._end < end and (chunk := next(self._chunks, None)) is not None:
+            self._held[self._end] = chunk
+            self._end += len(chunk)
+        return min(end, self._end)
 
     def look(self, start: int, end: int) -> bytes:
-        return memoryview(self._held)[start - self._start : end - self._start].tobytes()
+        return b"".join(
+            memoryview(chunk)[max(0, start - at) : end - at]
+            for at, chunk in self._held.items()
+            if at < end
+        )
 
     def take(self, start: int, end: int) -> bytes:
         taken = self.look(start, end)
-        self._held, self._start = self._held[end - self._start :], end
+        self._held = {at: chunk for at, chunk in self._held.items() if at + len(chunk) > end}
         return taken
 
 
