@@ -1,9 +1,10 @@
 """Finished results. Their fields are the keys of the JSON; None is an undefined value."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from linreg_cli.group_labels import group_label
+from linreg_cli.structs import struct
 
 RESULT_FORMAT = 1
 METRICS = ("r2", "adj_r2", "mse", "rmse", "mae", "r", "residual_sd", "df", "f", "f_p", "aic", "bic")
@@ -13,7 +14,7 @@ ERRORS = ("r2", "mse", "rmse", "mae")
 Figures = dict[str, int | float | None]
 
 
-@dataclass
+@struct(frozen=False)
 class RowCounts:
     read: int
     used: int
@@ -28,7 +29,7 @@ class RowCounts:
         return self.read - self.filtered
 
 
-@dataclass
+@struct(frozen=False)
 class Coefficient:
     term: str
     estimate: float | None
@@ -40,7 +41,7 @@ class Coefficient:
     vif: float | None
 
 
-@dataclass
+@struct(frozen=False)
 class JointTest:
     term: str
     f: float | None
@@ -48,7 +49,7 @@ class JointTest:
     p: float | None
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class HypothesisTest:
     test: str
     f: float | None
@@ -61,13 +62,13 @@ class HypothesisTest:
     note: str | None  # why it is undefined, or has fewer df than equations
 
 
-@dataclass(frozen=True)
+@struct
 class AbsorbedColumn:
     column: str
     levels: int
 
 
-@dataclass
+@struct(frozen=False)
 class AnovaRow:
     term: str
     ss: float | None
@@ -76,7 +77,7 @@ class AnovaRow:
     p: float | None
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class Method:
     intercept: bool  # without one, R² is uncentred
     weights: str | None
@@ -95,7 +96,7 @@ class Method:
         return self.intercept and not self.absorbed
 
 
-@dataclass
+@struct(frozen=False)
 class RaceRun:
     learning_rate: float
     epochs: int
@@ -104,7 +105,7 @@ class RaceRun:
     diverged: bool
 
 
-@dataclass
+@struct(frozen=False)
 class DescentRun:
     scale: str
     learning_rate: float
@@ -116,7 +117,7 @@ class DescentRun:
     runs: list[RaceRun] = field(default_factory=list)  # of a race, in the order typed
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class Penalty:
     ridge: float
     lasso: float
@@ -124,7 +125,7 @@ class Penalty:
     folds: int | None  # that chose them
 
 
-@dataclass
+@struct(frozen=False)
 class Validated:
     method: str
     rows: int
@@ -135,7 +136,7 @@ class Validated:
     mae: float | None
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class DistrustedRow:
     file: str | None  # if there are several
     line: int
@@ -144,20 +145,20 @@ class DistrustedRow:
     weight: float  # Huber's, below 1
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class Huber:
     threshold: float | None  # the residual past which a row of the mean weight counts for less
     downweighted: int  # rows
     least_trusted: list[DistrustedRow]
 
 
-@dataclass
+@struct(frozen=False)
 class Finding:
     code: str
     message: str
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class Fit:
     format: int = RESULT_FORMAT
     target: str
@@ -179,13 +180,13 @@ class Fit:
     warnings: list[str] = field(default_factory=list)
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class GroupFit(Fit):
     group: dict[str, str]
     status: Literal["ok"] = "ok"
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class FailedGroup:
     group: dict[str, str]
     status: Literal["failed"] = "failed"
@@ -193,7 +194,7 @@ class FailedGroup:
     rows: RowCounts
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class GroupedFit:
     format: int = RESULT_FORMAT
     target: str
@@ -222,12 +223,12 @@ def good_fits(summary: Summary) -> list[tuple[str | None, Fit]]:
     return [(label, fit) for label, fit in each_fit(summary) if isinstance(fit, Fit)]
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class NamedFit(Fit):
     name: str
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class NestedTest:
     smaller: str
     larger: str
@@ -237,7 +238,7 @@ class NestedTest:
     se: str  # the larger's kind of errors, which the test uses
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class Comparison:
     format: int = RESULT_FORMAT
     models: list[NamedFit]
@@ -246,7 +247,7 @@ class Comparison:
     warnings: list[str]
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class Score:
     format: int = RESULT_FORMAT
     target: str
@@ -257,7 +258,7 @@ class Score:
     warnings: list[str]
 
 
-@dataclass
+@struct(frozen=False)
 class Verdict:
     check: str
     status: Literal["pass", "warn", "fail"]
@@ -272,12 +273,12 @@ class Verdict:
     limit: int | float | None = None  # the change past which it fails
 
 
-@dataclass
+@struct(frozen=False)
 class CheckedRows(RowCounts):
     name: str | None  # of the config file's check
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class CheckResult:
     format: int = RESULT_FORMAT
     passed: bool
@@ -287,7 +288,7 @@ class CheckResult:
     warnings: list[str]
 
 
-@dataclass
+@struct(frozen=False)
 class ColumnFacts:
     name: str
     kind: str
@@ -301,7 +302,7 @@ class ColumnFacts:
     first_bad_cell: str | None = None
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class FileFacts:
     format: int = RESULT_FORMAT
     file: str

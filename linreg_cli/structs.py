@@ -1,47 +1,52 @@
 """Dataclasses that load fast, for the hundreds of small values that pass between the steps.
 
-Python compiles six methods for each frozen dataclass, and ours would take a sixth of the start.
-A struct compiles only `__init__`, and shares the others. mypy holds it frozen.
+Python compiles up to six methods for each dataclass, and ours would take a quarter of the start.
+A struct compiles only `__init__`, when it is first called, and shares the others.
 """
 
-from dataclasses import dataclass, fields
-from functools import cache
-from typing import Any, TypeVar, dataclass_transform
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cache, partial
+from operator import attrgetter
+from typing import Any, TypeVar, dataclass_transform, overload
 
 T = TypeVar("T")
 
 
-@dataclass_transform(frozen_default=True)
-def struct(cls: type[T]) -> type[T]:
-    return dataclass(eq=False, repr=False)(_with_shared_methods(cls))
+@overload
+def struct(cls: type[T], /) -> type[T]: ...
+@overload
+def struct(*, frozen: bool = True, kw_only: bool = False) -> Callable[[type[T]], type[T]]: ...
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def struct(cls: Any = None, /, *, frozen: bool = True, kw_only: bool = False) -> Any:
+    """As `dataclass`, but frozen unless told otherwise. It is mypy that holds it frozen."""
+    if cls is None:
+        return partial(struct, frozen=frozen, kw_only=kw_only)
 
+    def compile_and_init(self: Any, /, *values: Any, **named: Any) -> None:
+        heir = type(cls.__name__, (cls,), {"__doc__": cls.__doc__})  # with the same fields
+        cls.__init__ = dataclass(eq=False, repr=False)(heir).__init__  # type: ignore[misc]
+        cls.__init__(self, *values, **named)
 
-@dataclass_transform(frozen_default=True, kw_only_default=True)
-def keyword_struct(cls: type[T]) -> type[T]:
-    return dataclass(eq=False, repr=False, kw_only=True)(_with_shared_methods(cls))
-
-
-def _with_shared_methods(cls: Any) -> Any:
-    cls.__eq__, cls.__hash__, cls.__repr__ = _equal, _hash, _repr
+    cls.__init__, cls.__eq__, cls.__repr__ = compile_and_init, _equal, _repr
+    cls.__hash__ = _hash if frozen else None
     cls.__doc__ = cls.__doc__ or cls.__name__  # or one would be worked out from its signature
-    return cls
-
-
-def _values(self: Any) -> tuple[Any, ...]:
-    return tuple([getattr(self, name) for name in _compared(self.__class__)])
+    return dataclass(init=False, eq=False, repr=False, kw_only=kw_only)(cls)
 
 
 @cache
-def _compared(cls: Any) -> list[str]:
-    return [each.name for each in fields(cls) if each.compare]
+def _identity(cls: Any) -> Callable[[Any], Any]:
+    """Gets an instance's class and the fields that are compared."""
+    return attrgetter("__class__", *(each.name for each in fields(cls) if each.compare))
 
 
 def _equal(self: Any, other: Any) -> bool:
-    return type(other) is type(self) and _values(self) == _values(other)
+    identity = _identity(self.__class__)
+    return type(other) is type(self) and identity(self) == identity(other)
 
 
 def _hash(self: Any) -> int:
-    return hash(_values(self))
+    return hash(_identity(self.__class__)(self))
 
 
 def _repr(self: Any) -> str:

@@ -5,7 +5,6 @@ import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +16,7 @@ from linreg_cli.files.outputs import check_outputs, whole_file, write_file
 from linreg_cli.model.fit_run import FitRun
 from linreg_cli.render.formats import history_csv
 from linreg_cli.results import CheckResult
+from linreg_cli.structs import struct
 from linreg_cli.wording import printable
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from linreg_cli.scenes.scene import Scene
 
 
-@dataclass
+@struct(frozen=False)
 class Artefacts:
     files: Files
     pictures: Pictures

@@ -1,7 +1,6 @@
 """linreg check"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import typer
@@ -20,6 +19,7 @@ from linreg_cli.options import (
     Workers,
     option,
 )
+from linreg_cli.structs import struct
 
 EXAMPLES = (
     "check sample_data/sensor.csv --y reading --assert 'r2 > 0.99'",
@@ -33,7 +33,7 @@ class CheckFailed(Exception):
     """Raised once the verdicts have been printed."""
 
 
-@dataclass(frozen=True)
+@struct
 class Checks(Group):
     config: str | None = option(None, "Run the named checks of this TOML file.", "FILE")
     only: Sequence[str] = option(

@@ -1,6 +1,5 @@
 """linreg compare"""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import typer
@@ -8,6 +7,7 @@ import typer
 from linreg_cli.cli.groups import Output, Writing
 from linreg_cli.cli.output import print_result, remark, write
 from linreg_cli.options import option
+from linreg_cli.structs import struct
 
 EXAMPLES = (
     "fit sample_data/iris.csv --y petal_width --x species --save a.json",
@@ -21,7 +21,7 @@ SavedModels = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@struct
 class PaperOutput(Writing):
     format: Literal["table", "json", "csv", "markdown", "latex"] = option(
         "table", "How to print the result.", "table|json|csv|markdown|latex"

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import Field, dataclass, fields
+from dataclasses import Field, fields
 from functools import wraps
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -14,6 +14,7 @@ from linreg_cli.cli.process import before_command
 from linreg_cli.errors import UsageError
 from linreg_cli.files.outputs import PICTURE_SUFFIXES, check_report_name
 from linreg_cli.options import PICTURE_PANELS, Group, flag, option, panel_names
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, quoted
 
 HELP_HEADINGS = {  # for the groups that are not shown under their class's name
@@ -45,25 +46,25 @@ SavedModel = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@struct
 class Writing(Group):
     quiet: bool = option(False, "Write no progress, notes or warnings to standard error.")
     verbatim: bool = option(False, "In CSV, put no ' before text that a spreadsheet would run.")
 
 
-@dataclass(frozen=True)
+@struct
 class Output(Writing):
     format: Literal["table", "json", "csv", "markdown"] = option(
         "table", "How to print the result.", "table|json|csv|markdown"
     )
 
 
-@dataclass(frozen=True)
+@struct
 class Getting(Group):
     get: Sequence[str] = option((), "Print only this value, such as r2 or rmse. Repeats.", "EXPR")
 
 
-@dataclass(frozen=True)
+@struct
 class Showing(Getting):
     get: Sequence[str] = option(
         (), "Print only this value, such as r2 or coef(x). Repeats.", "EXPR"
@@ -73,7 +74,7 @@ class Showing(Getting):
     all_levels: bool = option(False, "List every level of a large category in the table.")
 
 
-@dataclass(frozen=True)
+@struct
 class Files(Group):
     save: str | None = option(None, "Save the model, for predict, score and check.", "FILE")
     history: str | None = option(None, "Write each epoch's MSE and coefficients as CSV.", "FILE")
@@ -85,7 +86,7 @@ class Files(Group):
             check_report_name(self.report, for_a_picture="--plot-file")
 
 
-@dataclass(frozen=True)
+@struct
 class Pictures(Group):
     plot: bool = option(False, "Draw in the terminal.")
     plot_file: str | None = option(

@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from linreg_cli.cli.groups import Data, SavedModel, Writing
 from linreg_cli.cli.output import remark, shown_safely, working, write
 from linreg_cli.cli.process import after_imports
 from linreg_cli.errors import UsageError
 from linreg_cli.options import Group, Predicting, Reading, Threads, option
+from linreg_cli.structs import struct
 from linreg_cli.wording import counted, listed
 
 EXAMPLES = (
@@ -20,7 +21,7 @@ EXAMPLES = (
 )
 
 
-@dataclass(frozen=True)
+@struct
 class RowsToPredict(Group):
     at: Sequence[str] = option(
         (), "A value, in place of DATA. Repeat a name for a grid.", "NAME=VALUE"

@@ -7,7 +7,7 @@ import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints, pick, sort_order
 from linreg_cli.data.labels import LabelCounts, Numbering, chosen
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 Monomial = tuple[tuple[int, int], ...]  # (variable, power) pairs, multiplied
 Cell = tuple[tuple[int, str], ...]  # (category, level) pairs, all of which a row must have
@@ -91,7 +91,7 @@ class Origin:
         return Origin(*map(np.concatenate, fields))
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Rows:
     values: Floats  # variable, row
     categories: tuple[Coded, ...]

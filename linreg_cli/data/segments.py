@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from linreg_cli.data.arrays import Array, Floats, Ints
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 EXACT_ROWS = 512  # a product of two digits is at most 2^44, and a float is exact up to 2^53
 LONG_SEGMENT = 256  # from this mean length, a Python loop over segments beats padding them
@@ -14,7 +14,7 @@ FEW_COLUMNS = 4  # are multiplied one at a time: a matrix product first copies b
 PANEL = 48  # columns of a triangular matrix that are multiplied at once
 
 
-@keyword_struct
+@struct(kw_only=True)
 class _Tiling:
     """Short segments, cut and padded into tiles of one length, so that one call multiplies all."""
 

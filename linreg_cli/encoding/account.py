@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum, auto
 
 import numpy as np
@@ -13,6 +13,7 @@ from linreg_cli.data.rows import Coded
 from linreg_cli.data.tally import Piece, Tally
 from linreg_cli.errors import DataError, NoFitError
 from linreg_cli.results import RowCounts
+from linreg_cli.structs import struct
 from linreg_cli.wording import counted, listed, quoted
 
 
@@ -29,7 +30,7 @@ FATES = tuple(Fate)
 Counted = Fate | str
 
 
-@dataclass
+@struct(frozen=False)
 class Account:
     by_group: Tally = field(default_factory=lambda: Tally(2, np.int64))  # group, what
     in_all: Counter[Counted] = field(default_factory=Counter)  # with the rows that have no group

@@ -1,7 +1,6 @@
 """A model's rows, a block at a time: what every pass works on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -18,7 +17,7 @@ from linreg_cli.running.passes import Codec, Passes, T
 from linreg_cli.structs import struct
 
 
-@dataclass
+@struct(frozen=False)
 class Batch:
     """A block's usable rows, and an account of the others.
 

@@ -25,12 +25,12 @@ from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.source import Block, Request
 from linreg_cli.running.passes import Input
 from linreg_cli.running.spill import Packed
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Encoding, compared_columns
 from linreg_cli.wording import quoted
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Encoder:
     encoding: Encoding
     numbers: Sequence[str]  # the columns of numbers to read; a prediction needs only some

@@ -16,7 +16,7 @@ from linreg_cli.reading.dataset import Dataset, Measure
 from linreg_cli.reading.date_levels import spell_alike
 from linreg_cli.reading.names import Names, names_listed_in
 from linreg_cli.running.passes import Input
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Design, Variable, bind, compared_columns
 from linreg_cli.terms.syntax import parse_terms, parse_value, possible_names
 from linreg_cli.terms.tree import Column
@@ -25,7 +25,7 @@ from linreg_cli.wording import listed, quoted
 ROW_NAMES = ("", "Unnamed: 0", "...1")  # a first column's name, as R and pandas leave it
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Plan:
     design: Design
     encoder: Encoder

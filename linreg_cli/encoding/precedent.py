@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from linreg_cli.reading.cells.spellings import Respell
 from linreg_cli.reading.dataset import Measure
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 Bases = Mapping[tuple[str, int], str]  # the base level, by group and category
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Precedent:
     measures: dict[str, Measure]
     categories: list[str]

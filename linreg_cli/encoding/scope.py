@@ -9,7 +9,7 @@ from linreg_cli.data.rows import Coded, Rows
 from linreg_cli.options import Reading
 from linreg_cli.reading.cells.levels import normal_level
 from linreg_cli.reading.cells.spellings import Relation, level_key, relation
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Encoding
 from linreg_cli.terms.tree import Column, Expression, IsLevel
 
@@ -32,7 +32,7 @@ def spellings_meant(
     }
 
 
-@keyword_struct
+@struct(kw_only=True)
 class RowScope:
     names: Sequence[str]  # of the columns of numbers
     numbers: Floats  # column, row

@@ -9,7 +9,7 @@ from linreg_cli.data.rows import Origin
 from linreg_cli.encoding.scope import RowScope
 from linreg_cli.encoding.where import as_conjunct
 from linreg_cli.errors import DataError
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Variable
 from linreg_cli.terms.syntax import plain_text
 from linreg_cli.terms.tree import Arithmetic, Call, Column, Comparison, Expression, Number
@@ -19,7 +19,7 @@ LOGS = ("log", "log2", "log10")
 DOMAINS = dict.fromkeys(LOGS, (">", 0)) | {"log1p": (">", -1), "sqrt": (">=", 0), "exp": ("<", 709)}
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Refusal:
     scope: RowScope
     origin: Origin

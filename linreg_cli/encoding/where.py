@@ -8,7 +8,7 @@ from linreg_cli.data.arrays import Flags
 from linreg_cli.encoding.scope import RowScope
 from linreg_cli.options import Reading
 from linreg_cli.reading.source import Block
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Variable
 from linreg_cli.terms.syntax import bracketed, parse_value
 from linreg_cli.terms.tokens import IsColumn
@@ -29,7 +29,7 @@ def as_conjunct(where: Variable) -> str:
     return bracketed(where.expression, where.name, Precedence.AND)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class RowFilter:
     condition: Expression
     numbers: Sequence[str]  # a block's columns

@@ -18,7 +18,7 @@ from linreg_cli.explaining.predictors import ExplainedColumn, Shape, inputs_of, 
 from linreg_cli.fitting.lines import NULL_TOLERANCE
 from linreg_cli.inference.coefficients import t_quantile
 from linreg_cli.model.model import Model
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.tree import Column, Expression
 
 MOST_CASES = 12  # comparisons of one predictor, over its partners' levels
@@ -35,7 +35,7 @@ class Held:
     value: float | str
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Difference:
     move: Move
     held: tuple[Held, ...]

@@ -1,6 +1,5 @@
 """The test for a curve: would one more power of a predictor, or of the fitted values, help?"""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +13,7 @@ from linreg_cli.findings.trial import Trial, orthonormal, within_one
 from linreg_cli.fitting.basis import integer_power
 from linreg_cli.inference.added_columns import AddedColumns
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Residuals
+from linreg_cli.structs import struct
 
 LARGE = 0.05  # a share of the residual variance
 FEW_VARIABLES = 16  # with more, only the next power of each is tried
@@ -52,7 +52,7 @@ def _bends(powers: Powers, pairs: Pairs, fitted: Floats, variables: Floats) -> F
     return columns
 
 
-@dataclass
+@struct(frozen=False)
 class Curves(AddedColumns):
     """The bends' sums over every row."""
 

@@ -10,12 +10,12 @@ from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.reading.dataset import Measure
 from linreg_cli.residual_pass.totals import Summer
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 CLEAR = 0.002  # a finding's p must be below this; it must also be large enough to matter
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Sentinel:
     """A value that seems to be a code for a gap."""
 
@@ -26,7 +26,7 @@ class Sentinel:
     others: tuple[float, float]  # the range of the other values
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Case:
     fitted: Fitted
     row_names: RowNames  # for the influential rows, and those that Huber's fit trusted least

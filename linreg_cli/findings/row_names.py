@@ -6,13 +6,13 @@ from linreg_cli.data.rows import Origin
 from linreg_cli.reading.csv.lines import LineRange, drop_flag
 from linreg_cli.reading.dataset import Dataset
 from linreg_cli.reading.labels import RowName
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.wording import listed, quoted
 
 MOST_NAMED, MOST_DROPPED = 10, 100
 
 
-@keyword_struct
+@struct(kw_only=True)
 class RowNames:
     sources: list[tuple[str, str]]  # each one's name, and what its rows are counted in
     known: dict[tuple[int, int], RowName]  # by file and line

@@ -1,6 +1,5 @@
 """What the order of a file's rows means."""
 
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
@@ -23,7 +22,7 @@ FIRST_COLUMNS = 30  # where a panel's key is sought
 LEAST_CLUSTERS = 8  # with fewer, clustered errors are themselves unsound
 
 
-@dataclass
+@struct(frozen=False)
 class TargetSteps(SumsByFit):
     """From each row to the next. The sample cannot give these: its rows are not neighbours."""
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -18,6 +17,7 @@ from linreg_cli.reading.dataset import Measure
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.residual_pass.totals import Summer, SumsByFit
+from linreg_cli.structs import struct
 from linreg_cli.wording import counted, listed, number, quoted, typed
 
 NINES = [9, 0.99, 9.9, 9.99, 9.999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
@@ -25,7 +25,7 @@ NINES += [10**digits - 1 for digits in range(2, 11)]
 USUAL_CODES = np.sort([*NINES[1:], *(-value for value in NINES), -888, -8888, -777, -32768])
 
 
-@dataclass
+@struct(frozen=False)
 class AtTheExtremes(SumsByFit):
     """Fit, column of numbers: how many rows have its lowest value, and how many its highest."""
 

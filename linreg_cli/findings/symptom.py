@@ -10,7 +10,7 @@ from linreg_cli.findings.sentinel import rows_with
 from linreg_cli.findings.trial import Trial, fairly_drawn
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.residual_pass.sample import Sample
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.wording import quoted, sentence
 
 STILL_THERE = 0.02  # the p for a symptom once the suspect rows are set aside
@@ -18,7 +18,7 @@ AMPLE = 1000  # sampled rows, which show any symptom that is large enough to rep
 UNSURE = "The rows named above may be the cause: deal with them first."
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Symptom:
     p: float
     size: float

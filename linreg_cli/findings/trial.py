@@ -14,13 +14,13 @@ from linreg_cli.data.segments import Segments
 from linreg_cli.inference.added_columns import IN_THE_MODEL
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.residual_pass.sample import Sample
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 MOST_VALUES, ROWS_A_COLUMN = 2**22, 4  # a wide model is tried on fewer rows
 ROUNDING = 1e-10  # of the residuals before a change: any less are no residuals at all
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Trial:
     rows: Rows
     root_weight: Floats

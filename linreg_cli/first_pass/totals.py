@@ -14,7 +14,7 @@ from linreg_cli.encoding.limits import check_absorbed_levels, check_digits, chec
 from linreg_cli.exact.digit_sums import BlockSums, DigitSums, block_sums
 from linreg_cli.options import Validation
 from linreg_cli.reading.cells.spellings import Respell
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Design
 
 
@@ -28,7 +28,7 @@ def fold_keys(groups: Sequence[str], folds: int) -> Sequence[Hashable]:
     return groups if folds == 1 else [(group, fold) for group in groups for fold in range(folds)]
 
 
-@keyword_struct
+@struct(kw_only=True)
 class _BatchSums:
     account: Account
     levels: list[Sequence[str]] = field(default_factory=list)

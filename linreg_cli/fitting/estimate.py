@@ -10,7 +10,7 @@ from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.lines import Lines, lines_of
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 
 @struct
@@ -31,7 +31,7 @@ class Trace:
         return Trace(self.coefficients[:, fits], self.mse[:, fits], val_mse)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class BatchRecord:
     """What is particular to descent in mini-batches."""
 
@@ -43,7 +43,7 @@ class BatchRecord:
     most_epochs: int
 
 
-@keyword_struct
+@struct(kw_only=True)
 class DescentRecord:
     """How descent went, for each fit."""
 
@@ -79,7 +79,7 @@ class FoldFits:
     diverged: Flags  # for each group: in any of its folds
 
 
-@keyword_struct
+@struct(kw_only=True)
 class PenaltyPath:
     """One fit at each penalty that was tried, from the largest down."""
 
@@ -90,7 +90,7 @@ class PenaltyPath:
     chosen: int
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Penalties:
     """For each fit."""
 
@@ -101,7 +101,7 @@ class Penalties:
     path: PenaltyPath | None = None  # where there is one fit, and a picture may need it
 
 
-@keyword_struct
+@struct(kw_only=True)
 class HuberScale:
     """What Huber's fit has in place of the residuals' SD, for each fit."""
 
@@ -111,7 +111,7 @@ class HuberScale:
     is_loose: Flags  # those inside it leave some coefficient free
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Estimate:
     """A fit that failed keeps no columns, unless its descent diverged."""
 

@@ -13,7 +13,7 @@ from linreg_cli.fitting.absorbed.effects import Effects
 from linreg_cli.fitting.basis import Basis, Working
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 NULL_TOLERANCE = 1e-9
 
@@ -30,7 +30,7 @@ class Evaluation:
         return np.where(self.unseen | self.inestimable, np.nan, target - self.fitted)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Lines:
     """With w a row's working columns, its fitted value is centre[target] + w @ coefficients."""
 

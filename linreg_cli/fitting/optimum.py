@@ -15,13 +15,13 @@ from linreg_cli.exact.moments import EXACT_ZERO, Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.descent import descend, plain_steps
 from linreg_cli.fitting.whitening import Whitening, whiten
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 EXACT_TOLERANCE = 1e-40
 EXACT_EPOCHS = 100  # far more than it takes
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Optimum:
     moments: Moments
     intercept: bool

@@ -16,7 +16,7 @@ from linreg_cli.exact.rational import MODERATE, Exact
 from linreg_cli.first_pass.totals import FirstPass, fold_keys
 from linreg_cli.fitting.absorbed.effects import Absorbed
 from linreg_cli.fitting.basis import Basis
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.columns import ModelColumns, model_columns, sorted_groups, sorted_levels
 from linreg_cli.terms.design import Design, Encoding
 from linreg_cli.wording import listed, nearest, quoted
@@ -24,7 +24,7 @@ from linreg_cli.wording import listed, nearest, quoted
 LARGEST_EXPONENT = 280  # floats end at 1e308, and descent needs room on both sides
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Problem:
     """One fit for each group, side by side: the first axis of every array runs over them."""
 

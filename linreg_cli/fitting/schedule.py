@@ -15,14 +15,14 @@ from linreg_cli.fitting.descent import StepRule, descend, least_squares_gradient
 from linreg_cli.fitting.estimate import DescentRecord, Trace
 from linreg_cli.fitting.optimum import EXACT_TOLERANCE, Optimum
 from linreg_cli.options import DEFAULT_EPOCHS, Descent
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 FLOAT_TOLERANCE = 2.0**-52
 
 Record = Callable[[Floats], None] | None
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Schedule:
     scale: str = "whiten"
     rate: Floats | float | None = None  # for all fits, or for each

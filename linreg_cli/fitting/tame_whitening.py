@@ -22,14 +22,14 @@ from linreg_cli.fitting.gram_schmidt import (
     on_grid,
     upper_triangle,
 )
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 TAME_BITS = 30  # that may cancel in T'G T. Half as many cancel in a product with T alone
 SPARE_BITS = 6
 TAME_ROUNDS, TAME_ERROR = 3, 1e-4  # each round squares the error
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Tame:
     """As the fields of a `Whitening`."""
 

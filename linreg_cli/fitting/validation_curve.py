@@ -4,7 +4,7 @@ With e their errors at the optimum and W their working columns, a line that is d
 misses by e - W d. If [W e] = Q R, the sum of its squares is |R [-d 1]|^2, which needs no rows.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 import numpy as np
@@ -40,7 +40,7 @@ def with_validation_curve(estimate: Estimate, batches: Batches) -> Estimate:
     return replace(estimate, descent=with_curve(estimate.descent))
 
 
-@dataclass
+@struct(frozen=False)
 class _Factors:
     """For each fit that has held-out rows: their R, and their total weight."""
 

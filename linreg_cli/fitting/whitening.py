@@ -26,7 +26,7 @@ from linreg_cli.fitting.gram_schmidt import (
     on_grid,
 )
 from linreg_cli.fitting.tame_whitening import whiten_tame
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 MOST_ROUNDS = 100
 IN_DOUBT = 0.25  # a column's squared cosines with earlier ones, while it is far from orthogonal
@@ -35,7 +35,7 @@ IN_DOUBT = 0.25  # a column's squared cosines with earlier ones, while it is far
 EMPTY = 1e30
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Whitening:
     rounded: Floats  # T: fit, column, column; with zeros for the columns that are not kept
     in_full: Exact | None = None  # T, where floats cannot hold it

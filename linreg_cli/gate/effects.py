@@ -15,13 +15,13 @@ from linreg_cli.data.rows import CONSTANT, Cell, Monomial
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.gate.evidence import Pair, Side, root_mean_square
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 LEAST_OF_A_LEVEL = 5  # rows on each side
 UNDETERMINED = 1e-6
 
 
-@keyword_struct
+@struct(kw_only=True)
 class TermChange:
     """A prediction, slope or bend; overall, or for some levels."""
 

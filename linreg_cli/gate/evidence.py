@@ -15,13 +15,13 @@ from linreg_cli.model.fit_run import FitRun
 from linreg_cli.model.model import Model
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.results import Fit, Verdict
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Encoding
 
 FALSE_ALARMS = 0.005  # of each kind of check, shared among its groups, terms or levels
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Ranges:
     """For each column of numbers."""
 
@@ -98,7 +98,7 @@ class Side:
         return [{level: round(s * sampled) for level, s in each.items()} for each in shares]
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Pair:
     """A group that both have."""
 

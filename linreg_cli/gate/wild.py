@@ -5,7 +5,6 @@ baseline's rows, a sound value passes (r / p)^g times the baseline's furthest wi
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,13 +17,14 @@ from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.sample import Sample
 from linreg_cli.residual_pass.totals import SumsByFit
 from linreg_cli.results import Verdict, good_fits
+from linreg_cli.structs import struct
 from linreg_cli.wording import number
 
 KIND = "wild"
 FASTEST_GROWTH = 1 / 3  # far out, a skewed column's tail is lighter than a small baseline shows
 
 
-@dataclass
+@struct(frozen=False)
 class LargestResidual(SumsByFit):
     """Over every new row: the sample could miss it."""
 

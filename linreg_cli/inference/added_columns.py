@@ -4,7 +4,6 @@ By the Frisch-Waugh-Lovell theorem, it is (z'e)^2 / |z - its projection on the m
 whitened columns W are orthonormal, so that squared length is z'z - |W'z|^2.
 """
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -12,11 +11,12 @@ import numpy as np
 from linreg_cli.data.arrays import Floats
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import SumsByFit
+from linreg_cli.structs import struct
 
 IN_THE_MODEL = 1e-9  # a column with less than this share left over adds nothing new
 
 
-@dataclass
+@struct(frozen=False)
 class AddedColumns(SumsByFit):
     projections: Floats  # fit, model column, added column: W'z
     squares: Floats  # fit, added column: z'z

@@ -22,7 +22,7 @@ from linreg_cli.inference.sandwich import RowScores
 from linreg_cli.options import Modelling
 from linreg_cli.residual_pass.residuals import has_residuals
 from linreg_cli.residual_pass.totals import Summer, Totals
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 ROUNDING = 1e-10  # of the largest eigenvalue: a negative one within this is zero
 LEAST_SIZE = 1e-60  # of the largest column: near 1e-77, its fourth power underflows in a repair
@@ -30,7 +30,7 @@ ANY_SCALING = 2  # LAPACK's JOBA = 'F': accurate however rows and columns are sc
 CANCELLED = 1e-7  # of a classic error: the root of what rounding leaves of a zero variance
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Covariance:
     """That of the whitened coefficients is `sd**2 * root @ root.T`, for each fit."""
 

@@ -1,7 +1,5 @@
 """The textbook tests of a linear fit's assumptions, as R's lmtest has them. Each has its sums."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
@@ -12,6 +10,7 @@ from linreg_cli.inference.added_columns import left_over
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import Summer, SumsByFit, Totals
 from linreg_cli.results import DIAGNOSTICS
+from linreg_cli.structs import struct
 
 
 def summers(estimate: Estimate) -> list[Summer]:
@@ -47,7 +46,7 @@ def neighbours_correlations(totals: Totals) -> Floats:
     return 1 - totals[DurbinWatson].squared_steps / totals[ResidualPowers].second / 2
 
 
-@dataclass
+@struct(frozen=False)
 class ResidualPowers(SumsByFit):
     """The sums of e^0 to e^4."""
 
@@ -79,7 +78,7 @@ class ResidualPowers(SumsByFit):
         return np.exp(-self.rows * (skew**2 + (kurtosis - 3) ** 2 / 4) / 12)
 
 
-@dataclass
+@struct(frozen=False)
 class BreuschPagan(SumsByFit):
     """Koenker's form: n R² of the squared residuals on the model's columns is chi-squared."""
 
@@ -111,7 +110,7 @@ class BreuschPagan(SumsByFit):
         return special.chdtrc(df, statistic), np.sqrt(explained / rows) / variance
 
 
-@dataclass
+@struct(frozen=False)
 class DurbinWatson(SumsByFit):
     """Its statistic is the sum of (e_t - e_(t-1))^2 over that of e_t^2."""
 
@@ -137,7 +136,7 @@ class DurbinWatson(SumsByFit):
         self.first[at], self.last[at] = np.where(goes_on, self.first[at], later.first), later.last
 
 
-@dataclass
+@struct(frozen=False)
 class LargestCook(SumsByFit):
     combine = np.maximum
     cook: Floats

@@ -18,10 +18,10 @@ from linreg_cli.residual_pass.run import run_residual_pass
 from linreg_cli.residual_pass.sample import Drawn, Sample, Sampler
 from linreg_cli.residual_pass.totals import Summer, Totals
 from linreg_cli.residual_pass.validation import Validator
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Fitted:
     problem: Problem
     estimate: Estimate

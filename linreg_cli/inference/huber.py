@@ -1,6 +1,5 @@
 """What the residual pass adds for Huber's fit: the rows that it trusted least, and their scores."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,6 +12,7 @@ from linreg_cli.fitting.huber.sums import K
 from linreg_cli.inference.sandwich import RowScores
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import Summer
+from linreg_cli.structs import struct
 
 ROWS_LISTED = 10  # of each fit
 ROUNDING = 1e-12  # of a target: with no scale to go by, a residual within this is none
@@ -22,7 +22,7 @@ def summers(estimate: Estimate) -> list[Summer]:
     return [partial(LeastTrusted.of, estimate.huber.scale)] if estimate.huber else []
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class LeastTrusted:
     """Each fit's rows that lie furthest past the threshold. Sorted by fit, and then worst first."""
 

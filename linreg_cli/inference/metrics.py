@@ -1,7 +1,5 @@
 """The metrics of the line that descent reached, as R's `summary`, `AIC` and `BIC` have them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
@@ -12,9 +10,10 @@ from linreg_cli.inference.covariance import Covariance
 from linreg_cli.inference.hypotheses import joint_test
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import SumsByFit
+from linreg_cli.structs import struct
 
 
-@dataclass
+@struct(frozen=False)
 class AbsoluteErrors(SumsByFit):
     """What the metrics need that is not in the moments."""
 

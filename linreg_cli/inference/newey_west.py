@@ -3,8 +3,6 @@
 k(d) = max(0, 1 - |d| / (lags + 1)) is Bartlett's weight. Source: Newey and West (1987).
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.arrays import Floats, Ints
@@ -39,7 +37,7 @@ class Stretch:
         return Stretch(self.total + later.total + across, *_ends(heads, tails, lags), lags)
 
 
-@dataclass
+@struct(frozen=False)
 class LaggedScores:
     by_fit: dict[int, Stretch]
 

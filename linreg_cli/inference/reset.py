@@ -5,7 +5,6 @@ spread, g, g^2 and g^3 are too alike for floats. But the model has g already, so
 the columns g u and g u^2 add just what g^2 and g^3 do. If it has the constant too, u^2 and u^3 do.
 """
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,7 +16,7 @@ from linreg_cli.fitting.whitening import whiten
 from linreg_cli.inference.added_columns import IN_THE_MODEL, left_over
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import Summer, SumsByFit, Totals
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 
 def summer(estimate: Estimate) -> Summer:
@@ -28,7 +27,7 @@ def _is_plain(estimate: Estimate) -> bool:
     return estimate.problem.design.intercept and estimate.problem.encoding.weight is None
 
 
-@keyword_struct
+@struct(kw_only=True)
 class _Means:
     """For each fit, in the target's units."""
 
@@ -61,7 +60,7 @@ def _has_constant(estimate: Estimate) -> Flags:
     return found & (whiten(problem.moments.xtx, wanted).kept.sum(axis=1) == estimate.rank)
 
 
-@dataclass
+@struct(frozen=False)
 class Ramsey(SumsByFit):
     """The sums of the two added columns, z."""
 

@@ -3,14 +3,13 @@
 In whitened coordinates X'X is the identity, so the sandwich has no bread: it is its middle.
 """
 
-from dataclasses import dataclass
-
 from linreg_cli.data.arrays import Floats
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import SumsByFit
+from linreg_cli.structs import struct
 
 
-@dataclass
+@struct(frozen=False)
 class RowScores(SumsByFit):
     products: Floats  # fit, column, column: the sum of score @ score.T
 

@@ -1,6 +1,6 @@
 """The score job: a saved model's metrics on other data."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 from linreg_cli.results import Score
 from linreg_cli.running.passes import Progress
 from linreg_cli.running.start import start_passes
+from linreg_cli.structs import struct
 
 
 @np.errstate(all="ignore")
@@ -38,7 +39,7 @@ def run_score(
     )
 
 
-@dataclass
+@struct(frozen=False)
 class _Total:
     account: Account = field(default_factory=Account)
     errors: PredictionErrors = field(default_factory=lambda: PredictionErrors.empty(1))

@@ -19,14 +19,14 @@ from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection
 from linreg_cli.residual_pass.run import SumResiduals
 from linreg_cli.residual_pass.sample import LEAST_OF_A_GROUP, MOST_ROWS, Sample
 from linreg_cli.results import Fit, Summary, good_fits
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Encoding
 
 LIGHTEST_TAIL, HEAVIEST_TAIL = 0.25, 0.5
 UNKNOWN_TAIL = 1 / 3  # that of t with 3 df
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Yardsticks:
     """For each group that was fitted. A tail's index is the larger, the heavier the tail."""
 

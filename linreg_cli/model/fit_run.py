@@ -24,7 +24,7 @@ from linreg_cli.model.nesting import nesting_of
 from linreg_cli.model.summary import summarise
 from linreg_cli.options import FitOptions, Modelling
 from linreg_cli.results import Summary
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 from linreg_cli.wording import quoted
 
 
@@ -39,7 +39,7 @@ class History:
     race: list[tuple[float, Trace]]  # each rate's, if there were several
 
 
-@keyword_struct
+@struct(kw_only=True)
 class FitRun:
     """One that diverged has no results, but it still has its history and its picture."""
 

@@ -13,14 +13,14 @@ from linreg_cli.data.arrays import Floats, row_lengths
 from linreg_cli.inference.fitted import Fitted
 from linreg_cli.inference.hypotheses import shortest_solution
 from linreg_cli.results import Fit
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 PRIME = 2**53 - 111  # the largest that a float holds exactly
 CONSTANT, TARGET = 0, -1
 SAME_SHARE = 1e-10  # the order of the rows moves a share by less
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Nesting:
     """What a fit keeps to be compared. Its columns are the constant, the others, and the target."""
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from linreg_cli.errors import UsageError
 from linreg_cli.options.group import Group, converted, option, require
+from linreg_cli.structs import struct
 
 PICTURE_PANELS = (
     "fit",
@@ -24,7 +24,7 @@ PICTURE_PANELS = (
 )
 
 
-@dataclass(frozen=True)
+@struct
 class Predicting(Group):
     interval: Literal["prediction", "mean"] | None = option(
         None, "Add bounds for a new observation, or for the mean.", "prediction|mean"
@@ -46,7 +46,7 @@ class Predicting(Group):
 ALLOWABLE = ("drift", "scatter", "wild", "values", "dropped", "levels", "groups", "few-rows")
 
 
-@dataclass(frozen=True)
+@struct
 class Rules(Group):
     assert_: Sequence[str] = option((), "Fail unless this holds: 'r2 >= 0.6'. Repeats.", "EXPR")
     warn: Sequence[str] = option((), "Warn unless this holds. Repeats.", "EXPR")

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from linreg_cli.errors import UsageError
 from linreg_cli.options.group import Group, option, require
+from linreg_cli.structs import struct
 
 DEFAULT_EPOCHS = 10_000
 MOST_RATES = 12  # in a race
 HUBER_EPOCHS = 500  # each is a pass over the rows, and a handful is usual
 
 
-@dataclass(frozen=True)
+@struct
 class Descent(Group):
     learning_rate: Sequence[float | str] = option(
         (),

@@ -1,6 +1,6 @@
 """All the options of a fit, and those that cannot go together."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 
 from linreg_cli.errors import UsageError
 from linreg_cli.options.descent import Descent
@@ -8,9 +8,10 @@ from linreg_cli.options.group import Group, flag, option, require
 from linreg_cli.options.modelling import Modelling
 from linreg_cli.options.reading import Reading
 from linreg_cli.options.validation import NESTED_FOLDS, SEARCH_FOLDS, Searching, Validation
+from linreg_cli.structs import struct
 
 
-@dataclass(frozen=True)
+@struct
 class Threads(Group):
     jobs: int | None = option(None, "How many workers to use. Default: one a core, up to 8.", "N")
 
@@ -18,12 +19,12 @@ class Threads(Group):
         require(self.jobs is None or 0 < self.jobs <= 1024, "jobs", self.jobs, "from 1 to 1024")
 
 
-@dataclass(frozen=True)
+@struct
 class Workers(Threads):
     scheduler: str | None = option(None, "Run on this Dask cluster, a task a file.", "ADDRESS")
 
 
-@dataclass(frozen=True)
+@struct
 class FitOptions:
     reading: Reading = field(default_factory=Reading)
     modelling: Modelling = field(default_factory=Modelling)

@@ -3,12 +3,13 @@
 import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
 from linreg_cli.errors import UsageError
+from linreg_cli.structs import struct
 from linreg_cli.wording import nearest
 
 SCALARS: dict[type, tuple[Any, str]] = {
@@ -31,7 +32,7 @@ def require(holds: bool, name: str, value: object, wanted: str) -> None:
         raise UsageError(f"{flag(name)} must be {wanted}, not {reprlib.repr(value)}.")
 
 
-@dataclass(frozen=True)
+@struct
 class Group:
     """Options that are shown together. A repeatable one also takes a single value."""
 

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from linreg_cli.errors import UsageError
 from linreg_cli.options.group import Group, option, require
+from linreg_cli.structs import struct
 
 AUTO = "auto"
 
 
-@dataclass(frozen=True)
+@struct
 class Modelling(Group):
     y: str | None = option(
         None, "The target: a column, or a term such as log(price).", "TERM", "--y", "-y"

@@ -4,11 +4,11 @@ import codecs
 import re
 import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from linreg_cli.errors import UsageError
 from linreg_cli.options.group import Group, option, require
+from linreg_cli.structs import struct
 
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 SEPARATOR_NAMES |= {"space": " ", "spaces": " "}
@@ -16,7 +16,7 @@ LINE_LIST = "lines from 1 up, such as 2,9,120-135,400-"
 TO_THE_END = 2**62
 
 
-@dataclass(frozen=True)
+@struct
 class Reading(Group):
     sep: str | None = option(None, "The separator: one character, 'tab' or 'space'.", "CHAR")
     decimal: Literal[".", ","] | None = option(None, "The decimal mark: '.' or ','.", "MARK")

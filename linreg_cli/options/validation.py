@@ -1,14 +1,13 @@
 """Which rows are held back to judge a fit."""
 
-from dataclasses import dataclass
-
 from linreg_cli.errors import UsageError
 from linreg_cli.options.group import Group, option, require
+from linreg_cli.structs import struct
 
 SEARCH_FOLDS, NESTED_FOLDS = 10, range(3, 21)  # to choose a penalty: without --cv, and with it
 
 
-@dataclass(frozen=True)
+@struct
 class Validation(Group):
     holdout: float | None = option(None, "Keep this share of rows aside, to test on.", "SHARE")
     cv: str | None = option(None, "Cross-validate in K folds, or leave one out.", "K|loo")

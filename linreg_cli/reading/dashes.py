@@ -1,13 +1,14 @@
 """A dash is a gap, unless its column has negative numbers, in whichever block they lie."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import compress
 
 from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.source import Block, Request
+from linreg_cli.structs import struct
 
 
-@dataclass
+@struct(frozen=False)
 class Dashes:
     signed: set[int] = field(default_factory=set)  # positions
     first: dict[int, BadCell] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """What every source of data offers: named columns, and their rows in typed blocks."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -79,7 +79,7 @@ class Originals(Protocol):
         """The rows with a cell that a spreadsheet may take for a formula."""
 
 
-@dataclass
+@struct(frozen=False)
 class Block:
     numbers: Floats  # a row for each number column, with NaN for a gap
     texts: list[Coded]

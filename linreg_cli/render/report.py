@@ -24,7 +24,7 @@ from linreg_cli.render.pictures.panels import (
 )
 from linreg_cli.results import CheckResult, GroupedFit
 from linreg_cli.scenes.scene import Scene
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 from linreg_cli.version import __version__
 from linreg_cli.wording import counted, listed
 
@@ -38,7 +38,7 @@ class Picture:
     description: str
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Section:
     """One fit, in the page's order: its last parts are for the person who ran it."""
 

@@ -1,13 +1,12 @@
 """The errors of predictions on rows that the line was not fitted to."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
+from linreg_cli.structs import struct
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class PredictionErrors:
     """For each fit, weighted means so far. They merge as roots, so that no square overflows."""
 

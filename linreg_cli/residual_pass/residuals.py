@@ -16,13 +16,13 @@ from linreg_cli.fitting.absorbed.effects import Effects
 from linreg_cli.fitting.basis import Basis, Working, chunk_rows
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.whitened import Factored, Whitened, WrittenOut
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 FULL_LEVERAGE = 1 - 1e-10
 MOST_FACTORED_VIF = 1000
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Projection:
     """As much of an estimate as a worker needs to find the residuals. Arrays go by fit."""
 

@@ -9,13 +9,13 @@ from linreg_cli.data.rows import chunks
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Projection, Residuals
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 FIGURES = ("fitted", "residual", "studentised", "leverage", "cook")
 ROUNDING = 1e-13  # of the residuals' sum of squares
 
 
-@keyword_struct
+@struct(kw_only=True)
 class RowFigures:
     projection: Projection
     index: Mapping[str, int]  # each group's fit

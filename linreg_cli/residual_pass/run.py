@@ -1,7 +1,6 @@
 """The second pass over the rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 from linreg_cli.data.arrays import Ints
 from linreg_cli.data.rows import Rows, chunks
@@ -52,7 +51,7 @@ class SumResiduals:
         return totals
 
 
-@dataclass
+@struct(frozen=False)
 class _RowCount(SumsByFit):
     rows: Ints
 

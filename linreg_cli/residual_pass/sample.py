@@ -1,7 +1,7 @@
 """A bounded sample of each fit's rows, with all that stand out. For a small file, every row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from linreg_cli.exact.digit_sums import DigitSums, block_sums
 from linreg_cli.exact.digits import Scaled
 from linreg_cli.fitting.estimate import Estimate
 from linreg_cli.residual_pass.residuals import FULL_LEVERAGE, Residuals
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Design
 
 MOST_ROWS, MOST_VALUES, LEAST_OF_A_GROUP = 20_000, 1_000_000, 40
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Sample:
     """Once it is finished, it is sorted by fit, and in row order within one."""
 
@@ -52,7 +52,7 @@ class Sample:
         return total
 
 
-@dataclass
+@struct(frozen=False)
 class Drawn:
     """The sample so far, in ever fewer, larger parts: tiny arrays would fragment the heap.
 
@@ -76,7 +76,7 @@ class Drawn:
         return self.parts[0]
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Sampler:
     """Its arrays go by fit."""
 

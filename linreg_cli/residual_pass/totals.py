@@ -1,13 +1,13 @@
 """The totals of the residual pass. Each is a type of its own, and only those asked for run."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 
 from linreg_cli.data.arrays import Ints
 from linreg_cli.residual_pass.residuals import Residuals
+from linreg_cli.structs import struct
 
 
 class Total(Protocol):
@@ -19,7 +19,7 @@ Summer = Callable[[Residuals], Total]  # it may be sent to a worker, so no lambd
 T = TypeVar("T", bound=Total)
 
 
-@dataclass
+@struct(frozen=False)
 class SumsByFit:
     """A total whose other fields are arrays, with an entry for each of the `fits` seen so far."""
 

@@ -10,10 +10,10 @@ from linreg_cli.options import Validation
 from linreg_cli.residual_pass.prediction_errors import PredictionErrors
 from linreg_cli.residual_pass.residuals import Residuals
 from linreg_cli.residual_pass.totals import Summer
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Validator:
     options: Validation
     lines: Lines  # that predict the held-out rows, or each fold

@@ -13,7 +13,7 @@ import numpy as np
 from linreg_cli.data.arrays import Floats
 from linreg_cli.data.segments import Segments
 from linreg_cli.fitting.basis import Working
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 
 class Whitened(Protocol):
@@ -47,7 +47,7 @@ class WrittenOut:
         return self.segments.cross(scores, scores)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Factored:
     """For a single fit. Its rounding grows with the VIFs, not with their roots as otherwise."""
 

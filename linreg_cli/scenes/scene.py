@@ -9,7 +9,7 @@ import numpy as np
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.fitting.estimate import PenaltyPath, Trace
 from linreg_cli.results import RowCounts, Summary
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 if TYPE_CHECKING:
     from linreg_cli.model.model import Model
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MOST_CURVES = 12
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Points:
     """A seeded sample of the fitted rows that keeps the flagged ones, on the fitted scale."""
 
@@ -45,7 +45,7 @@ class Axis:
     levels: list[str] | None = None
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Curve:
     """A fitted line with its confidence band, which is NaN where it is withheld."""
 
@@ -121,7 +121,7 @@ class Replay(Protocol):
         """For each of the scene's points."""
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Trail:
     """The descent of each group that is shown."""
 
@@ -136,7 +136,7 @@ class Trail:
     was_chosen: bool  # the user named one of descent's options
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Scene:
     name: str | None  # of a config file's check
     target: str

@@ -8,7 +8,7 @@ so it parses back to the same tree with no header at hand.
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 from functools import reduce
@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from linreg_cli.data.arrays import Floats
+from linreg_cli.structs import struct
 from linreg_cli.terms.functions import FUNCTIONS
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -47,7 +48,7 @@ COMPARISONS = {
 }
 
 
-@dataclass(frozen=True)
+@struct
 class Expression(ABC):
     @abstractmethod
     def evaluate(self, scope: Scope) -> Floats: ...
@@ -93,7 +94,7 @@ class Expression(ABC):
         return self.mapped(lambda child: child.renamed(rename))
 
 
-@dataclass(frozen=True)
+@struct
 class Column(Expression):
     name: str
 
@@ -113,7 +114,7 @@ class Column(Expression):
         return _enclosed(self.name, "`")
 
 
-@dataclass(frozen=True)
+@struct
 class Quantity(Expression):
     """A figure of a fit: `r2`, or `coef(x)`, whose term is a coefficient's name as raw text."""
 
@@ -127,7 +128,7 @@ class Quantity(Expression):
         return self.name if self.term is None else f"{self.name}({self.term})"
 
 
-@dataclass(frozen=True)
+@struct
 class Number(Expression):
     value: float
 
@@ -142,7 +143,7 @@ class Number(Expression):
         return repr(self.value).removesuffix(".0")
 
 
-@dataclass(frozen=True)
+@struct
 class Text(Expression):
     """As parsed. Beside a column it is bound to a level, a date or a number."""
 
@@ -164,7 +165,7 @@ class Text(Expression):
         return _enclosed(self.text, '"')
 
 
-@dataclass(frozen=True)
+@struct
 class IsLevel(Expression):
     """Whether a column of text has one of these levels."""
 
@@ -182,7 +183,7 @@ class IsLevel(Expression):
         return str(Membership(Column(self.column), tuple(map(Text, self.levels))))
 
 
-@dataclass(frozen=True)
+@struct
 class Call(Expression):
     function: str
     argument: Expression
@@ -194,7 +195,7 @@ class Call(Expression):
         return f"{self.function}({self.argument})"
 
 
-@dataclass(frozen=True)
+@struct
 class Negative(Expression):
     operand: Expression
 
@@ -209,7 +210,7 @@ class Negative(Expression):
         return f"-{self.operand.text_within(Precedence.SIGN)}"
 
 
-@dataclass(frozen=True)
+@struct
 class Arithmetic(Expression):
     sign: str
     left: Expression
@@ -232,7 +233,7 @@ class Arithmetic(Expression):
         return f"{self.left.text_within(left)}{self.sign}{self.right.text_within(right)}"
 
 
-@dataclass(frozen=True)
+@struct
 class Comparison(Expression):
     """A chain such as `a < b <= c`, which holds where each link does."""
 
@@ -252,7 +253,7 @@ class Comparison(Expression):
         return first + "".join(map(operator.add, self.signs, rest))
 
 
-@dataclass(frozen=True)
+@struct
 class Membership(Expression):
     operand: Expression
     choices: tuple[Expression, ...]
@@ -268,7 +269,7 @@ class Membership(Expression):
         return f"{self.operand.text_within(Precedence.SUM)} in ({','.join(map(str, self.choices))})"
 
 
-@dataclass(frozen=True)
+@struct
 class Not(Expression):
     operand: Expression
 
@@ -284,7 +285,7 @@ class Not(Expression):
         return f"not {self.operand.text_within(Precedence.NOT)}"
 
 
-@dataclass(frozen=True)
+@struct
 class Logic(Expression):
     """`and` or `or`. One side may settle it alone, as in `x > 0 and log(x) < 1` at x = 0."""
 

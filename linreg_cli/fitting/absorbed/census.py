@@ -13,7 +13,7 @@ from linreg_cli.encoding.batches import Batch, Batches
 from linreg_cli.encoding.limits import check_absorbed_levels
 from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
 from linreg_cli.fitting.absorbed.pairs import LevelPairs, RowPairs
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 NONE_YET, SEVERAL = -2, -1  # in place of a cluster's number
 
@@ -49,7 +49,7 @@ class _Keys:
         self.add(later.keys)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class BlockCensus:
     """Its arrays go by the levels that the block has."""
 

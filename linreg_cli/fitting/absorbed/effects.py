@@ -1,6 +1,6 @@
 """What the absorbed levels add to a fit: their effects, and the degrees of freedom they take."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from linreg_cli.data.rows import Rows
 from linreg_cli.data.segments import Segments
 from linreg_cli.exact.moments import Moments
 from linreg_cli.fitting.absorbed.levels import AbsorbedLevels
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 UNDETERMINED = 1e-6  # a sum of `slack`, which is about 1 in size where it is not zero
 
@@ -27,7 +27,7 @@ def summed(values: Floats, at: Ints) -> Floats:
     return total.T
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class Effects:
     """A row's effect is the sum of its levels' `values`.
 
@@ -59,7 +59,7 @@ class Effects:
         )
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Absorbed:
     """Arrays go by fit, unless they say otherwise."""
 

@@ -23,7 +23,7 @@ from linreg_cli.fitting.absorbed.pairs import RowPairs
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.running.passes import changed_while_read
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.design import Design
 
 FAR_FROM_ZERO = 16  # in ranges of the variable
@@ -86,7 +86,7 @@ def sum_what_is_left(
     return batches.reduce(work, partial(LevelSums, levels, *work.shape, None))
 
 
-@keyword_struct
+@struct(kw_only=True)
 class _Summing:
     design: Design
     basis: Basis

@@ -18,7 +18,7 @@ from linreg_cli.fitting.huber.sums import HuberSums, Point, SumHuber
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening
 from linreg_cli.options import Validation
-from linreg_cli.structs import keyword_struct, struct
+from linreg_cli.structs import struct
 
 ARRIVED = 1e-9  # a Newton move, as a share of the scale for each row; the next is far smaller
 NEAR = 10  # in the same unit: a longer move leaves the rows that are inside behind
@@ -35,7 +35,7 @@ class Start:
     rss: Exact
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Reached:
     """For each fit."""
 

@@ -5,7 +5,6 @@ A row is inside if |u| <= K. Its whitened columns are x, so that no sum cancels 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,14 +14,14 @@ from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.basis import Basis
 from linreg_cli.options import Validation
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 K = 1.345  # with normal noise, the fit is then 95% as efficient as least squares
 ROUNDING = 2.0**-51  # of a residual, as a share of the terms that cancel to give it
 COARSE = 0.01  # rounding past this share of the scale could pass for noise
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class HuberSums:
     """Each array's first axis runs over fits."""
 
@@ -59,7 +58,7 @@ class HuberSums:
             values[fits] = getattr(other, name)[fits]
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Point:
     """For each fit. A row's fitted value is `offset + working columns @ coefficients`."""
 
@@ -68,7 +67,7 @@ class Point:
     scale: Floats
 
 
-@keyword_struct
+@struct(kw_only=True)
 class SumHuber:
     """The work on one batch. With folds, a group has a fit for each, to the rows of the others."""
 

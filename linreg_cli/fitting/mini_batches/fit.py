@@ -28,7 +28,7 @@ from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.schedule import Schedule, trace_of
 from linreg_cli.options import FitOptions
 from linreg_cli.running.passes import Progress
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 LEG = 64  # steps between looks at whether descent has run away
 RUNAWAY = 1e20  # times the first MSE, at which it is stopped
@@ -57,7 +57,7 @@ def fit_in_mini_batches(
         return fit_least_squares(problem, replace(schedule, epochs=epochs), mini_batches.run)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class MiniBatches:
     problem: Problem
     store: RowStore

@@ -8,12 +8,12 @@ import numpy as np
 from linreg_cli.data.arrays import Floats
 from linreg_cli.fitting.descent import least_squares_gradient
 from linreg_cli.fitting.mini_batches.row_store import FOLD, TARGET, WEIGHT, RowStore
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 Gradient = Callable[[Floats], Floats]
 
 
-@keyword_struct
+@struct(kw_only=True)
 class TrainingRows:
     """Each row is held as [z y] times the root of its weight."""
 

@@ -10,8 +10,6 @@ the signs hold, and no other column has |x'(y - X b)| > W lasso s: the Karush-Ku
 conditions. If not, the set is mended, as by Osborne, Presnell and Turlach (2000).
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
@@ -19,13 +17,13 @@ from linreg_cli.exact.moments import Moments
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.optimum import Optimum, find_optimum
 from linreg_cli.fitting.penalised.proximal import varying
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 TIE = 1e-12  # the SDs are rounded, so two columns that pull this nearly alike are level
 ROUNDS_A_COLUMN, LEAST_ROUNDS = 4, 50
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Objective:
     moments: Moments
     kept: Flags  # fit, column
@@ -104,7 +102,7 @@ def _solve(objective: Objective, signs: Floats) -> Optimum:
     return find_optimum(objective.given(signs), _active(objective, signs))
 
 
-@dataclass
+@struct(frozen=False)
 class _Guess:
     """One fit's slopes and signs, changed in place. Each method says whether the set changed.
 

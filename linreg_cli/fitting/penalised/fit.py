@@ -24,7 +24,7 @@ from linreg_cli.fitting.penalised.search import choose
 from linreg_cli.fitting.problem import Problem
 from linreg_cli.fitting.whitening import Whitening, whiten
 from linreg_cli.options import Modelling
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.wording import counted
 
 TOLERANCE = 1e-10
@@ -41,7 +41,7 @@ NOT_OPTIMAL = (
 )
 
 
-@keyword_struct
+@struct(kw_only=True)
 class _Solution:
     coefficients: Exact
     kept: Flags

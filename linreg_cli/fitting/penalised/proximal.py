@@ -15,7 +15,7 @@ from linreg_cli.exact.moments import Moments
 from linreg_cli.fitting.coordinates import standard_coordinates
 from linreg_cli.fitting.descent import descend, least_squares_gradient
 from linreg_cli.fitting.gram_schmidt import ALIASED
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 MOST_EPOCHS = 5000
 NEWTON_EPOCHS = 3  # one arrives, and the others mend its rounding
@@ -27,7 +27,7 @@ def varying(moments: Moments) -> Flags:
     return (lengths > 4 * ALIASED * moments.lengths)[:, :-1]
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Standardised:
     """The slopes' problem, for a target of size 1. An intercept is left at zero."""
 

@@ -22,7 +22,7 @@ from linreg_cli.fitting.penalised.tail import (
     three_figures,
 )
 from linreg_cli.options import AUTO, Modelling
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 CANDIDATES = 101
 LASSO_DECADES, WIDE_LASSO_DECADES = 5, 3  # with more columns than rows, less is seldom better
@@ -34,7 +34,7 @@ SETTLED = 0.01  # a gradient's distance from the optimum's, as a share of the la
 VALUES_AT_ONCE, LEAST_AT_ONCE = 20_000, 4  # of theta; and of its penalties
 
 
-@keyword_struct
+@struct(kw_only=True)
 class _Tried:
     """Each array is: path, fit, penalty. The last path has the least ridge."""
 

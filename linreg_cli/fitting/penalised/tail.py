@@ -18,7 +18,7 @@ from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.exact.moments import side_by_side
 from linreg_cli.exact.rational import Exact
 from linreg_cli.fitting.penalised.active_set import Objective, finish
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 MOST_STEPS, LONGEST_STRIDE = 60, 4  # the stride is in decades
 MATERIAL = 1e-3  # a smaller share of an error is not worth a step
@@ -36,7 +36,7 @@ def three_figures(penalties: Floats) -> Floats:
     return np.strings.mod("%.3g", penalties).astype(float)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class PathEnd:
     """Where descent in floats has left each fit. Errors are MSEs, for a target of size 1."""
 
@@ -57,7 +57,7 @@ class PathEnd:
         return replace(own, ridge=penalty)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Step:
     """For the `fits` that took it."""
 

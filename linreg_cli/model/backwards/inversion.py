@@ -5,18 +5,17 @@ at which |fitted(x) - y| <= t * error(x), on the fit's scale.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from linreg_cli.data.arrays import Flags, Floats, Ints
 from linreg_cli.model.backwards.roots import Curve
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 
 MissAndMargin = Callable[[Floats, Ints], tuple[Floats, Floats]]
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Inversion:
     miss: Curve  # fitted(x) - y
     miss_and_margin: MissAndMargin | None  # with t * error(x), if an interval is wanted
@@ -37,7 +36,7 @@ class Inversion:
         return (self.low <= x) & (x <= self.high)
 
 
-@dataclass(kw_only=True)
+@struct(frozen=False, kw_only=True)
 class Solutions:
     """For each row. NaN where there is none."""
 

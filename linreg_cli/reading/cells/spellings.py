@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import UTC, datetime
 from decimal import Decimal
 from enum import Enum, auto
@@ -149,7 +149,7 @@ def _plainly_differ(spellings: Collection[str]) -> bool:
     return bool((hashes[1:] != hashes[:-1]).all())
 
 
-@dataclass
+@struct(frozen=False)
 class Naming:
     """What a whole column's spellings come to."""
 

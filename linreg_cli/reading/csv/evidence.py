@@ -1,6 +1,6 @@
 """What a parsed block shows that must be held against the file's other blocks."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from linreg_cli.reading.cells.values import BadCell
 from linreg_cli.reading.csv.parse import BlockParser
@@ -8,9 +8,10 @@ from linreg_cli.reading.csv.records import Records
 from linreg_cli.reading.csv.total_rows.ledger import Ledger
 from linreg_cli.reading.dashes import Dashes
 from linreg_cli.reading.source import Block, forgiving_removed_rows
+from linreg_cli.structs import struct
 
 
-@dataclass
+@struct(frozen=False)
 class Evidence:
     """Of one block."""
 
@@ -20,7 +21,7 @@ class Evidence:
     ledger: Ledger | None = None
 
 
-@dataclass
+@struct(frozen=False)
 class WholeFile:
     """Of the blocks so far."""
 

@@ -1,7 +1,7 @@
 """Where records begin and end, and how many cells each has. Quotes work as they do in pandas."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -90,7 +90,7 @@ class Counter:
         return np.cumsum(self._counts, dtype=np.int64)
 
 
-@dataclass
+@struct(frozen=False)
 class Cut:
     """Whole records, ending in a line feed."""
 

@@ -11,7 +11,7 @@ from linreg_cli.reading.cells.profiles import DATE
 from linreg_cli.reading.dataset import Measure
 from linreg_cli.render.cells import date_cells
 from linreg_cli.results import Fit
-from linreg_cli.structs import keyword_struct
+from linreg_cli.structs import struct
 from linreg_cli.terms.tree import Call
 
 DIGITS, MOST_DIGITS = 3, 8
@@ -68,7 +68,7 @@ def value_text(value: float, measure: Measure) -> str:
     return with_unit(figure, "%" if unit == POINTS else unit)
 
 
-@keyword_struct
+@struct(kw_only=True)
 class Target:
     """How a difference on the fitted scale is told."""
 
