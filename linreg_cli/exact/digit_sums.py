@@ -32,7 +32,7 @@ from linreg_cli.structs import struct
 
 MOST_CHUNK_ROWS = 2**16  # so that a chunk's sums are at most 2^44 * 2^16, and fit an int64
 LEAST_CHUNK_ROWS = 2**11
-CHUNK_VALUES = 2**19  # worked on at a time, to bound the memory
+CHUNK_VALUES = 2**20  # worked on at a time, to bound the memory
 FEW_MOMENTS = 10_000  # whose memory does not matter
 LOW_BITS = 32  # the bits of a sum that stay behind when the rest is carried
 CARRY_FROM = 2**62  # two sums below this can be added within an int64

@@ -18,7 +18,7 @@ from linreg_cli.exact.monomials import degree
 from linreg_cli.exact.rational import Exact
 from linreg_cli.structs import struct
 
-CHUNK_VALUES = 2**19  # of a design at a time
+CHUNK_VALUES = 2**20  # of a design at a time
 MOST_CENTRED = 8  # variables of one product, since each doubles its working columns
 MANY_CELLS = 12  # past this, dummy columns cost more than looking each row's up
 
