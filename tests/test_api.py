@@ -65,6 +65,17 @@ def test_dtypes_of_levels(column, term):
     assert_allclose(table.estimate, [Y[::2].mean(), Y[1::2].mean() - Y[::2].mean()])
 
 
+@pytest.mark.parametrize("table", [dict, pd.DataFrame])
+@pytest.mark.parametrize("dtype", [">i4", ">f8"])
+def test_big_endian_numbers_serve_as_values_and_as_levels(table, dtype):
+    data = table({"x": np.array([5, 10] * 30, dtype), "y": Y.astype(">f8")})
+    step = Y[1::2].mean() - Y[::2].mean()
+    assert_allclose(fit(data, "y", "x").coefficients.estimate[1], step / 5)
+    levels = fit(data, "y", "cat(x)").coefficients
+    assert levels.term[1] == "x[10]"
+    assert_allclose(levels.estimate[1], step)
+
+
 def test_columns_may_be_labelled_by_integers():
     found = fit(pd.DataFrame(np.c_[X, Y]), 3, [0]).coefficients.estimate
     assert_allclose(found[::-1], np.polyfit(X[:, 0], Y, 1))
