@@ -25,7 +25,7 @@ from linreg_cli.data.arrays import Array, Ints, sort_order
 from linreg_cli.data.rows import Cell, Column, Monomial, Rows, chunks
 from linreg_cli.data.tally import Piece, Tally
 from linreg_cli.exact.digits import BITS, Scaled
-from linreg_cli.exact.monomials import degree, digit_matrices
+from linreg_cli.exact.monomials import digit_matrices
 from linreg_cli.exact.products import CellDigit, ColumnFamily, digit_products, operands
 from linreg_cli.exact.rational import Exact
 from linreg_cli.structs import struct
@@ -63,7 +63,7 @@ def block_sums(
     rows, keys = replace(rows, values=scaled.values).take(order), keys[order]
     monomials = list(dict.fromkeys(monomial for part in parts.values() for monomial in part))
     pieces = []
-    for chunk in chunks(len(rows), _chunk_rows(monomials)):
+    for chunk in chunks(len(rows), _chunk_rows(monomials, weight, scaled)):
         some, some_keys = rows.take(chunk), keys[chunk]
         plain, weighted = digit_matrices(replace(scaled, values=some.values), monomials, weight)
         families = [ColumnFamily(part, *some.cells(each)) for each, part in parts.items()]
@@ -77,9 +77,12 @@ def block_sums(
     return pieces
 
 
-def _chunk_rows(monomials: list[Monomial]) -> int:
-    """A monomial's digits grow with its degree, so high degrees take fewer rows at a time."""
-    width = sum(max(1, degree(monomial)) for monomial in monomials)
+def _chunk_rows(monomials: list[Monomial], weight: int | None, scaled: Scaled) -> int:
+    """A monomial has the digits of all its factors, so long ones take fewer rows at a time."""
+    digits = scaled.rough_digit_counts()
+    width = 1 + sum(digits[v] * power for monomial in monomials for v, power in monomial)
+    if weight is not None:  # WX is held beside X
+        width = 2 * width + digits[weight] * len(monomials)
     return min(MOST_CHUNK_ROWS, max(LEAST_CHUNK_ROWS, CHUNK_VALUES // width))
 
 

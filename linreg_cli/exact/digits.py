@@ -107,6 +107,11 @@ class Scaled:
         scaled = _scale(values, places)
         return Scaled(scaled, places, np.abs(scaled).max(axis=1))
 
+    def rough_digit_counts(self) -> list[int]:
+        """For each column, without a look at its values."""
+        columns = zip(self.places.tolist(), self.largest.tolist(), strict=True)
+        return [3 if places == BINARY else 1 + (size >= BASE) for places, size in columns]
+
 
 def _scale(values: Floats, places: Ints) -> Floats:
     scaled = values * POWERS_OF_TEN[np.maximum(places, 0), None]

@@ -1,5 +1,6 @@
 """The moments against sums of Fractions."""
 
+import tracemalloc
 from math import prod
 
 import numpy as np
@@ -60,3 +61,17 @@ def test_the_largest_digits_sum_exactly_past_64_bits():
     for _ in range(500):
         total.merge(part)
     assert value_of(total.cross([0], [(x, ())], [(x, ())])).item() == 500 * count * value**2 > 2**64
+
+
+@pytest.mark.parametrize(("highest", "weight"), [(6, None), (3, 1)])
+def test_powers_of_long_floats_are_summed_in_little_memory(highest, weight):
+    count, x = 70_000, (((0, 1),), ())
+    values, zeros = np.random.default_rng(0).lognormal(size=(2, count)), np.zeros(count, np.int64)
+    parts = {(): [(), *(((0, power),) for power in range(1, highest + 1))]}
+    tracemalloc.start()
+    total = moments_of(values, zeros, zeros, parts, weight)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40_000_000
+    squares = np.square(values[0]) * (1 if weight is None else values[weight])
+    assert total.cross([0], [x], [x]).rounded().item() == pytest.approx(squares.sum(), rel=1e-13)
