@@ -44,7 +44,8 @@ def moments_of(values, spill):
     assert (whole[1:] / SCALE == values).all()
     spill.write(whole[1:].astype(np.int32))
     tiles, rest = divmod(whole.shape[1], EXACT_ROWS)
-    tiled, left = whole[:, rest:].reshape(-1, tiles, EXACT_ROWS).swapaxes(0, 1), whole[:, :rest]
+    tiled = whole[:, rest:].reshape(len(whole), tiles, EXACT_ROWS).swapaxes(0, 1)
+    left = whole[:, :rest]
     return (tiled @ tiled.mT).sum(axis=0, dtype=np.int64) + left @ left.T
 
 
@@ -78,14 +79,16 @@ def work(parent, descriptor, columns, width, blocks):
 
 def slope(path, names=None):
     """The last column is the target."""
-    cores, context, workers = len(os.sched_getaffinity(0)), get_context("fork"), []
+    context, workers = get_context("fork"), []
     with open(path, "rb") as file:
         header = file.readline().decode().strip().split(",")
         columns, blocks = names and [*map(header.index, names)], list(ranges(file, BLOCK_BYTES))
+        cores = min(len(os.sched_getaffinity(0)), len(blocks))
         for core in range(cores):
             ours, theirs = context.Pipe()
             share = theirs, file.fileno(), columns, len(header), blocks[core::cores]
-            context.Process(target=work, args=share).start()
+            context.Process(target=work, args=share, daemon=True).start()
+            theirs.close()  # or a worker that failed would be waited for forever
             workers.append(ours)
     import scipy.special  # noqa: F401 - which p values need
 
