@@ -33,11 +33,16 @@ def ranges(file, block_bytes=BLOCK_BYTES):
         start = file.tell()
 
 
+def parse(data, columns):
+    """Column, row. The files have no gaps, and looking for them would add a tenth to the time."""
+    quickest = {"low_memory": False, "na_filter": False}
+    return pd.read_csv(io.BytesIO(data), header=None, usecols=columns, **quickest).to_numpy().T
+
+
 def cross_products(descriptor, columns, blocks):
     total = 0
     for start, length in blocks:
-        text = io.BytesIO(os.pread(descriptor, length, start))
-        values = pd.read_csv(text, header=None, usecols=columns, low_memory=False).to_numpy().T
+        values = parse(os.pread(descriptor, length, start), columns)
         values = np.vstack([np.ones(values.shape[1]), values])
         total += values @ values.T
     return total

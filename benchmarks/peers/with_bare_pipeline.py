@@ -5,13 +5,12 @@ file, and the residuals' sums for the five diagnostics. It is told that the file
 four decimals. It has no command line, finds no layout, solves in floats, and words no findings.
 """
 
-import io
 import os
 import sys
 import tempfile
 from multiprocessing import get_context
 
-from with_bare_parser import np, pd, ranges  # which sets the process up before it loads them
+from with_bare_parser import np, parse, ranges  # which sets the process up before it loads them
 
 BLOCK_BYTES, SCALE, EXACT_ROWS = 6 << 20, 1e4, 512
 
@@ -68,8 +67,7 @@ def work(parent, descriptor, columns, width, blocks):
     with tempfile.TemporaryFile() as spill:
         for start, length in blocks:
             check_rows(data := os.pread(descriptor, length, start), width)
-            frame = pd.read_csv(io.BytesIO(data), header=None, usecols=columns, low_memory=False)
-            moments += moments_of(values := frame.to_numpy().T, spill)
+            moments += moments_of(values := parse(data, columns), spill)
             shapes.append(values.shape)
         parent.send(moments)
         mapping = parent.recv()
