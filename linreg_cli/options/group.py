@@ -51,7 +51,7 @@ class Group:
         """Refuse values that are out of range."""
 
     def _set(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
+        setattr(self, name, value)
 
     def _at_least(self, least: int, *names: str) -> None:
         for name in names:
