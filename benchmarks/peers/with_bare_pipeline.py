@@ -1,4 +1,4 @@
-"""The least that linreg's job can take on pandas' parser: `python with_bare_pipeline.py TASK FILE`.
+"""linreg's work on the rows, and nothing else: `python with_bare_pipeline.py TASK FILE`.
 
 It has only the steps that touch every row: counting its cells, parsing, exact sums, a temporary
 file, and the residuals' sums for the five diagnostics. It is told that the file is plain and has
