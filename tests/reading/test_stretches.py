@@ -4,6 +4,7 @@ import gzip
 import threading
 import time
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -125,5 +126,12 @@ def test_no_thread_waits_for_a_failed_turn_that_the_caller_never_reaches():
 def test_a_stretch_ends_soon_after_its_rows_get_short(ending, long_rows, chunks):
     """A chunk of short rows has far more cells, and so takes far more memory."""
     content = (b"1,2," + b"a" * 300 + ending) * long_rows + (b"1,2," + ending) * 2_000_000
-    text = Streamed(iter([content]))
-    assert block_size.stretch_size(text, 2**20, 3, Request([0, 1]), 0) == chunks * 2**20
+    text = Streamed(iter([above := bytes(32 << 20), content]))
+    assert block_size.stretch_size(text, 2**20, 3, Request([0, 1]), len(above)) == chunks * 2**20
+
+
+def test_a_file_of_9_mb_has_stretches_for_four_workers():
+    text = Streamed(iter([(b"1,2," + b"a" * 295 + b"\n") * 30_000]))
+    size_from = partial(block_size.stretch_size, text, 2**20, 3, Request([0, 1]))
+    *shared, _last = stretches(text, size_from, ",")
+    assert len(shared) >= 4

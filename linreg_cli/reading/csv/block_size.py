@@ -12,7 +12,7 @@ WORKER_BYTES = 38 << 20
 COLUMN_BYTES = 100 << 10  # more for each used one, or a wide table's time would go on its columns
 ROW_BYTES, CELL_BYTES = 100, 16  # beside two copies of the row's text
 NUMBER_BYTES, TEXT_BYTES = 36, 200  # more for a cell that is used
-MOST_CHUNKS = 8
+FIRST_CHUNKS, MOST_CHUNKS = 2, 8
 MEASURED_BYTES = 8 << 10  # at the end of each chunk
 LONGEST_FOOTER, MEASURED_ROWS = 16 << 20, 20
 
@@ -21,8 +21,9 @@ def stretch_size(text: Text, chunk_bytes: int, width: int, request: Request, sta
     """In bytes. It grows by a chunk at a time, for as long as its shortest rows allow.
 
     Each chunk is measured, since rows may be far shorter further down, and then cost far more.
+    The first stretches are short, so that a file of a few MB is shared out, and work starts soon.
     """
-    count, allowed = 1, MOST_CHUNKS
+    count, allowed = 1, min(FIRST_CHUNKS + start // (4 * chunk_bytes), MOST_CHUNKS)
     while count < allowed and text.reach(end := start + count * chunk_bytes) == end:
         measured = text.look(end - min(MEASURED_BYTES, chunk_bytes), end)
         lines = measured.count(b"\n") or measured.count(b"\r") or 1
