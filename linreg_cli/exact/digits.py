@@ -42,7 +42,7 @@ class Digits:
     def ones(rows: int) -> "Digits":
         return Digits(np.ones((1, 1, rows)), np.zeros(1, np.int64), np.zeros(1, np.int64))
 
-    def __getitem__(self, columns: list[int] | slice) -> "Digits":
+    def __getitem__(self, columns: Ints | slice) -> "Digits":
         return Digits(self.digits[:, columns], self.lowest[columns], self.places[columns])
 
     def __mul__(self, factor: "Digits") -> "Digits":

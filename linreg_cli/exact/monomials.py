@@ -6,7 +6,7 @@ power) pairs. It is multiplied out in digits, since x^2 as a float would already
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats
+from linreg_cli.data.arrays import Floats, as_index
 from linreg_cli.data.rows import Monomial
 from linreg_cli.exact.digits import Digits, Scaled, split
 from linreg_cli.structs import struct
@@ -50,8 +50,7 @@ def digit_matrices(
     remaining = set(monomials) - {ONE}
     for names, digits in variable_bands:
         if used := [at for at, name in enumerate(names) if name in remaining]:
-            chosen = digits if len(used) == len(names) else digits[used]  # choosing makes a copy
-            bands.append(([names[at] for at in used], chosen))
+            bands.append(([names[at] for at in used], digits[as_index(used)]))
             remaining.difference_update(names)
     bands += [([monomial], _product(monomial, known)) for monomial in sorted(remaining)]
 

@@ -44,9 +44,9 @@ def _sum_batch(design: Design, validation: Validation, batch: Batch) -> _BatchSu
     levels, groups = [category.labels for category in rows.categories], rows.group.labels
     check_size(design, [*map(len, levels)], len(groups), folds)
 
-    keys = rows.group.codes * folds
+    keys = rows.group.codes
     if folds > 1:
-        keys += batch.folds(rows, validation)
+        keys = keys * folds + batch.folds(rows, validation)
     labels = fold_keys(groups, folds)
     weight, check_sums = design.encoding.weight, partial(check_digits, design)
     return _BatchSums(

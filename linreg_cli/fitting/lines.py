@@ -52,7 +52,9 @@ class Lines:
         for chunk in chunks(len(rows), self.basis.chunk_rows):
             at = chunk if isinstance(order, slice) else order[chunk]
             some, segments = rows.take(at), Segments(fits[at])
-            centre = segments.spread(self.basis.centre)
+            centres = self.basis.centre[segments.keys]
+            is_shared = (centres == centres[0]).all()  # as by the folds of one fit
+            centre = centres[:1].T if is_shared else segments.for_each_row(centres)
             working = self.basis.expand(some, centre)
             offsets = working.times(self.coefficients[:, :, None], segments)[0]
             fitted[at] = centre[self.target] + offsets

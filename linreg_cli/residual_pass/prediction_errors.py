@@ -24,7 +24,9 @@ class PredictionErrors:
     ) -> "PredictionErrors":
         """Each row belongs to one of `count` fits. A row whose error is not finite is skipped."""
         known = np.isfinite(errors)
-        errors, weights = np.where(known, errors, 0), np.where(known, weights, 0)
+        if not known.all():
+            errors, weights = np.where(known, errors, 0), np.where(known, weights, 0)
+        own = slice(None) if count == 1 else fits  # picks each row's entry, or what broadcasts
 
         def total(values: Floats | Flags) -> Floats:
             if count == 1:
@@ -36,9 +38,9 @@ class PredictionErrors:
             return unit * np.sqrt(total(shares * np.square(values / unit)))
 
         weight = total(weights)
-        shares = weights * reciprocal(weight)[fits]
+        shares = weights * reciprocal(weight)[own]
         mean = total(shares * target)
-        mean += total(shares * (target - mean[fits]))  # which makes it exact for a constant
+        mean += total(shares * (target - mean[own]))  # which makes it exact for a constant
         return PredictionErrors(
             rows=total(known),
             skipped=total(~known),
@@ -46,7 +48,7 @@ class PredictionErrors:
             rmse=root_mean_square(errors),
             mae=total(shares * np.abs(errors)),
             mean=mean,
-            sd=root_mean_square(np.where(known, target - mean[fits], 0)),
+            sd=root_mean_square(np.where(known, target - mean[own], 0)),
         )
 
     @staticmethod
