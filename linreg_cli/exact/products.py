@@ -16,7 +16,7 @@ from typing import cast
 
 import numpy as np
 
-from linreg_cli.data.arrays import Floats, Ints, pick, sort_order
+from linreg_cli.data.arrays import Floats, Ints, as_index, pick, sort_order
 from linreg_cli.data.labels import chosen
 from linreg_cli.data.rows import Cell, Monomial
 from linreg_cli.data.segments import Segments
@@ -63,7 +63,7 @@ def operands(matrix: DigitMatrix, families: list[ColumnFamily]) -> list[Operand]
     for each in families:
         wanted, cell_count = set(each.monomials), len(each.cells)
         used = [at for at, (monomial, _, _) in enumerate(matrix.labels) if monomial in wanted]
-        digits = matrix.digits if len(used) == len(matrix.labels) else matrix.digits[used]
+        digits = matrix.digits[as_index(used)]
         labels = [(cell, matrix.labels[at]) for cell in each.cells for at in used]
         if cell_count > FEW_CELLS:
             sparse.append(Operand(digits, each.codes, cell_count=cell_count, labels=labels))

@@ -51,6 +51,7 @@ class Group:
         """Refuse values that are out of range."""
 
     def _set(self, name: str, value: object) -> None:
+        """Only while it is being made: to mypy, a group is frozen."""
         setattr(self, name, value)
 
     def _at_least(self, least: int, *names: str) -> None:
