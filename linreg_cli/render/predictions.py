@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from linreg_cli.model.prediction import STATUSES, Predictions, Predictor
-from linreg_cli.reading.csv.records import ALIGNED
+from linreg_cli.reading.csv.scan import ALIGNED
 from linreg_cli.reading.names import loose
 from linreg_cli.reading.source import Block, Source
 from linreg_cli.render.cells import date_cells, number_rows

@@ -160,7 +160,7 @@ def split(data, size):
         cutter = Cutter(TextFile("f", "utf-8", data), ",", data_line=1, data_offset=0)
         parts = stretches.stretches(stretches.Streamed(chunks), lambda _: size, ",")
         cuts = filter(None, LocalWorkers(3).map(cutter.cut, parts, [cutter.relay]))
-        blocks = [records.find_records(each, ",", "f") for each in cuts]
+        blocks = [records.find_records(each, "f") for each in cuts]
     return [
         (block.cells(at), block.widths[at], block.lines[at])
         for block in blocks

@@ -6,16 +6,8 @@ only to hear from the worker before it where that one left off.
 
 from typing import NamedTuple
 
-import numpy as np
-
-from linreg_cli.reading.csv.records import (
-    LONGEST_RECORD,
-    Cut,
-    Spans,
-    quoted_spans,
-    too_long,
-    unclosed,
-)
+from linreg_cli.reading.csv.records import LONGEST_RECORD, Cut, too_long, unclosed
+from linreg_cli.reading.csv.scan import Scan
 from linreg_cli.reading.csv.stretches import Stretch
 from linreg_cli.reading.csv.text import TextFile, with_line_feeds
 from linreg_cli.reading.relay import Relay
@@ -47,25 +39,24 @@ class Cutter:
             data = place.unfinished + text[place.to_skip :]
             block, rest = self._whole_records(data, stretch.last)
         block.first_line, block.ended = place.line, text.endswith(b"\n")
-        line = place.line + block.line_feeds.total
+        line = place.line + block.scan.line_feeds.total
         if len(rest) > (0 if stretch.last else LONGEST_RECORD):
             self._refuse(rest, line)
         self.relay.hand_on(stretch.turn, _Place(line, max(0, place.to_skip - len(text)), rest))
-        return block if block.data else None
+        return block if block.scan.data else None
 
     def _whole_records(self, data: bytes, last: bool) -> tuple[Cut, bytes]:
         """Those that end in `data`, and the unfinished one after them."""
         if last and not data.endswith(b"\n"):
             data += b"\n"
-        opens, closes = quoted_spans(data, self._sep)
-        end = data.rfind(b"\n")
-        while (count := np.searchsorted(opens, end)) > np.searchsorted(closes, end):
-            end = data.rfind(b"\n", 0, opens[count - 1])
-        spans: Spans = opens[:count], closes[:count]
-        return Cut.of(data[: end + 1], spans, last), data[end + 1 :]
+        scan = Scan(data, self._sep)
+        length = int(scan.ends[-1]) + 1 if len(scan.ends) else 0
+        if length < len(data):
+            scan = Scan(data[:length], self._sep)
+        return Cut(scan, last), data[length:]
 
     def _refuse(self, unfinished: bytes, line: int) -> None:
-        opens, closes = quoted_spans(unfinished, self._sep)
+        opens, closes = Scan(unfinished, self._sep).spans
         if len(opens) > len(closes):
             raise unclosed(self._file.name, line + unfinished.count(b"\n", 0, opens[-1]))
         raise too_long(self._file.name, line)

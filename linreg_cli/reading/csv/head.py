@@ -9,7 +9,8 @@ from itertools import pairwise
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.profiles import is_value
 from linreg_cli.reading.cells.shapes import LONGEST_VALUE, shape_of
-from linreg_cli.reading.csv.records import ALIGNED, quoted_spans, split_cells
+from linreg_cli.reading.csv.records import split_cells
+from linreg_cli.reading.csv.scan import ALIGNED, Scan
 
 GRID_ROWS = 20  # rows of data that show the table's width and its number columns
 YEAR = re.compile(r"(18|19|20)\d\d")
@@ -63,7 +64,7 @@ def is_years(cells: Sequence[str]) -> bool:
 
 def rows_of(head: bytes, sep: str, offset: int, line: int) -> Iterator[Row]:
     """The records that are not blank. Where a quote is left open, each line is one."""
-    opens, closes = (each.tolist() for each in quoted_spans(head[offset:], sep))
+    opens, closes = (each.tolist() for each in Scan(head[offset:], sep).spans)
     base, span, blank = offset, 0, f' \t"{sep}'
     while offset < len(head):
         end = head.index(b"\n", offset)

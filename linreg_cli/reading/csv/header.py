@@ -9,7 +9,8 @@ from linreg_cli.options import Reading
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.csv.head import GRID_ROWS, Grid, Row, filled_width, is_years
 from linreg_cli.reading.csv.margins import is_failed_number, is_mostly_units
-from linreg_cli.reading.csv.records import ALIGNED, split_cells
+from linreg_cli.reading.csv.records import split_cells
+from linreg_cli.reading.csv.scan import ALIGNED
 from linreg_cli.reading.names import loose
 
 MOST_DETAILS = 200  # lines with numbers in them that may stand above a header

@@ -12,7 +12,8 @@ from linreg_cli.reading.csv.head import Row, is_years, rows_of
 from linreg_cli.reading.csv.header import Guess
 from linreg_cli.reading.csv.lines import drop_flag
 from linreg_cli.reading.csv.margins import describes_columns, has_row_names
-from linreg_cli.reading.csv.records import ALIGNED, LONGEST_RECORD, too_long
+from linreg_cli.reading.csv.records import LONGEST_RECORD, too_long
+from linreg_cli.reading.csv.scan import ALIGNED
 from linreg_cli.reading.csv.text import TextFile, require_text, undecodable
 from linreg_cli.structs import struct
 from linreg_cli.wording import counted, listed, quoted

@@ -24,9 +24,9 @@ def find_row_names(
     names = {}
     with suppress(DataError):
         for raw in cuts:
-            next_line = raw.first_line + raw.line_feeds.total
+            next_line = raw.first_line + raw.scan.line_feeds.total
             if ((raw.first_line <= lines) & (lines < next_line)).any():
-                records = find_records(raw, layout.sep, name="")
+                records = find_records(raw, name="")
                 for at in np.flatnonzero(np.isin(records.lines, lines)).tolist():
                     row, line, label = records.raw(at), int(records.lines[at]), ""
                     cells = split_cells(row.decode(errors="replace"), records.sep)

@@ -11,21 +11,13 @@ from linreg_cli.options import TO_THE_END
 from linreg_cli.reading.cells.gaps import Gaps
 from linreg_cli.reading.cells.profiles import is_value
 from linreg_cli.reading.cells.shapes import shape_of
+from linreg_cli.reading.csv.bits import Bits
 from linreg_cli.reading.csv.foot import MOST_NOTES, Columns, count_notes
 from linreg_cli.reading.csv.head import filled_width
 from linreg_cli.reading.csv.layout import Layout, separator_name
 from linreg_cli.reading.csv.lines import DroppedLines
-from linreg_cli.reading.csv.records import (
-    ALIGNED,
-    LINE_FEED,
-    QUOTE,
-    SPACE,
-    TAB,
-    Counter,
-    Cut,
-    Records,
-    find_records,
-)
+from linreg_cli.reading.csv.records import Cut, Records, find_records
+from linreg_cli.reading.csv.scan import ALIGNED, LINE_FEED, QUOTE, SPACE, TAB
 from linreg_cli.reading.csv.second_table import find_second_table
 from linreg_cli.reading.csv.text import require_text
 from linreg_cli.reading.names import loose
@@ -50,9 +42,9 @@ class RowRules:
         With `keep_empty`, a row whose cells are all empty is still a row, unless it ends the table.
         """
         layout, notes = self.layout, []
-        require_text(block.data, self.name, block.first_line)
-        found = find_records(block, layout.sep, self.name)
-        if len(block.spans[0]) and _has_line_breaks_in_cells(found):
+        require_text(block.scan.data, self.name, block.first_line)
+        found = find_records(block, self.name)
+        if block.scan.has_long_cells:
             self._refuse_ditto_marks(block)
             notes.append(LONG_CELLS)
         repeated, blank = _repeats_the_top(found, layout), _is_blank(found, layout)
@@ -80,7 +72,7 @@ class RowRules:
 
     def explain_bad_cells(self, block: Cut, lines: Iterable[int]) -> None:
         """Words among numbers may be a second table's header, which has its own mend."""
-        found = find_records(block, self.layout.sep, self.name)
+        found = find_records(block, self.name)
         records = found.keep(~_is_blank(found, self.layout))
         self._refuse_second_table(records, np.searchsorted(records.lines, sorted(lines)).tolist())
 
@@ -101,13 +93,13 @@ class RowRules:
     def _refuse_ditto_marks(self, block: Cut) -> None:
         """A lone `"` on each of two rows would pass for one quoted cell, and make them one row."""
         sep = self.layout.sep
-        text, edges = np.frombuffer(block.data, np.uint8), [ord(sep), LINE_FEED]
-        opens, closes = block.spans
+        text, edges = block.scan.text, [ord(sep), LINE_FEED]
+        opens, closes = block.scan.spans
         alone = np.isin(text[opens + 1], edges) & np.isin(text[closes - 1], edges)
         for start, end in zip(opens[alone].tolist(), closes[alone].tolist(), strict=True):
-            cell = block.data[start:end]
+            cell = block.scan.data[start:end]
             if cell.count(sep.encode()) == cell.count(b"\n") * (self.layout.width - 1) > 0:
-                line = block.first_line + block.data.count(b"\n", 0, start)
+                line = block.first_line + block.scan.data.count(b"\n", 0, start)
                 raise DataError(
                     f"{self.name}, line {line}: a quote stands alone in a cell, and would join the "
                     "rows down to the next one. If it means 'the same as above', write the value."
@@ -194,10 +186,6 @@ def _cells(records: Records, at: int) -> list[str]:
     return [cell.strip() for cell in records.cells(at)]
 
 
-def _has_line_breaks_in_cells(records: Records) -> bool:
-    return records.lines[-1] - records.lines[0] >= len(records) or b"\n" in records.raw(-1)
-
-
 def _is_blank(records: Records, layout: Layout) -> Flags:
     """Empty, or bare separators. In a table of one column, `""` is a row with a gap."""
     fillers = [LINE_FEED, SPACE, TAB, ord(records.sep)]
@@ -214,7 +202,7 @@ def _is_blank(records: Records, layout: Layout) -> Flags:
         content = text != fillers[0]
         for filler in fillers[1:]:
             content &= text != filler
-        blank = np.diff(Counter(content).before(records.ends), prepend=0) == 0
+        blank = np.diff(Bits.of(content).before(records.ends), prepend=0) == 0
     return blank
 
 
