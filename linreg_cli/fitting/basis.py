@@ -173,6 +173,11 @@ class Working:
         scattered = [(at, values * by_row) for at, values in self.scattered]
         return Working(self.dense * by_row, self.dense_at, scattered)
 
+    def squares(self, weights: Floats) -> Floats:
+        """Each row's sum of squares, with a weight for each working column."""
+        total = weights[self.dense_at] @ np.square(self.dense)
+        return sum((weights[at] * values**2 for at, values in self.scattered), total)
+
     def times(self, per_fit: Floats, segments: Segments) -> Floats:
         """Each row times its fit's matrix, which has a row for each working column."""
         dense_part = per_fit[:, self.dense_at] if self.scattered else per_fit

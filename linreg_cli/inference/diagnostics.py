@@ -143,5 +143,9 @@ class LargestCook(SumsByFit):
 
     @staticmethod
     def of(residuals: Residuals) -> "LargestCook":
+        if ceiling := residuals.ceiling:
+            likeliest = np.arange(len(ceiling.cook)) == ceiling.cook.argmax()
+            to_beat = residuals.take(likeliest).cook
+            residuals = residuals.take(likeliest | ~(ceiling.cook < to_beat))
         segments = residuals.segments
         return LargestCook(segments.keys, segments.reduce(np.maximum, residuals.cook))

@@ -20,6 +20,8 @@ from linreg_cli.residual_pass.totals import Summer, Totals
 from linreg_cli.residual_pass.validation import Validator
 from linreg_cli.structs import struct
 
+FEW_SAMPLED = 0.25  # of the rows; the sample needs the leverage of each
+
 
 @struct(kw_only=True)
 class Fitted:
@@ -58,7 +60,9 @@ def examine_residuals(
     ]
     of_held_out = None if validation.holdout is None else validator.of_held_out
     may_factor = modelling.errors not in ("cluster", "hac")
-    totals = run_residual_pass(estimate, batches, summers, of_held_out, may_factor)
+    may_screen = modelling.errors == "classic" and validation.cv != "loo" and not estimate.huber
+    may_screen &= sampler.share.max() < FEW_SAMPLED
+    totals = run_residual_pass(estimate, batches, summers, of_held_out, may_factor, may_screen)
     return Fitted(
         problem=estimate.problem,
         estimate=estimate,

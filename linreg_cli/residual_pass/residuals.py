@@ -4,7 +4,9 @@ Rows are scaled by the root of their weight, columns are whitened, and residuals
 their standard deviation, so that no sum made from them cancels or overflows.
 """
 
+from copy import copy
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from linreg_cli.encoding.batches import Batch
 from linreg_cli.fitting.absorbed.effects import Effects
 from linreg_cli.fitting.basis import Basis, Working, chunk_rows
 from linreg_cli.fitting.estimate import Estimate
+from linreg_cli.residual_pass.screening import WIDE, reach_of
 from linreg_cli.residual_pass.whitened import Factored, Whitened, WrittenOut
 from linreg_cli.structs import struct
 
@@ -37,18 +40,20 @@ class Projection:
     mean_inflation: Floats  # rows / df
     effects: Effects | None  # what absorbed levels add to the `matrix`'s results, and to leverage
     inverse: Floats | None  # of the working columns' X'X, where rows are to be `Factored`
+    reach: Floats | None  # of each working column, where rows are to be screened
 
     @staticmethod
-    def of(estimate: Estimate, may_factor: bool = True) -> "Projection":
-        """Totals that need each row's whitened columns gain nothing by factoring."""
+    def of(estimate: Estimate, may_factor: bool = True, may_screen: bool = False) -> "Projection":
+        """Totals that need each row's whitened columns gain nothing by factoring.
+
+        Those that need each row's leverage gain nothing by screening.
+        """
         problem, extents = estimate.problem, estimate.problem.extents
         lines = [each.coefficients[:, :, None] for each in (estimate.optimal_lines, estimate.lines)]
         matrix, effects = np.concatenate([estimate.working_whitening, *lines], axis=2), None
         if absorbed := problem.absorbed:
             effects = absorbed.with_leverage(absorbed.added_to(matrix, lines=[-2, -1]))
-        inverse = None
-        if may_factor and _is_worth_factoring(estimate):
-            inverse = estimate.working_whitening[0] @ estimate.working_whitening[0].T
+        inverse, reach = _shortcuts(estimate, may_screen) if may_factor else (None, None)
         return Projection(
             basis=problem.basis,
             target=problem.encoding.target,
@@ -61,6 +66,7 @@ class Projection:
             mean_inflation=problem.rows * reciprocal(estimate.df),
             effects=effects,
             inverse=inverse,
+            reach=reach,
         )
 
     @property
@@ -70,15 +76,19 @@ class Projection:
         return chunk_rows(self.basis.held_columns)
 
 
-def _is_worth_factoring(estimate: Estimate) -> bool:
-    problem = estimate.problem
-    if len(problem.groups) > 1 or problem.absorbed:
-        return False
-    is_sparse = 3 * problem.basis.held_columns < len(problem.basis.columns)
-    if not is_sparse:
-        return False
-    lengths = problem.moments.centred_lengths[:, :-1]
-    return bool(np.square(estimate.whitening.unit_errors * lengths).max() < MOST_FACTORED_VIF)
+def _shortcuts(estimate: Estimate, may_screen: bool) -> tuple[Floats | None, Floats | None]:
+    """A `Projection`'s inverse and reach, where they pay."""
+    problem, basis = estimate.problem, estimate.problem.basis
+    is_sparse = 3 * basis.held_columns < len(basis.columns)
+    is_wide = may_screen and basis.held_columns >= WIDE
+    if len(problem.groups) > 1 or problem.absorbed or not (is_sparse or is_wide):
+        return None, None
+    vif = np.square(estimate.whitening.unit_errors * problem.moments.centred_lengths[:, :-1])
+    if not vif.max() < MOST_FACTORED_VIF:
+        return None, None
+    inverse = estimate.working_whitening[0] @ estimate.working_whitening[0].T
+    reach = reach_of(inverse, vif) if is_wide else None
+    return (inverse if is_sparse or reach is not None else None), reach
 
 
 def has_residuals(estimate: Estimate) -> Flags:
@@ -132,6 +142,18 @@ class Residuals:
         if self._root_weight is not None:
             mapped[:-2] *= self._root_weight
         return WrittenOut(mapped[:-2], segments), mapped[-2:]
+
+    def take(self, rows: Flags) -> "Residuals":
+        return Residuals(self.projection, self.batch, self.rows.take(rows), self.fits[rows])
+
+    @cached_property
+    def ceiling(self) -> "Residuals | None":
+        """Where rows are screened: as if each had the most leverage that it may have."""
+        if self.projection.reach is None:
+            return None
+        ceiling = copy(self)
+        ceiling.leverage = cast(Factored, self.whitened).working.squares(self.projection.reach)
+        return ceiling
 
     @property
     def of_line_reached(self) -> Floats:

@@ -18,9 +18,10 @@ def run_residual_pass(
     summers: Sequence[Summer],
     of_held_out: Callable[[Rows], Total] | None = None,
     may_factor: bool = True,
+    may_screen: bool = False,
 ) -> Totals:
     problem = estimate.problem
-    projection = Projection.of(estimate, may_factor)
+    projection = Projection.of(estimate, may_factor, may_screen)
     work = SumResiduals(projection, problem.index, [_RowCount.of, *summers], of_held_out)
     totals = batches.reduce(work, Totals)
     totals.cover(len(problem.groups))

@@ -100,14 +100,13 @@ class Sampler:
         )
 
     def __call__(self, residuals: Residuals) -> Drawn:
-        rows, segments = residuals.rows, residuals.segments
-        stands_out = residuals.squared * residuals.rough_inflation > segments.spread(
-            self.large_square
-        )
-        stands_out |= residuals.leverage > segments.spread(self.high_leverage)
-        stands_out |= residuals.cook > 1
-        draws = scramble(rows.origin.position, self.seed + 1 + int(rows.origin.file[0]))
-        kept = np.flatnonzero(stands_out | (draws <= segments.spread(self.share) * 2.0**63))
+        if residuals.ceiling:
+            may_be_kept = self._stands_out(residuals.ceiling) | self._is_drawn(residuals)
+            if not may_be_kept.any():
+                return Drawn([])
+            residuals = residuals.take(may_be_kept)
+        rows, stands_out = residuals.rows, self._stands_out(residuals)
+        kept = np.flatnonzero(stands_out | self._is_drawn(residuals))
         places = np.zeros((len(kept), len(rows.values)), np.int8)
         if stands_out.any() or len(kept) == len(rows):
             places[:] = residuals.batch.decimal_places
@@ -121,3 +120,13 @@ class Sampler:
             decimal_places=places,
         )
         return Drawn([sample] if len(kept) else [])
+
+    def _stands_out(self, residuals: Residuals) -> Flags:
+        spread = residuals.segments.spread
+        is_large = residuals.squared * residuals.rough_inflation > spread(self.large_square)
+        return is_large | (residuals.leverage > spread(self.high_leverage)) | (residuals.cook > 1)
+
+    def _is_drawn(self, residuals: Residuals) -> Flags:
+        origin = residuals.rows.origin
+        draws = scramble(origin.position, self.seed + 1 + int(origin.file[0]))
+        return draws <= residuals.segments.spread(self.share) * 2.0**63

@@ -91,7 +91,7 @@ class Factored:
         """w @ columns.T."""
         width = len(self.whitening)
         sums = np.zeros((width, len(columns)))
-        sums[working.dense_at] = np.dot(working.dense, columns.T)
+        sums[working.dense_at] = self.segments.cross(working.dense, columns)[0]
         for at, values in working.scattered:
             for total, column in zip(sums.T, columns, strict=True):
                 total += np.bincount(at, values * column, width)
