@@ -136,6 +136,9 @@ def _product(left: Floats, right: Floats) -> Floats:
 
 def _apply(matrix: Floats, values: Floats, out: Floats) -> None:
     """`matrix.T @ values`. A large matrix is mostly triangular, so its zeros are skipped."""
+    if matrix.shape[1] <= FEW_COLUMNS < len(matrix):
+        np.matmul(np.ascontiguousarray(matrix.T)[:, None], values, out=out[:, None])
+        return
     if matrix.shape[1] < 2 * PANEL:
         np.matmul(matrix.T, values, out=out)
         return

@@ -68,7 +68,8 @@ def find_sentinels(fitted: Fitted) -> list[Sentinel]:
         *_far_extremes(values, segments, high, counts.at_high),
     ]
     known = {(each.fit, each.variable, each.value) for each in found}
-    variables, rows = np.nonzero(np.isin(values, USUAL_CODES))
+    possible = (values.min(initial=0) <= USUAL_CODES) & (values.max(initial=0) >= USUAL_CODES)
+    variables, rows = np.divmod(np.flatnonzero(np.isin(values, USUAL_CODES[possible])), len(fits))
     codes = Counter(
         zip(fits[rows].tolist(), variables.tolist(), values[variables, rows].tolist(), strict=True)
     )

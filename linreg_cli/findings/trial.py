@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linreg_cli.data.arrays import Flags, Floats, Ints, scramble
+from linreg_cli.data.arrays import Flags, Floats, Ints, as_index, scramble
 from linreg_cli.data.rows import Rows
 from linreg_cli.data.segments import Segments
 from linreg_cli.inference.added_columns import IN_THE_MODEL
@@ -38,10 +38,11 @@ class Trial:
         most = max(MOST_VALUES // max(rank, 1), ROWS_A_COLUMN * rank)
         if len(chosen) > most:
             chosen = np.sort(np.random.default_rng(0).choice(chosen, most, replace=False))
-        sample = fitted.sample.take(chosen)
+        sample = fitted.sample.take(as_index(chosen.tolist()))
         rows, root_weight = sample.rows, np.sqrt(sample.rows.weights(problem.encoding.weight))
         working = problem.basis.expand(rows, problem.basis.centre[fit, :, None])
-        whitened = working.times(estimate.working_whitening, Segments(sample.fits)) * root_weight
+        whitened = working.times(estimate.working_whitening, Segments(sample.fits))
+        whitened *= root_weight
         is_whole = len(rows) == problem.rows[fit]
         basis = whitened[whitened.any(axis=1)] if is_whole else orthonormal(whitened)
         return Trial(

@@ -15,6 +15,7 @@ from linreg_cli.structs import struct
 from linreg_cli.terms.design import Design
 
 MOST_ROWS, MOST_VALUES, LEAST_OF_A_GROUP = 20_000, 1_000_000, 40
+JOINED = 8  # parts at a time, once they are of like size
 
 
 @struct(kw_only=True)
@@ -65,8 +66,8 @@ class Drawn:
         parts = self.parts
         for part in later.parts:
             parts.append(part)
-            while len(parts) > 1 and len(parts[-2].fits) <= 2 * len(parts[-1].fits):
-                parts[-2:] = [Sample.joined(parts[-2:])]
+            while len(parts) >= JOINED and len(parts[-JOINED].fits) <= 2 * len(parts[-1].fits):
+                parts[-JOINED:] = [Sample.joined(parts[-JOINED:])]
 
     def finished(self, groups: Sequence[str]) -> Sample:
         """It takes the parts' place, since with many small groups it has every row."""
