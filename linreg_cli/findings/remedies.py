@@ -114,7 +114,7 @@ def _can_take_log(case: Case, at: int) -> bool:
     """In every group, since the command runs them all."""
     problem = case.fitted.problem
     variable = problem.encoding.variables[at]
-    low, high = problem.extents.low[:, at].min(), problem.extents.high[:, at].max()
+    low, high = (each[at] for each in problem.ranges)
     is_a_quantity = variable.name not in case.dates and not NAMED_AS_A_LOG.search(variable.name)
     return variable.is_column and is_a_quantity and low > 0 and high >= LOG_RANGE * low
 

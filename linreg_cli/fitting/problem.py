@@ -58,6 +58,11 @@ class Problem:
         return self.absorbed.df if self.absorbed else np.zeros_like(self.rows)
 
     @cached_property
+    def ranges(self) -> tuple[Floats, Floats]:
+        """Each variable's lowest and highest value, in all the groups."""
+        return self.extents.low.min(axis=0), self.extents.high.max(axis=0)
+
+    @cached_property
     def reported(self) -> Flags:
         """Fit, column. Beside absorbed effects, the constant is fitted but means nothing."""
         reported = self.columns.wanted.copy()

@@ -115,8 +115,7 @@ def _passes(
 
 
 def _notes(dataset: Dataset, plan: Plan, account: Account, estimate: Estimate) -> list[str]:
-    extents, encoding = estimate.problem.extents, estimate.problem.encoding
-    ranges = extents.low.min(axis=0), extents.high.max(axis=0)
+    encoding, ranges = estimate.problem.encoding, estimate.problem.ranges
     notes = dataset.notes(encoding.numbers, account.notes, ranges)
     notes += [note for note in dataset.notes(encoding.filter_numbers) if note not in notes]
     notes += plan.notes

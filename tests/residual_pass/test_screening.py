@@ -73,8 +73,11 @@ def test_findings_are_those_without_screening(spoil, evaluated, monkeypatch):
     monkeypatch.setattr(residuals, "WIDE", np.inf)
     plain = fit(frame, y="y")
     assert messages == [each.message for each in plain.findings]
-    assert cook is None or "influential" in [each.code for each in plain.findings]
-    assert cook == pytest.approx(plain.diagnostics["max_cook"], rel=1e-6)
+    if "lone" in spoil:
+        assert cook is plain.diagnostics["max_cook"] is None
+    else:
+        assert "influential" in [each.code for each in plain.findings]
+        assert cook == pytest.approx(plain.diagnostics["max_cook"], rel=1e-9)
 
 
 def test_alike_columns_are_not_screened(evaluated):

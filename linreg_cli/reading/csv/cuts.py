@@ -32,12 +32,13 @@ class Cutter:
         """The records that end in this stretch, if any do."""
         content = stretch.content
         text = with_line_feeds(self._file.read(content) if isinstance(content, range) else content)
-        block, rest = self._whole_records(text, stretch.last)
+        # The first stretch has the header, so a scan from its start would be wasted.
+        found = self._whole_records(text, stretch.last) if stretch.turn else None
 
         place = self.relay.take(stretch.turn)
-        if place.to_skip or place.unfinished:
-            data = place.unfinished + text[place.to_skip :]
-            block, rest = self._whole_records(data, stretch.last)
+        if found is None or place.to_skip or place.unfinished:
+            found = self._whole_records(place.unfinished + text[place.to_skip :], stretch.last)
+        block, rest = found
         block.first_line, block.ended = place.line, text.endswith(b"\n")
         line = place.line + block.scan.line_feeds.total
         if len(rest) > (0 if stretch.last else LONGEST_RECORD):
