@@ -63,6 +63,8 @@ class Factored:
     def squared_lengths(self) -> Floats:
         """w'H w, over the entries of w that are not zero."""
         dense, scattered = self.working.dense, self.working.scattered
+        if not scattered:  # then Z costs less than H w, and rounds less
+            return WrittenOut(self.values, self.segments).squared_lengths()
         of_dense = self.inverse[self.working.dense_at]
         mapped = of_dense[:, self.working.dense_at] @ dense
         for at, values in scattered:

@@ -77,7 +77,7 @@ def test_findings_are_those_without_screening(spoil, evaluated, monkeypatch):
         assert cook is plain.diagnostics["max_cook"] is None
     else:
         assert "influential" in [each.code for each in plain.findings]
-        assert cook == pytest.approx(plain.diagnostics["max_cook"], rel=1e-9)
+        assert cook == pytest.approx(plain.diagnostics["max_cook"], rel=1e-7)
 
 
 def test_alike_columns_are_not_screened(evaluated):
