@@ -12,7 +12,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -20,6 +20,7 @@ from typing import Any
 from linreg_cli.errors import LinregError
 
 MAILBOX_BYTES = 16 << 20  # only the pages that are written take memory
+HUGE_ARRAY_BYTES = 30 << 20  # just under the size that malloc would map apart
 PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 PATIENCE = 0.1  # seconds between looks for a killed worker
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
@@ -126,6 +127,7 @@ class ForkedPool:
 
     def _serve(self) -> None:
         _depend_on(self._parent)
+        _prefer_huge_pages()
         while True:
             mailbox = self._mailboxes[os.read(self._calls, 1)[0]]
             try:
@@ -149,6 +151,17 @@ def _stop_signals_deferred() -> Iterator[None]:
             signal.signal(number, handler)
         if received:
             signal.raise_signal(received[0])
+
+
+def _prefer_huge_pages() -> None:
+    """numpy asks for them under a large array, and malloc then reuses that room for all else.
+
+    A new worker is spared thousands of page faults. Room that it never uses takes no memory.
+    """
+    import numpy as np  # which `--help` does without
+
+    with suppress(MemoryError):
+        [np.empty(HUGE_ARRAY_BYTES, np.uint8) for _ in range(2)]
 
 
 def _depend_on(parent: int) -> None:
