@@ -23,6 +23,7 @@ from linreg_cli.structs import struct
 
 FULL_LEVERAGE = 1 - 1e-10
 MOST_FACTORED_VIF = 1000
+MOST_FACTORED_SIZE = 1e100  # of a column, or one over it: the shortcuts square both
 
 
 @struct(kw_only=True)
@@ -77,16 +78,19 @@ class Projection:
 
 
 def _shortcuts(estimate: Estimate, may_screen: bool) -> tuple[Floats | None, Floats | None]:
-    """A `Projection`'s inverse and reach, where they pay."""
+    """A `Projection`'s inverse and reach, where they pay and keep their digits."""
     problem, basis = estimate.problem, estimate.problem.basis
     is_sparse = 3 * basis.held_columns < len(basis.columns)
     is_wide = may_screen and basis.held_columns >= WIDE
     if len(problem.groups) > 1 or problem.absorbed or not (is_sparse or is_wide):
         return None, None
-    vif = np.square(estimate.whitening.unit_errors * problem.moments.centred_lengths[:, :-1])
-    if not vif.max() < MOST_FACTORED_VIF:
+    lengths, whitening = problem.moments.centred_lengths[:, :-1], estimate.working_whitening[0]
+    vif = np.square(estimate.whitening.unit_errors * lengths)
+    sizes = np.append(lengths, np.abs(whitening).max(axis=1, initial=0))
+    may_overflow = np.maximum(sizes, reciprocal(sizes)).max() > MOST_FACTORED_SIZE
+    if may_overflow or not vif.max() < MOST_FACTORED_VIF:
         return None, None
-    inverse = estimate.working_whitening[0] @ estimate.working_whitening[0].T
+    inverse = whitening @ whitening.T
     reach = reach_of(inverse, vif) if is_wide else None
     return (inverse if is_sparse or reach is not None else None), reach
 

@@ -80,6 +80,14 @@ def test_findings_are_those_without_screening(spoil, evaluated, monkeypatch):
         assert cook == pytest.approx(plain.diagnostics["max_cook"], rel=1e-7)
 
 
+@pytest.mark.parametrize("huge", ["x3", "copy"], ids=["fitted", "aliased"])
+def test_a_wild_row_is_found_beside_a_column_whose_square_overflows(huge):
+    frame = table()
+    frame.loc[1234, "y"] = 500
+    found = fit(frame.assign(**{huge: frame.x3 * 2.0**600}), y="y").findings
+    assert any(each.code == "influential" and "Row 1234" in each.message for each in found)
+
+
 def test_alike_columns_are_not_screened(evaluated):
     frame = table()
     assert fit(frame.assign(x5=frame.x5 + 30 * frame.x6), y="y").diagnostics["max_cook"] > 0

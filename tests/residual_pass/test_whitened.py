@@ -47,6 +47,18 @@ def test_diagnostics(factored):
     assert factored
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+@pytest.mark.parametrize("se", ["hc1", "hc3"])
+def test_a_column_whose_square_is_no_float(unit, se):
+    frame = many_levels()
+    ours = fit(frame.assign(x=frame.x * unit), y="y", x=["x", "g"], se=se)
+    theirs = smf.ols("y ~ x+g", frame).fit(cov_type=se.upper())
+    assert ours.coefficients.std_error[1] * unit == pytest.approx(theirs.bse["x"], rel=1e-11)
+    assert ours.diagnostics["max_cook"] == pytest.approx(
+        theirs.get_influence().cooks_distance[0].max(), rel=1e-11
+    )
+
+
 def test_tangled_columns_are_whitened_first(factored):
     assert fit(many_levels(offset=1e6), y="y", x="x*g", se="hc3").coefficients.std_error.all()
     assert not factored
