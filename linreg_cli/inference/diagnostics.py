@@ -143,7 +143,7 @@ class LargestCook(SumsByFit):
 
     @staticmethod
     def of(residuals: Residuals) -> "LargestCook":
-        if ceiling := residuals.ceiling:
+        if ceiling := residuals.ceiling:  # NaN, as at full leverage, rules no row out
             likeliest = np.arange(len(ceiling.cook)) == ceiling.cook.argmax()
             to_beat = residuals.take(likeliest).cook
             residuals = residuals.take(likeliest | ~(ceiling.cook < to_beat))

@@ -53,7 +53,7 @@ class Scan:
 
 
 def _opens_or_closes(text: Array, quotes: Ints, sep: str) -> Flags:
-    """For each byte, where some quotes are text or follow spaces.
+    """Whether each byte opens or closes a cell, where some quotes are text or follow spaces.
 
     A run of evenly many quotes changes nothing. An odd run at a cell's start flips the state,
     and any other odd run leaves us outside: it either closes a cell or is text.
