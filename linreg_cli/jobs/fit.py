@@ -25,6 +25,7 @@ from linreg_cli.reading.dataset import Data, Dataset
 from linreg_cli.residual_pass.totals import Summer
 from linreg_cli.running.passes import Passes, Progress
 from linreg_cli.running.start import start_passes
+from linreg_cli.running.workers import LocalWorkers
 
 
 @np.errstate(all="ignore")  # what is undefined comes out as NaN, and is reported as that
@@ -46,7 +47,7 @@ def run_fit(
     modelling = options.modelling
     waits = owns_data and modelling.errors == "classic" and not modelling.absorb
     tests = [parse_hypothesis(text) for text in modelling.test]
-    with Dataset(data, options.reading, names_in(modelling)) as dataset:
+    with _open(data, options) as dataset:
         precedent = baseline.precedent(dataset) if baseline else None
         plan = make_plan(dataset, options, hue, precedent)
         with _passes(plan, options, progress, twice=True) as passes:
@@ -78,7 +79,7 @@ def run_fit(
 @np.errstate(all="ignore")
 def run_descent(data: Data, options: FitOptions) -> Estimate:
     """The coefficients and their trace alone, which need no residual pass."""
-    with Dataset(data, options.reading, names_in(options.modelling)) as dataset:
+    with _open(data, options) as dataset:
         plan = make_plan(dataset, options)
         with _passes(plan, options, None, twice=options.modelling.loss == "huber") as passes:
             first, plan = run_first_pass(passes, plan, dataset)
@@ -87,6 +88,11 @@ def run_descent(data: Data, options: FitOptions) -> Estimate:
     if estimate.failures:
         raise NoFitError(estimate.failures[0])
     return estimate
+
+
+def _open(data: Data, options: FitOptions) -> Dataset:
+    workers = LocalWorkers(options.workers.jobs)
+    return Dataset(data, options.reading, names_in(options.modelling), workers.map)
 
 
 def _examine(

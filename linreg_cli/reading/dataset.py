@@ -1,6 +1,6 @@
 """Several sources as one, matched by column name."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from types import TracebackType
 from typing import TypeAlias
@@ -11,13 +11,14 @@ from linreg_cli.options import Reading
 from linreg_cli.reading.cells.calendars import YEAR_LAST, first_year
 from linreg_cli.reading.cells.dates import POSIX_FIRST_YEAR, date_text
 from linreg_cli.reading.cells.profiles import DATE, EMPTY, NUMBER, TEXT, Habit
-from linreg_cli.reading.opening import OneInput, is_workbook, open_source
-from linreg_cli.reading.source import Source
+from linreg_cli.reading.opening import OneInput, is_text_file, is_workbook, open_source
+from linreg_cli.reading.source import Mapper, Source
 from linreg_cli.structs import struct
 from linreg_cli.wording import listed, quoted
 
 Data: TypeAlias = OneInput | Sequence[OneInput]
 FULLY_SAMPLED = 8  # files; past that, the later ones share as many sampled rows
+MANY_FILES = 16  # from here on, it pays to share out the first look at each
 UNRECORDED = Habit(order=YEAR_LAST, first_year=POSIX_FIRST_YEAR)  # as model format 1 read dates
 
 
@@ -45,18 +46,22 @@ class Measure:
 
 
 class Dataset:
-    def __init__(self, data: Data, options: Reading, wanted: Sequence[str] = ()) -> None:
+    def __init__(
+        self, data: Data, options: Reading, wanted: Sequence[str] = (), mapper: Mapper | None = None
+    ) -> None:
         inputs = data if isinstance(data, list | tuple) else [data]
         if not inputs or sum(isinstance(each, str) and each == "-" for each in inputs) > 1:
             raise UsageError("Name the data: one or more files, or - once for standard input.")
         if options.drop_lines and len(inputs) > 1:
             raise UsageError("--drop-lines needs one file, whose lines it counts.")
         share = min(1, FULLY_SAMPLED / len(inputs))
-        self.sources = [
-            open_source(each, options, wanted, files=len(inputs), share=share if at else 1)
-            for at, each in enumerate(inputs)
-        ]
-        self.first, self.options = self.sources[0], options
+        is_shared = len(inputs) >= MANY_FILES and all(map(is_text_file, inputs))
+        self._map: Callable[..., Iterable[Source]] = mapper if mapper and is_shared else map
+
+        def opened(at: int) -> Source:
+            return open_source(inputs[at], options, wanted, len(inputs), share if at else 1)
+
+        self.sources, self.options = list(self._map(opened, range(len(inputs)))), options
         if options.sheet is not None and not any(map(is_workbook, inputs)):
             raise UsageError(f"--sheet needs a workbook. Leave it out for {self.name}.")
         if options.drop_lines and self.first.place != "line":
@@ -75,6 +80,10 @@ class Dataset:
             source.close()
 
     @property
+    def first(self) -> Source:
+        return self.sources[0]
+
+    @property
     def name(self) -> str:
         return listed([source.name for source in self.sources], 3)
 
@@ -84,10 +93,15 @@ class Dataset:
         for name, measure in (fitted or {}).items():
             if name in habits:
                 habits[name] = replace(measure.habit, kind=measure.kind)
-        for source in self.sources:
+
+        def settled(at: int) -> Source:
+            source = self.sources[at]
             by_position = {source.names.position(name): habit for name, habit in habits.items()}
             source.expect(by_position)
             source.settle(by_position)
+            return source  # a forked worker has changed only its own copy
+
+        self.sources = list(self._map(settled, range(len(self.sources))))
         for name, habit in habits.items():
             if len(self.sources) > 1 and not habit.first_year and self.kind(name) == DATE:
                 self._share_century(name, habit)

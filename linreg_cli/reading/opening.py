@@ -58,6 +58,14 @@ def is_workbook(data: object) -> bool:
     return _first_bytes(path).startswith(ZIP + OLD_OFFICE) and not path.lower().endswith(".zip")
 
 
+def is_text_file(data: object) -> bool:
+    """Its source holds nothing open, and so can pass from one process to another."""
+    if not isinstance(data, str | os.PathLike):
+        return False
+    start = _first_bytes(os.fspath(data))
+    return bool(start) and not start.startswith(PARQUET) and not is_workbook(data)
+
+
 def _folder_advice(path: str) -> str:
     for pattern in ("*.parquet", "*.csv", "*/*.parquet", "*/*/*.parquet"):
         if any(Path(path).glob(pattern)):

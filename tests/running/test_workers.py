@@ -1,6 +1,7 @@
 """Threads and forked workers change no result, and leave nothing behind."""
 
 import errno
+import json
 import os
 import signal
 import subprocess
@@ -115,6 +116,19 @@ class TestForkedWorkers:
         whole = linreg(*command, "--jobs", 2).out
         monkeypatch.setattr(passes, "SMALL", 0)
         assert whole == linreg(*command, "--jobs", 1).out
+
+    def test_many_files_are_looked_at_side_by_side(self, linreg, write, forked):
+        """Each has its own layout, and the last shows its decimal comma only far down."""
+        texts = [f"x,y\n{n},{2 * n + 0.5}\n" for n in range(17)]
+        texts += ["Title\ny;x\n" + "2.000,5;1.000\n" * 1200 + "3,5;1,5\n"]
+        files = [write(text, f"{n}.csv") for n, text in enumerate(texts)]
+        command = "fit", *files, "--y", "y", "--format", "json"
+        shared = linreg(*command, "--jobs", 3).out
+        assert [each["estimate"] for each in json.loads(shared)["coefficients"]] == [0.5, 2]
+        assert shared == linreg(*command, "--jobs", 1).out
+        for at in (9, 11):
+            write("x,z\n1,2\n", f"{at}.csv")
+        assert "9.csv" in linreg(*command, "--x", "x", "--jobs", 3, code=3).err
 
     def test_the_first_bad_cell_is_the_one_named(self, linreg, write, small_blocks, forked):
         rows = [f"{i},{i % 7}\n" for i in range(3000)]
