@@ -14,6 +14,7 @@ from linreg_cli.data.arrays import Flags, Floats, Ints, reciprocal
 from linreg_cli.data.rows import Rows
 from linreg_cli.data.segments import Segments
 from linreg_cli.encoding.batches import Batch
+from linreg_cli.exact.rational import is_moderate
 from linreg_cli.fitting.absorbed.effects import Effects
 from linreg_cli.fitting.basis import Basis, Working, chunk_rows
 from linreg_cli.fitting.estimate import Estimate
@@ -23,7 +24,6 @@ from linreg_cli.structs import struct
 
 FULL_LEVERAGE = 1 - 1e-10
 MOST_FACTORED_VIF = 1000
-MOST_FACTORED_SIZE = 1e100  # of a column, or one over it: the shortcuts square both
 
 
 @struct(kw_only=True)
@@ -87,8 +87,7 @@ def _shortcuts(estimate: Estimate, may_screen: bool) -> tuple[Floats | None, Flo
     lengths, whitening = problem.moments.centred_lengths[:, :-1], estimate.working_whitening[0]
     vif = np.square(estimate.whitening.unit_errors * lengths)
     sizes = np.append(lengths, np.abs(whitening).max(axis=1, initial=0))
-    may_overflow = np.maximum(sizes, reciprocal(sizes)).max() > MOST_FACTORED_SIZE
-    if may_overflow or not vif.max() < MOST_FACTORED_VIF:
+    if not (is_moderate(sizes) and vif.max() < MOST_FACTORED_VIF):  # the shortcuts square sizes
         return None, None
     inverse = whitening @ whitening.T
     reach = reach_of(inverse, vif) if is_wide else None
