@@ -55,8 +55,9 @@ class Dataset:
         if options.drop_lines and len(inputs) > 1:
             raise UsageError("--drop-lines needs one file, whose lines it counts.")
         share = min(1, FULLY_SAMPLED / len(inputs))
-        is_shared = len(inputs) >= MANY_FILES and all(map(is_text_file, inputs))
-        self._map: Callable[..., Iterable[Source]] = mapper if mapper and is_shared else map
+        self._map: Callable[..., Iterable[Source]] = map
+        if mapper and len(inputs) >= MANY_FILES and all(map(is_text_file, inputs)):
+            self._map = mapper
 
         def opened(at: int) -> Source:
             return open_source(inputs[at], options, wanted, len(inputs), share if at else 1)
