@@ -118,9 +118,10 @@ class TestForkedWorkers:
         assert whole == linreg(*command, "--jobs", 1).out
 
     def test_many_files_are_looked_at_side_by_side(self, linreg, write, forked):
-        """Each has its own layout, and the last shows its decimal comma only far down."""
+        """Each has its own layout, and the last shows its decimal point only far down."""
         texts = [f"x,y\n{n},{2 * n + 0.5}\n" for n in range(17)]
         texts += ["Title\ny;x\n" + "2.000,5;1.000\n" * 1200 + "3,5;1,5\n"]
+        texts += ["y;x\n" + "2.500;1.000\n" * 1200 + "3.5;1.5\n"]
         files = [write(text, f"{n}.csv") for n, text in enumerate(texts)]
         command = "fit", *files, "--y", "y", "--format", "json"
         shared = linreg(*command, "--jobs", 3).out
